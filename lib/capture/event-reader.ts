@@ -1,0 +1,64 @@
+import { orUndefined } from "../errors.ts";
+import type { Adapter } from "../registry/adapter.ts";
+import type { ChildEvent } from "../registry/events.ts";
+import { type Line, LineSplitter, OVERLONG } from "../text/lines.ts";
+
+/** Longer lines are tool output. They stay on disk and are not parsed. */
+const LINE_LIMIT = 16 * 1024 * 1024;
+const OPEN_CALLS_LIMIT = 1000;
+
+export type StreamEvent =
+  | ChildEvent
+  /** A line that is not one of the CLI's events. */
+  | { kind: "plain"; text: string }
+  | { kind: "overlong" }
+  /** An event that shows only that the CLI is at work. */
+  | { kind: "other" };
+
+/** Turns a CLI's stdout into events, and joins the fragments of each message. */
+export class EventReader {
+  readonly #lines = new LineSplitter(LINE_LIMIT);
+  #fragments = "";
+  readonly #openCalls = new Set<string>();
+
+  constructor(private readonly adapter: Adapter) {}
+
+  push(chunk: Uint8Array): StreamEvent[] {
+    return this.#lines.push(chunk).flatMap((line) => this.#read(line));
+  }
+
+  finish(): StreamEvent[] {
+    const events = this.#lines.finish().flatMap((line) => this.#read(line));
+    // An event that a kill cut short may quote anything; it is neither an answer nor an error.
+    const whole = events.filter((event) => event.kind !== "plain" || !event.text.startsWith('{"'));
+    return [...whole, ...this.#takeMessage()];
+  }
+
+  #read(line: Line): StreamEvent[] {
+    if (line === OVERLONG) return [{ kind: "overlong" }];
+    const json = /^\s*\{/.test(line) ? orUndefined(() => JSON.parse(line)) : undefined;
+    const events = json === undefined ? undefined : this.adapter.readEvent(json);
+    if (!events) return [{ kind: "plain", text: line }];
+    return events.length === 0 ? [{ kind: "other" }] : events.flatMap((event) => this.#join(event));
+  }
+
+  #join(event: ChildEvent): StreamEvent[] {
+    if (event.kind === "fragment") {
+      if (this.#fragments.length < LINE_LIMIT) this.#fragments += event.text;
+      return [event];
+    }
+    if (event.kind === "end") return [...this.#takeMessage(), event];
+    if (event.kind !== "tool") return [event];
+    const call = `${event.id} ${event.name} ${event.detail.slice(0, 100)}`;
+    const isRepeat = event.id !== undefined && this.#openCalls.delete(call);
+    if (event.id !== undefined && !isRepeat) this.#openCalls.add(call);
+    if (this.#openCalls.size > OPEN_CALLS_LIMIT) this.#openCalls.clear();
+    return [...this.#takeMessage(), isRepeat ? { kind: "other" } : event];
+  }
+
+  #takeMessage(): StreamEvent[] {
+    const text = this.#fragments;
+    this.#fragments = "";
+    return text.trim() === "" ? [] : [{ kind: "message", text }];
+  }
+}

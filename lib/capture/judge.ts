@@ -1,0 +1,145 @@
+/** From what an attempt showed to how it ended. Events count for more than the exit code. */
+import { EXIT } from "../errors.ts";
+import { lastLines, outerLines } from "../text/display.ts";
+import type { Failure } from "./limit/failure.ts";
+import type { Outcome } from "./result.ts";
+import type { Transcript } from "./transcript.ts";
+import { findVerdict, type Verdict } from "./verdict.ts";
+
+/** Why we ended a run early. */
+export interface Stop {
+  outcome: "timeout" | "cancelled" | "lost" | "failed";
+  exitCode: number;
+  reason: string;
+}
+
+export interface Observation {
+  transcript: Transcript;
+  /** `null` if the CLI did not exit by itself. */
+  cliExitCode: number | null;
+  stop?: Stop;
+  report: string;
+  /** Error lines from the CLI's own log file. */
+  logErrors: string;
+  resuming: boolean;
+  now: number;
+}
+
+export interface Answer {
+  verdict?: Verdict & { source: "report" | "message" };
+  finalMessage: string;
+  report: string;
+}
+
+export interface Judgement extends Answer {
+  outcome: Exclude<Outcome, "running" | "waiting">;
+  exitCode: number;
+  evidence: string | null;
+  resetAt?: number;
+  /** When a limit that is worth waiting for will have passed. */
+  resumeAt?: number;
+}
+
+/** The CLI's codes that would read as ours. */
+const OWN_CODES: number[] = [EXIT.refused, EXIT.stillRunning, EXIT.timedOut, EXIT.notInstalled];
+const OUTCOME_OF = {
+  limit: "usage-limit",
+  billing: "billing",
+  auth: "auth",
+  other: "failed",
+} as const;
+
+export async function judge(seen: Observation): Promise<Judgement> {
+  const { transcript, stop, cliExitCode } = seen;
+  const exitCode = cliExitCode && !OWN_CODES.includes(cliExitCode) ? cliExitCode : EXIT.failed;
+  if (transcript.sessionFault) {
+    const said = transcript.end?.failure ?? transcript.stderr.toString();
+    const evidence = `${transcript.sessionFault}\n${lastLines(said, 3)}`.trim();
+    return { outcome: "failed", exitCode, evidence, finalMessage: "", report: "" };
+  }
+  const answer = answerOf(seen);
+  if (stop) {
+    const notice = transcript.notice && `the CLI's last notice: ${lastLines(transcript.notice, 2)}`;
+    const evidence = [stop.reason, notice].filter(Boolean).join("\n");
+    return { ...answer, outcome: stop.outcome, exitCode: stop.exitCode, evidence };
+  }
+
+  const fault = faultOf(seen);
+  const endedWell = fault === undefined && transcript.end !== undefined && transcript.answer !== "";
+  const cause = endedWell ? undefined : await causeOf(seen, answer, fault);
+  if (cause) {
+    const { failure, resumeAt } = cause;
+    return {
+      ...answer,
+      // Plain stdout that states the failure is evidence, not an answer.
+      finalMessage: answer.verdict ? answer.finalMessage : transcript.answer,
+      outcome: OUTCOME_OF[failure.kind],
+      exitCode,
+      evidence: outerLines(failure.words),
+      resetAt: failure.reset?.at,
+      resumeAt,
+    };
+  }
+  if (fault !== undefined) return { ...answer, outcome: "failed", exitCode, evidence: fault };
+  if (answer.verdict) return { ...answer, outcome: "reported", exitCode: EXIT.ok, evidence: null };
+  const said = answer.finalMessage.trim() || answer.report.trim();
+  if (said) return { ...answer, outcome: "no-verdict", exitCode, evidence: lastLines(said) };
+  const evidence = `the CLI gave no answer\n${outerLines(transcript.stderr.toString())}`.trim();
+  return { ...answer, outcome: "no-verdict", exitCode, evidence };
+}
+
+function answerOf({ transcript, report }: Observation): Answer {
+  const finalMessage = transcript.answer || transcript.plain.toString();
+  const reported = findVerdict(report);
+  if (reported) return { verdict: { ...reported, source: "report" }, finalMessage, report };
+  const said = findVerdict(finalMessage);
+  return { verdict: said && { ...said, source: "message" }, finalMessage, report };
+}
+
+/** The failure that the final event states, unless it is an echo from before the resume. */
+function statedFailure({ transcript, resuming }: Observation): string | undefined {
+  const { end, error, fatal } = transcript;
+  const isEcho = resuming && end?.mayBeEcho && error === undefined && fatal === undefined;
+  return isEcho ? undefined : end?.failure ?? fatal;
+}
+
+/** What shows that the CLI did not finish cleanly, as evidence. */
+function faultOf(seen: Observation): string | undefined {
+  const { transcript, cliExitCode } = seen;
+  const stated = statedFailure(seen);
+  if (stated !== undefined) return outerLines(stated);
+  const error = transcript.end ? undefined : transcript.error;
+  const said = outerLines(error ?? (transcript.stderr.toString() || transcript.plain.toString()));
+  const isEchoed = transcript.end?.failure !== undefined;
+  if (cliExitCode && !isEchoed) return `the CLI exited with code ${cliExitCode}\n${said}`.trim();
+  if (error !== undefined) return said;
+  return transcript.turnIsOpen ? `the CLI stopped in mid-turn\n${said}`.trim() : undefined;
+}
+
+/** Only the CLI's own words count: never the answer, the prompt or a tool's output. */
+async function causeOf(seen: Observation, answer: Answer, fault: string | undefined) {
+  const { transcript, now } = seen;
+  const stated = statedFailure(seen);
+  const texts = [
+    stated ?? (transcript.end ? "" : transcript.error ?? ""),
+    transcript.stderr.toString(),
+    answer.verdict?.source === "message" && !transcript.answer ? "" : transcript.plain.toString(),
+    answer.verdict || answer.finalMessage ? "" : seen.logErrors,
+  ].filter((text) => text.trim() !== "");
+  const resetAt = fault !== undefined || !transcript.end ? transcript.resetAt : undefined;
+  if (texts.length === 0 && resetAt === undefined) return undefined;
+
+  // Time zones are costly to load, and most runs never get here.
+  const { readFailure, resumeTime, withStatedFacts } = await import("./limit/failure.ts");
+  const readings = texts.flatMap((text) => readFailure(text, { now }) ?? []);
+  const [first] = readings;
+  const read: Failure | undefined = first?.kind === "limit"
+    ? readings.find(({ reset }) => reset) ?? first
+    : first;
+  const words = stated ?? fault ?? "the CLI reported a usage limit";
+  const failure = withStatedFacts(read, { words, isLimit: transcript.end?.isLimit, resetAt });
+  if (!failure) return undefined;
+  // Beside a verdict and a clean exit, a stray 401 or 503 is some plug-in's trouble.
+  const isNoise = fault === undefined && answer.verdict && ["auth", "other"].includes(failure.kind);
+  return isNoise ? undefined : { failure, resumeAt: resumeTime(failure, now) };
+}

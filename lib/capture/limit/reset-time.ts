@@ -1,0 +1,59 @@
+/** Finds when a limit ends. A time counts only after a word that announces it. */
+import { SECOND } from "../../text/duration.ts";
+import { instantOf } from "./instant.ts";
+import { readDuration, readEpoch, readMoment } from "./spelling.ts";
+
+export interface Reset {
+  at: number;
+  /** Without seconds, the true time can be up to a minute later. */
+  hasSeconds: boolean;
+}
+
+export interface Present {
+  now: number;
+  /** An IANA name; the machine's own if absent. */
+  zone?: string;
+}
+
+/** Fields of a JSON body or a header, and the epoch after a bar in older claude messages. */
+const EPOCH_FIELD =
+  /(?:resets?[_-]?(?:at|time)?(?:_ms)?\\?["']?\s?[:=]\s?\\?|reached\|)("?\d{10,13})/i;
+const DELAY_FIELD =
+  /(?:resets?_in_seconds|retry[ _-]?after(?:_seconds|(-ms|_ms))?)\\?["']?\s?[:=]?\s?(\d{1,8}(?:\.\d+)?)(?=\s?(?:$|[^\w\s.:/-]|\.(?!\d)|\n))/i;
+
+const CUE = new RegExp(
+  String.raw`\b(?:resets?|resetting|refresh(?:es|ed)?|renews?|renewed|replenish(?:es|ed)|lifts|` +
+    String.raw`expires|ends|resumes?|try(?:ing)? again|retry|wait|available|back|until|restored)` +
+    String.raw`(?:[_-]?(?:at|after|delay|time))?\b`,
+  "gi",
+);
+const PHRASE_LENGTH = 120;
+
+/** Structured times beat prose. Line breaks count as spaces: terminals wrap in mid-phrase. */
+export function findReset(text: string, present: Present): Reset | undefined {
+  const at = readEpoch(EPOCH_FIELD.exec(text)?.[1] ?? "");
+  if (at !== undefined) return { at, hasSeconds: true };
+  const [, inMilliseconds, delay] = DELAY_FIELD.exec(text) ?? [];
+  if (delay !== undefined) {
+    return { at: present.now + Number(delay) * (inMilliseconds ? 1 : SECOND), hasSeconds: true };
+  }
+  // The time stamp that starts the next line of a log is no continuation of this one.
+  const prose = text.replace(/\n(?=\W{0,2}(\d{4}-\d\d-\d\d|\d\d:\d\d:\d\d))/g, " | ")
+    .replaceAll('\\"', '"').replace(/\s+/g, " ");
+  for (const cue of prose.matchAll(CUE)) {
+    const from = cue.index + cue[0].length;
+    const reset = readPhrase(prose.slice(from, from + PHRASE_LENGTH), present);
+    if (reset) return reset;
+  }
+  return undefined;
+}
+
+function readPhrase(phrase: string, { now, zone }: Present): Reset | undefined {
+  const epoch = readEpoch(phrase);
+  if (epoch !== undefined) return { at: epoch, hasSeconds: true };
+  const duration = readDuration(phrase);
+  if (duration) return { at: now + Math.round(duration.length), hasSeconds: duration.hasSeconds };
+  const moment = readMoment(phrase);
+  const at = instantOf(moment, now, zone);
+  return at === undefined ? undefined : { at, hasSeconds: moment.clock?.second !== undefined };
+}

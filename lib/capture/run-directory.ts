@@ -1,0 +1,89 @@
+/** A run's directory. The child can write here, so every access expects links and sabotage. */
+import fs from "node:fs";
+import { dirname, join } from "node:path";
+import { orUndefined } from "../errors.ts";
+import {
+  linkStatus,
+  makePrivateFolder,
+  remove,
+  replaceFile,
+  writeAtomically,
+} from "../system/files.ts";
+
+export const FILE = {
+  brief: "brief.md",
+  prompt: "prompt.md",
+  report: "report.md",
+  draft: "report-draft.md",
+  finalMessage: "stdout.md",
+  events: "events.jsonl",
+  stderr: "stderr.log",
+  answer: "last.md",
+  status: "capture-status.txt",
+  sessionId: "session-id",
+  session: "session.json",
+  retry: "wait-run.txt",
+  result: "result.json",
+  patch: "changes.patch",
+  verifyLog: "verify.log",
+  cliLog: ".cli.log",
+  reserve: ".reserve",
+} as const;
+
+export type RunFile = typeof FILE[keyof typeof FILE];
+
+/** What a parent puts in a new directory; any other file of ours means that a run was here. */
+export const INPUT_FILES: readonly RunFile[] = [FILE.brief, FILE.sessionId, FILE.session];
+
+export const RETRY_PREFIX = "limit-retry-";
+
+export class RunDirectory {
+  /** `path` has no link in it. */
+  constructor(readonly path: string) {}
+
+  file(name: RunFile): string {
+    return join(this.path, name);
+  }
+
+  /** Whether the path still leads where it did. */
+  isIntact(): boolean {
+    return isRealPath(this.path) && linkStatus(this.path)?.isDirectory() === true;
+  }
+
+  write(name: RunFile, content: string | Uint8Array): void {
+    this.repair();
+    writeAtomically(this.file(name), content);
+  }
+
+  copyIn(name: RunFile, source: string): void {
+    this.repair();
+    replaceFile(this.file(name), (draft) => {
+      fs.copyFileSync(source, draft, fs.constants.COPYFILE_EXCL);
+    });
+  }
+
+  /** A new, empty file to stream into. */
+  open(name: RunFile): number {
+    this.repair();
+    remove(this.file(name));
+    return fs.openSync(this.file(name), "wx");
+  }
+
+  remove(name: RunFile): void {
+    if (this.isIntact()) remove(this.file(name));
+  }
+
+  /** Brings back a directory that the child deleted, or replaced with a link or a file. */
+  repair(): void {
+    if (this.isIntact()) return;
+    let ancestor = dirname(this.path);
+    while (!linkStatus(ancestor) && ancestor !== dirname(ancestor)) ancestor = dirname(ancestor);
+    if (!isRealPath(ancestor)) throw new Error(`${this.path} now lies behind a link`);
+    if (linkStatus(this.path)) fs.unlinkSync(this.path);
+    makePrivateFolder(this.path);
+  }
+}
+
+function isRealPath(path: string): boolean {
+  return orUndefined(() => fs.realpathSync(path)) === path;
+}

@@ -1,0 +1,61 @@
+/** The commands that we start ourselves: the two steps to a background run, and the clean-up. */
+import { createInterface } from "node:readline";
+import process from "node:process";
+import { FILE } from "../capture/run-directory.ts";
+import { EXIT, Refusal } from "../errors.ts";
+import { keepOnly } from "../permissions.ts";
+import { startDetached } from "../spawn/background.ts";
+import { briefFromFile } from "../spawn/brief.ts";
+import { Run } from "../spawn/run.ts";
+import { LOST, settle } from "../spawn/settle.ts";
+import { cancellation, cancelOnSignals, supervise } from "../spawn/supervisor.ts";
+import { findRecord } from "../store/lookup.ts";
+import { recordSchema } from "../store/record.ts";
+import { parseJson } from "../text/json.ts";
+import { type Command, defineCommand } from "./command.ts";
+
+function internal(name: string, run: (id: string) => Promise<void> | void): Command {
+  return defineCommand({
+    name,
+    about: "For the program's own use.",
+    examples: [],
+    operands: "[RUN]",
+    options: {},
+    async run(_options, [id = ""]) {
+      keepOnly("spawn", "workspace");
+      await run(id);
+      return EXIT.ok;
+    },
+  });
+}
+
+export const detach = internal("internal-detach", (id) => {
+  startDetached(["internal-supervise", id], "inherit");
+});
+
+export const superviseInBackground = internal("internal-supervise", async (id) => {
+  const run = new Run(findRecord(id));
+  if (run.record.attempts.length > 0 || run.result.outcome !== "running") {
+    throw new Refusal(`run ${id} has already been started`);
+  }
+  cancelOnSignals([run]);
+  const brief = await briefFromFile(run.directory.file(FILE.brief));
+  run.record.supervisor.pid = process.pid;
+  run.save();
+  await supervise(run, brief.text);
+});
+
+export const reap = internal("internal-reap", async () => {
+  let record: ReturnType<typeof readRecord>;
+  // A kill can cut the last line short; the one before it then stands.
+  for await (const line of createInterface(process.stdin)) {
+    record = line === "" ? undefined : readRecord(line) ?? record;
+  }
+  if (!record) return;
+  const killed = cancellation("the command that started the run was killed");
+  await settle(record, record.plan.background ? LOST : killed);
+});
+
+function readRecord(line: string) {
+  return parseJson(line, recordSchema());
+}

@@ -1,0 +1,42 @@
+export const EXIT = {
+  ok: 0,
+  failed: 1,
+  refused: 2,
+  stillRunning: 75,
+  timedOut: 124,
+  notInstalled: 127,
+  interrupted: 130,
+  terminated: 143,
+} as const;
+
+/** An expected end of a command. Its message names the cause and the fix. */
+export class CommandError extends Error {
+  constructor(message: string, readonly exitCode: number = EXIT.failed) {
+    super(message);
+  }
+}
+
+/** Bad usage or input, found before anything was launched or written. */
+export class Refusal extends CommandError {
+  constructor(message: string) {
+    super(message, EXIT.refused);
+  }
+}
+
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}
+
+/** Whether this is a system error with one of these codes, such as `ENOENT`. */
+export function hasCode(error: unknown, ...codes: string[]): boolean {
+  return error instanceof Error && "code" in error && codes.includes(String(error.code));
+}
+
+/** The action's value, or `undefined` if it throws: for steps whose failure changes nothing. */
+export function orUndefined<T>(action: () => T): T | undefined {
+  try {
+    return action();
+  } catch {
+    return undefined;
+  }
+}

@@ -1,0 +1,92 @@
+/** Is a CLI installed, working and logged in? */
+import fs from "node:fs";
+import process from "node:process";
+import { orUndefined } from "../errors.ts";
+import type { Adapter } from "../registry/adapter.ts";
+import type { CliName } from "../registry/model.ts";
+import { sleep } from "../system/clock.ts";
+import { findProgram } from "../system/find-program.ts";
+import type { ProbeResult } from "../system/probe.ts";
+import { oneLine } from "../text/display.ts";
+import { MINUTE } from "../text/duration.ts";
+import { redact, secretsIn } from "../text/secrets.ts";
+import { ask, type InstalledCli } from "./ask.ts";
+
+const UPDATE_TIMEOUT_MS = 5 * MINUTE;
+const LOGIN_RETRY_PAUSE_MS = 500;
+
+export interface Health {
+  name: CliName;
+  state: "installed" | "missing" | "broken";
+  version: string | null;
+  login: "logged-in" | "not-logged-in" | "login-unknown" | null;
+  update: "updated" | "update-failed" | null;
+  /** The outcome of `--live`'s task. */
+  live: string | null;
+  /** What to do about this row; `null` if all is well. */
+  fix: string | null;
+}
+
+export async function checkCli(adapter: Adapter, update: boolean): Promise<Health> {
+  const { name, binary, updateArgs, loginCommand } = adapter;
+  const row = { name, version: null, login: null, update: null, live: null };
+  const program = findProgram(binary);
+  if (program === undefined) return { ...row, state: "missing", fix: `install ${binary}` };
+
+  const cli = { adapter, program };
+  const updating = update && updateArgs
+    ? await ask(cli, { args: updateArgs }, UPDATE_TIMEOUT_MS)
+    : undefined;
+  const reply = await ask(cli, { args: ["--version"] });
+  const version = reply.code === 0 ? versionIn(reply.stdout || reply.stderr) : "";
+  if (!version) {
+    return { ...row, state: "broken", fix: `reinstall ${binary}: --version ${failureOf(reply)}` };
+  }
+  const isLoggedIn = await checkLogin(cli);
+  const fixes = [
+    isLoggedIn === false && `log in: ${loginCommand}`,
+    isLoggedIn === undefined && adapter.loginCheck &&
+    `run ${binary} ${adapter.loginCheck.args.join(" ")} to see why its login check fails`,
+    updating && updating.code !== 0 && `update ${binary} by hand: it ${failureOf(updating)}`,
+  ];
+  return {
+    ...row,
+    state: "installed",
+    version,
+    login: isLoggedIn === undefined ? "login-unknown" : isLoggedIn ? "logged-in" : "not-logged-in",
+    update: updating ? updating.code === 0 ? "updated" : "update-failed" : null,
+    fix: fixes.filter(Boolean).join("; ") || null,
+  };
+}
+
+function shown(text: string, limit: number): string {
+  return oneLine(redact(text, secretsIn(process.env)), limit);
+}
+
+function versionIn(output: string): string {
+  return shown(/\d+\.\d+[\w.+-]*/.exec(output)?.[0] ?? output, 60);
+}
+
+function failureOf({ code, stdout, stderr }: ProbeResult): string {
+  const said = shown(stderr || stdout, 120);
+  return `${code === null ? "gave no answer" : `exited ${code}`}${said && ` (${said})`}`;
+}
+
+async function checkLogin(cli: InstalledCli): Promise<boolean | undefined> {
+  const { loginCheck } = cli.adapter;
+  if (hasKey(cli.adapter)) return true;
+  if (!loginCheck) return undefined;
+  const first = loginCheck.read(await ask(cli, loginCheck));
+  if (first) return true;
+  // grok says that it is logged out while it refreshes its token.
+  await sleep(LOGIN_RETRY_PAUSE_MS);
+  return loginCheck.read(await ask(cli, loginCheck)) ?? first;
+}
+
+function hasKey({ keyVariables, providerSettings }: Adapter): boolean {
+  const { env } = process;
+  if (keyVariables.some((name) => env[name]?.trim())) return true;
+  if (!providerSettings) return false;
+  const settings = orUndefined(() => fs.readFileSync(providerSettings.path(env), "utf8"));
+  return providerSettings.isLogin(settings ?? "", env);
+}

@@ -1,0 +1,92 @@
+/** What the rest of the program may know about a CLI. Adapters compute; they do no I/O. */
+import type { ChildEvent } from "./events.ts";
+import type { CliName, Model } from "./model.ts";
+
+export interface LaunchRequest {
+  prompt: string;
+  promptFile: string;
+  cwd: string;
+  /** Where the report goes; the child must be able to write there. */
+  runDirectory: string;
+  /** Where the CLI may keep a log for `Adapter.logErrors`. */
+  logFile: string;
+  model: string | null;
+  effort: string | null;
+  images: readonly string[];
+  readOnly: boolean;
+  /** 0 for no limit. */
+  timeoutMs: number;
+  /** The session to resume, or the id for a new one if the adapter `preassignsSession`. */
+  sessionId: string | null;
+  resuming: boolean;
+}
+
+export interface Invocation {
+  args: string[];
+  input?: string;
+}
+
+export interface Question<Answer> extends Invocation {
+  read(reply: { code: number | null; stdout: string; stderr: string }): Answer;
+}
+
+export interface Adapter {
+  name: CliName;
+  binary: string;
+  /** Other names that `--backend` accepts, in lower case without spaces. */
+  aliases: string[];
+  /** How the vendor's model ids begin. Absent if the CLI serves other vendors' models too. */
+  ownModels?: RegExp;
+  /** Why this model must not be used, if so. */
+  objectionTo?(model: string): string | undefined;
+  /** For models that the table does not list. */
+  efforts: string[];
+  /** For a CLI whose effort is part of the model id; `listed` is its catalogue. */
+  modelWithEffort?(model: string, effort: string, listed: readonly string[]): string;
+
+  sessionKey: "session_id" | "thread_id" | "conversation_id";
+  preassignsSession: boolean;
+  takesImages?: boolean;
+  /** `unproven` modes are backed up by a throwaway worktree. */
+  readOnlyMode: "holds" | "unproven" | "none";
+  /** The CLI cannot write outside the project, so its report is collected from there. */
+  reportsInProject?: boolean;
+  /** Empty folders that the CLI leaves in the project when it is stopped. */
+  litter?: string[];
+
+  /** Variables that this CLI sets for its commands, or that would override our flags. */
+  droppedVariables: string[];
+  /** Added for this CLI; `undefined` removes a variable. */
+  environment?: Record<string, string | undefined>;
+
+  invocation(request: LaunchRequest): Invocation;
+  /** What one parsed stdout line means; `undefined` if it is not one of the CLI's events. */
+  readEvent(line: unknown): ChildEvent[] | undefined;
+  /** For what the CLI says only on stderr and that cannot wait for its exit. */
+  readStderr?(line: string): ChildEvent[];
+  /** The lines of `logFile` that explain an empty answer. */
+  logErrors?: RegExp;
+
+  loginCommand: string;
+  /** Any of these in the environment is a login. */
+  keyVariables: string[];
+  /** A settings file that can name another variable to count as a login. */
+  providerSettings?: {
+    path(environment: Record<string, string | undefined>): string;
+    isLogin(settings: string, environment: Record<string, string | undefined>): boolean;
+  };
+  /** `undefined` where the reply shows neither state. */
+  loginCheck?: Question<boolean | undefined>;
+  catalogue?: Question<Model[]>;
+  updateArgs?: string[];
+}
+
+/** `[flag, value]`, or nothing without a value. */
+export function option(flag: string, value: string | null): string[] {
+  return value === null ? [] : [flag, value];
+}
+
+/** A catalogue entry of which only the id is known. */
+export function unpriced(cli: CliName, id: string, efforts: string[] = []): Model {
+  return { cli, id, efforts, usd_per_mtok_in: null, usd_per_mtok_out: null };
+}

@@ -1,0 +1,97 @@
+/** From what the user said to a CLI, a model id and an effort that fit each other. */
+import { Refusal } from "../errors.ts";
+import { quoted } from "../text/display.ts";
+import { didYouMean } from "../text/suggest.ts";
+import type { Adapter } from "./adapter.ts";
+import { adapterFor, ADAPTERS, findAdapter, resolveAdapter } from "./clis.ts";
+import { findModel, spokenNames } from "./model-names.ts";
+import { type CliName, type Model, MODEL_ID } from "./model.ts";
+
+export interface Wish {
+  backend?: string;
+  model?: string;
+  effort?: string;
+}
+
+/** `null` leaves the model or the effort to the CLI. */
+export interface Choice {
+  backend: CliName;
+  model: string | null;
+  effort: string | null;
+}
+
+const PLAIN_MODEL_ID = /^[A-Za-z0-9][\w.+-]{0,199}$/;
+
+export function resolveChoice(wish: Wish, models: readonly Model[]): Choice {
+  const spoken = wish.model?.trim();
+  const adapter = wish.backend === undefined
+    ? adapterOfModel(spoken, models)
+    : resolveAdapter(wish.backend);
+  const model = spoken === undefined ? null : modelId(adapter, spoken, models);
+  const objection = model === null ? undefined : adapter.objectionTo?.(model);
+  if (objection) throw new Refusal(objection);
+  const effort = wish.effort === undefined ? null : normalEffort(wish.effort);
+  if (effort !== null) checkEffort(adapter, model, effort, models);
+  return { backend: adapter.name, model, effort };
+}
+
+export function normalEffort(spoken: string): string {
+  return spoken.trim().toLowerCase();
+}
+
+function adapterOfModel(spoken: string | undefined, models: readonly Model[]): Adapter {
+  if (spoken === undefined) {
+    throw new Refusal("no model or CLI is named: pass --model NAME or --backend CLI");
+  }
+  const model = findModel(spoken, models);
+  if (model) return adapterFor(model.cli);
+  const cli = findAdapter(spoken);
+  if (cli) throw new Refusal(`${quoted(spoken)} is a CLI, not a model: pass --backend ${cli.name}`);
+  const objection = ADAPTERS.map((adapter) => adapter.objectionTo?.(spoken)).find(Boolean);
+  throw objection ? new Refusal(objection) : unknownModel(spoken, models);
+}
+
+function modelId(adapter: Adapter, spoken: string, models: readonly Model[]): string {
+  const known = findModel(spoken, models);
+  if (!adapter.ownModels) {
+    if (PLAIN_MODEL_ID.test(spoken)) return spoken;
+    if (known) return known.id;
+    throw new Refusal(
+      `${quoted(spoken)} is not a model id for ${adapter.name}: use letters, digits and ._+-`,
+    );
+  }
+  const owner = known?.cli ?? ADAPTERS.find(({ ownModels }) => ownModels?.test(spoken))?.name;
+  if (owner !== undefined && owner !== adapter.name) {
+    throw new Refusal(
+      `${quoted(spoken)} is a model of ${owner}, not ${adapter.name}: pass --backend ${owner}`,
+    );
+  }
+  if (known) return known.id;
+  if (MODEL_ID.test(spoken)) return spoken;
+  throw unknownModel(spoken, models);
+}
+
+function unknownModel(spoken: string, models: readonly Model[]): Refusal {
+  const names = models.flatMap((model) => [...spokenNames(model, models), model.id]);
+  const fix = didYouMean(spoken, names.filter((name) => name !== spoken)) ??
+    "the models command lists the names; an unlisted id needs --backend";
+  return new Refusal(`unknown model ${quoted(spoken)}: ${fix}`);
+}
+
+function checkEffort(
+  adapter: Adapter,
+  model: string | null,
+  effort: string,
+  models: readonly Model[],
+): void {
+  if (model === null && adapter.modelWithEffort) {
+    throw new Refusal(`${adapter.name} takes an effort only with a model: add --model`);
+  }
+  const ofCli = models.filter(({ cli }) => cli === adapter.name);
+  const efforts = ofCli.find(({ id, efforts }) => id === model && efforts.length > 0)?.efforts ??
+    [...new Set([...adapter.efforts, ...ofCli.flatMap(({ efforts }) => efforts)])];
+  if (efforts.includes(effort)) return;
+  throw new Refusal(
+    `${model ?? adapter.name} has no effort ${quoted(effort)}: use one of ${efforts.join(", ")}`,
+  );
+}

@@ -1,0 +1,53 @@
+/** The state directory and its layout. */
+import { isAbsolute, join, resolve } from "node:path";
+import process from "node:process";
+import { type Environment, isWindows, randomHex } from "../system/platform.ts";
+import { PRODUCT } from "../version.ts";
+
+export const HOME_VARIABLE = "HARNESS_SUBAGENT_HOME";
+
+/** An id becomes a folder name, and a folder that `clean` deletes. */
+export const RUN_ID = /^\d{8}-\d{6}-[0-9a-f]{6}$/;
+
+export function newRunId(now: number): string {
+  const stamp = new Date(now).toISOString().replace(/[-:]|\..*/g, "").replace("T", "-");
+  return `${stamp}-${randomHex(3)}`;
+}
+
+/** `undefined` where the environment names no home at all. */
+export function findHome(): string | undefined {
+  const { env } = process;
+  if (env[HOME_VARIABLE]) return resolve(env[HOME_VARIABLE]);
+  const user = isWindows ? env.USERPROFILE : env.HOME;
+  const parents = isWindows
+    ? [env.LOCALAPPDATA, user && join(user, "AppData", "Local")]
+    : [env.XDG_STATE_HOME, user && join(user, ".local", "state")];
+  const parent = parents.find((path) => path && isAbsolute(path));
+  return parent && join(parent, PRODUCT);
+}
+
+/**
+ * `runs` holds the run directories that we make, and each child can write in its own. The rest is
+ * out of its reach.
+ */
+export function statePath(area: "runs" | "records" | "sessions" | "worktrees", ...below: string[]) {
+  const home = findHome();
+  if (home === undefined) throw new Error("no home directory is set");
+  return join(home, area, ...below);
+}
+
+export function catalogueFile(): string | undefined {
+  const home = findHome();
+  return home && join(home, "catalogue.json");
+}
+
+/** For our own helper processes, which start in another directory. */
+export function environmentWithHome(): Environment {
+  const home = findHome();
+  return home ? { ...process.env, [HOME_VARIABLE]: home } : { ...process.env };
+}
+
+export function homeAdvice(): string {
+  return `a sandbox is the likely cause: run outside it, or set ${HOME_VARIABLE} to a writable ` +
+    "folder, the same one for every command";
+}

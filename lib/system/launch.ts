@@ -1,0 +1,97 @@
+/** The one place that starts a program and talks to it over pipes. */
+import { Buffer } from "node:buffer";
+import { type ChildProcess, spawn, type SpawnOptions } from "node:child_process";
+import { atMost } from "./clock.ts";
+import { windowsPowerShell } from "./find-program.ts";
+import { type Environment, isWindows } from "./platform.ts";
+
+export interface Command {
+  /** An absolute path. */
+  program: string;
+  args: string[];
+  cwd?: string;
+  env: Environment;
+  /** Written to stdin, which is then closed: some CLIs wait for its end. */
+  input?: string | Uint8Array;
+  /** Windows only: the arguments are already quoted. */
+  verbatim?: boolean;
+}
+
+export interface Listeners {
+  stdout(chunk: Buffer): void;
+  stderr(chunk: Buffer): void;
+}
+
+export interface Launched {
+  child: ChildProcess;
+  /** The exit code; 128 plus the number of a fatal signal. Rejects if it could not start. */
+  exited: Promise<number>;
+  /** Reads what is left in the pipes and lets go, even if a grandchild still holds them. */
+  drain(): Promise<void>;
+}
+
+const DRAIN_MS = 2000;
+const SIGNALS = "HUP INT QUIT ILL TRAP ABRT BUS FPE KILL USR1 SEGV USR2 PIPE ALRM TERM".split(" ");
+
+/** Starts the command in a session of its own, out of reach of the terminal's signals. */
+export async function launch(command: Command, listeners: Listeners): Promise<Launched> {
+  const child = await start(command, {
+    cwd: command.cwd,
+    env: command.env,
+    stdio: [command.input === undefined ? "ignore" : "pipe", "pipe", "pipe"],
+    detached: !isWindows,
+    windowsHide: true,
+    windowsVerbatimArguments: command.verbatim,
+  });
+  const exited = new Promise<number>((resolve, reject) => {
+    child.on("error", reject);
+    child.on("exit", (code, signal) => {
+      resolve(code ?? 129 + SIGNALS.indexOf(signal?.slice("SIG".length) ?? ""));
+    });
+  });
+  // A child may exit without reading its input.
+  child.stdin?.on("error", () => {}).end(command.input ?? "");
+  const closed = (["stdout", "stderr"] as const).map((name) =>
+    new Promise((resolve) => {
+      child[name]?.on("data", listeners[name]).on("error", resolve).on("end", resolve);
+    })
+  );
+  const drain = async (): Promise<void> => {
+    await atMost(DRAIN_MS, Promise.all(closed));
+    for (const stream of [child.stdin, child.stdout, child.stderr]) stream?.destroy();
+    child.unref();
+  };
+  return { child, exited, drain };
+}
+
+async function start({ program, args }: Command, options: SpawnOptions): Promise<ChildProcess> {
+  if (isWindows && /\.(cmd|bat)$/i.test(program)) {
+    return (await import("cross-spawn")).spawn(program, args, options);
+  }
+  if (isWindows && /\.ps1$/i.test(program)) {
+    const launcher = ["-NoProfile", "-NonInteractive", "-ExecutionPolicy", "Bypass", "-File"];
+    return spawn(windowsPowerShell(), [...launcher, program, ...args], options);
+  }
+  return spawn(program, args, options);
+}
+
+export interface Finished {
+  /** `null` if it ran out of time. */
+  code: number | null;
+  stdout: Buffer;
+  stderr: string;
+}
+
+/** Runs a tool that starts no processes of its own, and collects its output. */
+export async function runTool(command: Command, timeoutMs: number): Promise<Finished> {
+  const stdout: Buffer[] = [];
+  const stderr: Buffer[] = [];
+  const { child, exited, drain } = await launch(command, {
+    stdout: (chunk) => stdout.push(chunk),
+    stderr: (chunk) => stderr.push(chunk),
+  });
+  const code = await atMost(timeoutMs, exited);
+  if (code === null) child.kill("SIGKILL");
+  await drain();
+  return { code, stdout: Buffer.concat(stdout), stderr: Buffer.concat(stderr).toString() };
+}

@@ -1,0 +1,50 @@
+import { Buffer } from "node:buffer";
+import { CommandError, messageOf } from "../errors.ts";
+import { printable } from "../text/display.ts";
+import { sleep } from "./clock.ts";
+import { type Command, launch } from "./launch.ts";
+import { ProcessTree } from "./process-tree.ts";
+import { onInterrupt } from "./signals.ts";
+
+export interface ProbeResult {
+  /** `null` if it did not start or ran out of time. */
+  code: number | null;
+  stdout: string;
+  stderr: string;
+}
+
+const OUTPUT_LIMIT = 16 * 1024 * 1024;
+
+/** Asks a CLI a short question. Whatever it started is gone when this settles. */
+export async function probe(command: Command, timeoutMs: number): Promise<ProbeResult> {
+  const tree = new ProcessTree();
+  const stdout: Buffer[] = [];
+  const stderr: Buffer[] = [];
+  let size = 0;
+  const keepIn = (chunks: Buffer[]) => (chunk: Buffer): void => {
+    if ((size += chunk.length) <= OUTPUT_LIMIT) chunks.push(chunk);
+  };
+  const over = new AbortController();
+  const stopListening = onInterrupt((signal, exitCode) => {
+    over.abort(new CommandError(`interrupted by ${signal}`, exitCode));
+  });
+  let code: number | null = null;
+  try {
+    const launchedAt = Date.now();
+    const { child, exited, drain } = await launch({ ...command, env: tree.marked(command.env) }, {
+      stdout: keepIn(stdout),
+      stderr: keepIn(stderr),
+    });
+    tree.adopt(child, launchedAt);
+    code = await Promise.race([exited, sleep(timeoutMs, over.signal).then(() => null)]);
+    await tree.end();
+    await drain();
+  } catch (error) {
+    stderr.push(Buffer.from(messageOf(error)));
+  }
+  stopListening();
+  over.signal.throwIfAborted();
+  over.abort();
+  const text = (chunks: Buffer[]): string => printable(Buffer.concat(chunks).toString());
+  return { code, stdout: text(stdout), stderr: text(stderr) };
+}

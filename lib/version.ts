@@ -1,0 +1,2 @@
+export const PRODUCT = "harness-subagent";
+export const VERSION = "0.1.0";
