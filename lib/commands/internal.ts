@@ -9,6 +9,7 @@ import { briefFromFile } from "../spawn/brief.ts";
 import { Run } from "../spawn/run.ts";
 import { LOST, settle } from "../spawn/settle.ts";
 import { cancellation, cancelOnSignals, supervise } from "../spawn/supervisor.ts";
+import { holdLifeline } from "../store/lifeline.ts";
 import { findRecord } from "../store/lookup.ts";
 import { recordSchema } from "../store/record.ts";
 import { parseJson } from "../text/json.ts";
@@ -30,10 +31,12 @@ function internal(name: string, run: (id: string) => Promise<void> | void): Comm
 }
 
 export const detach = internal("internal-detach", (id) => {
-  startDetached(["internal-supervise", id], "inherit");
+  startDetached("internal-supervise", id);
 });
 
 export const superviseInBackground = internal("internal-supervise", async (id) => {
+  holdLifeline(findRecord(id).plan.id);
+  // Read again: until now, another command could take the run for lost and settle it.
   const run = new Run(findRecord(id));
   if (run.record.attempts.length > 0 || run.result.outcome !== "running") {
     throw new Refusal(`run ${id} has already been started`);

@@ -37,11 +37,10 @@ export async function givenBrief(
 export async function launch(plans: Plan[], brief: Brief, options: Presentation): Promise<number> {
   const created = await createRuns(plans, brief);
   if (options.wait !== undefined) {
-    const { awaitHandover, handOver } = await import("../spawn/background.ts");
+    const { handOver } = await import("../spawn/background.ts");
     const { waitWithProgress } = await import("./wait.ts");
-    created.forEach(handOver);
+    const records = await Promise.all(created.map(handOver));
     created.forEach(announce);
-    const records = await Promise.all(created.map(awaitHandover));
     return presentResults(await waitWithProgress(records, options.wait), options);
   }
   const runs = created.map(({ record }) => new Run(record));

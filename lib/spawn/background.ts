@@ -6,49 +6,43 @@ import process from "node:process";
 import { isUnfinished } from "../capture/result.ts";
 import { EXIT } from "../errors.ts";
 import { environmentWithHome } from "../store/home.ts";
-import { isSupervised } from "../store/lifeline.ts";
 import type { RunRecord } from "../store/record.ts";
 import { loadRecord } from "../store/records.ts";
 import { sleep } from "../system/clock.ts";
 import { selfCommand } from "../system/self.ts";
-import { MINUTE } from "../text/duration.ts";
+import { SECOND } from "../text/duration.ts";
 import type { NewRun } from "./create.ts";
 import { settle, settleIfLost } from "./settle.ts";
 
-const HANDOVER_MS = MINUTE;
+const HANDOVER_MS = 30 * SECOND;
 const POLL_MS = 100;
 
-/** Starts us again in a session of our own. The lifeline travels as stdin, never let go of. */
-export function startDetached(args: string[], stdin: number | "inherit" | "ignore"): void {
+/** Starts us again in a session of our own. */
+export function startDetached(...args: string[]): void {
   const [program, ...selfArgs] = selfCommand();
   spawn(program, [...selfArgs, ...args], {
     cwd: parse(process.execPath).root,
     env: environmentWithHome(),
-    stdio: [stdin, "ignore", "ignore"],
+    stdio: "ignore",
     detached: true,
     windowsHide: true,
   }).on("error", () => {}).unref();
 }
 
 /**
- * Goes through a process that exits at once: some agents end a command by walking its
- * descendants, and the supervisor must not be one.
+ * Resolves once the supervisor has signed the record. It is started through a process that exits
+ * at once: some agents end a command by walking its descendants, and it must not be one.
  */
-export function handOver({ record, lifeline }: NewRun): void {
-  startDetached(["internal-detach", record.plan.id], lifeline ?? "ignore");
-  if (lifeline !== undefined) fs.closeSync(lifeline);
-}
-
-/** Resolves once the supervisor has signed the record, or has failed to start. */
-export async function awaitHandover({ record }: NewRun): Promise<RunRecord> {
-  for (const deadline = Date.now() + HANDOVER_MS;; await sleep(POLL_MS / 5)) {
-    const isHopeless = Date.now() > deadline || !await isSupervised(record);
+export async function handOver({ record, lifeline }: NewRun): Promise<RunRecord> {
+  startDetached("internal-detach", record.plan.id);
+  for (const deadline = Date.now() + HANDOVER_MS; Date.now() < deadline; await sleep(POLL_MS / 5)) {
     const stored = loadRecord(record.plan.id) ?? record;
-    if (stored.supervisor.pid !== process.pid) return stored;
-    if (!isHopeless) continue;
-    const reason = "the background supervisor did not start: try without --wait";
-    return await settle(record, { outcome: "failed", exitCode: EXIT.failed, reason });
+    if (stored.supervisor.pid === process.pid) continue;
+    if (lifeline !== undefined) fs.closeSync(lifeline);
+    return stored;
   }
+  const reason = "the background supervisor did not start: try without --wait";
+  return await settle(record, { outcome: "failed", exitCode: EXIT.failed, reason });
 }
 
 /** Returns when all have ended, at the deadline, or when only waits that outlast it remain. */

@@ -21,9 +21,12 @@ function lifelineFile(id: string): string {
 /** The descriptor to hold; `undefined` on Windows and on file systems without named pipes. */
 export function createLifeline(id: string): number | undefined {
   if (isWindows) return undefined;
-  const path = lifelineFile(id);
-  spawnSync("mkfifo", [path], { env: SYSTEM_ENVIRONMENT, stdio: "ignore" });
-  return orUndefined(() => fs.openSync(path, fs.constants.O_RDWR));
+  spawnSync("mkfifo", [lifelineFile(id)], { env: SYSTEM_ENVIRONMENT, stdio: "ignore" });
+  return holdLifeline(id);
+}
+
+export function holdLifeline(id: string): number | undefined {
+  return orUndefined(() => fs.openSync(lifelineFile(id), fs.constants.O_RDWR));
 }
 
 export function hasLifeline(id: string): boolean {
