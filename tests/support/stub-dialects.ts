@@ -46,7 +46,7 @@ export const DIALECTS = {
     fail: (message) => ({ type: "turn.failed", error: { message } }),
   },
   grok: {
-    switches: "--verbatim --no-subagents",
+    switches: "--verbatim",
     values: "--permission-mode -m --cwd --prompt-file --output-format --effort --session-id " +
       "--resume --tools --deny --disallowed-tools",
     session: (flags) => flags["--resume"] ?? flags["--session-id"],

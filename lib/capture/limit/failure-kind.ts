@@ -25,7 +25,7 @@ const NOT_THE_USERS = /\bnot your (usage|rate) limit/i;
 
 const SERVER_TROUBLE = anyOf(
   /\boverloaded|server_is_overloaded|\bat capacity\b|\bhigh (demand|load|traffic)\b/,
-  /\bno capacity\b|capacity_exhausted|service unavailable|internal server error/,
+  /\b(no|out of) capacity\b|capacity_exhausted|service unavailable|internal server error/,
   ...[500, 502, 503, 529].map(status),
 );
 
@@ -33,7 +33,8 @@ const CAP = anyOf(
   /\bspend(ing)? (limit|cap)\b|\b(shared|team|monthly) budget\b|\bbudget (exceeded|exhausted)/,
   /\b(credits?|usage|account) balance\b|\bbalance (is )?(too low|exhausted)/,
   /\bout of (\w{1,12} )?(credits?|funds)\b|\bout of (extra )?usage\b(?! limit)/,
-  /\b(insufficient|no remaining|not enough)[ _](credits?|funds|balance|quota)/,
+  /\b(insufficient|no remaining|not enough)[ _](\w{1,12} )?(credits?|funds|balance|quota)/,
+  /\bno credits? (left|remaining)|\bpayment is past due/,
   /\bused all (\w{1,12} ){0,2}credits|\bcredits? (required|exhausted|depleted)/,
   /\bcredit limit\b|\brequires (\w{1,12} )?credits|\bdoesn.t include (extra )?usage/,
   /payment required|billing[ _](details|error|hard|limit)|\blimit is set to \$0|\bunpaid invoice/,
@@ -49,8 +50,11 @@ const WINDOW_BEHIND_CAP = /\byour \w{1,12} limit resets\b/i;
 const WINDOW = "usage|rate|session|weekly|daily|hourly|monthly|message|request|plan|model|opus|" +
   String.raw`sonnet|\d{1,2}[- ]?(?:h|hour|day)`;
 const LIMIT = anyOf(
-  /\b(hit|reached|exceeded|exhausted) (your|the) [^.\n]{0,50}\b(limits?|quota)\b/,
-  new RegExp(String.raw`\b(${WINDOW})[ _-]?limits?[ _](\w{1,4} ){0,2}(reached|exceeded|hit)`),
+  /\b(hit|reached|exceed(ed)?|exhausted) (your|the) (?:[^.\n]|\.\d){0,50}\b(limits?|quota)\b/,
+  /\b(reached|exceeded) (\w{1,16} ){0,3}(rate|usage) limit|\bratelimiterror|too many tokens/,
+  new RegExp(
+    String.raw`\b(${WINDOW})[ _-]?limits?[ _](\w{1,4} ){0,2}(reached|exceeded|exhausted|hit)`,
+  ),
   /\brate[ _-]?limit(ed|_error|_?exceeded)|\busage_limit|usage-exhausted|too many requests/,
   /\bquota[ _](\w{1,8} ){0,2}(reached|exceeded|exhausted|refresh|reset)|resource.?exhausted/,
   /\bexhausted your capacity|\bout of (\w{1,12} )?(quota|messages|requests)\b/,
@@ -70,6 +74,7 @@ const AUTH = anyOf(
   /\b(invalid|incorrect|missing|expired|revoked)[ _](\w{1,16}[ -]){0,2}(api[ _-]?key|credentials)/,
   /\b(token|session|login|api key) (has |is |was )?(been )?(expired|revoked|invalid)/,
   /\btoken could not be refreshed|\bfailed to (refresh token|authenticate)/,
+  /\bmissing environment variable\W{1,4}\w{0,40}(key|token)/,
   status(401),
 );
 

@@ -70,10 +70,11 @@ function failureOf({ is_error, errors = [], stop_reason, subtype }: Event): stri
   return finished ? undefined : `the turn stopped early (${stop_reason})`;
 }
 
-/** `--tools` fails open on an unknown name and leaves MCP on, hence the rules behind it. */
+/** `--tools` leaves the two MCP tools on, and fails open on an unknown name: hence the rest. */
 const READ_ONLY = [
   ...["--tools", "read_file,grep,list_dir"],
-  ...["Edit", "Write", "Bash", "MCPTool"].flatMap((tool) => ["--deny", tool]),
+  ...["--disallowed-tools", "use_tool,search_tool"],
+  ...["Edit", "Write", "Bash"].flatMap((tool) => ["--deny", tool]),
 ];
 
 export const grok: Adapter = {
@@ -86,6 +87,8 @@ export const grok: Adapter = {
   preassignsSession: true,
   readOnlyMode: "holds",
   droppedVariables: ["GROK_AGENT", "GROK_SESSION_ID"],
+  // `--no-subagents` has no effect on a headless run.
+  environment: { GROK_SUBAGENTS: "0" },
 
   invocation: (request) => ({
     args: [
@@ -96,7 +99,6 @@ export const grok: Adapter = {
       ...option("--prompt-file", request.promptFile),
       // Without it, a long prompt is cut.
       "--verbatim",
-      "--no-subagents",
       ...["--output-format", "streaming-messages-json"],
       ...option("--effort", request.effort),
       ...option(request.resuming ? "--resume" : "--session-id", request.sessionId),

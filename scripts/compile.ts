@@ -1,0 +1,88 @@
+/** `deno task compile [--runtime deno|bun] [--target NAME]... [--out DIR]`: the executables. */
+import { createHash } from "node:crypto";
+import fs from "node:fs";
+import { join, resolve } from "node:path";
+import process from "node:process";
+import { parseArgs } from "node:util";
+import { messageOf } from "../lib/errors.ts";
+import { PERMISSION_FLAGS } from "../lib/permissions.ts";
+import { PRODUCT } from "../lib/version.ts";
+import { BUNDLE, bundle } from "./bundle.ts";
+import { CACHE, DIST, installPackage, mustRun, succeeds } from "./tools.ts";
+
+const BUN = "bun@1.5.0";
+
+/** Our names, which are also Bun's, and Deno's. */
+const TARGETS = new Map([
+  ["linux-x64", "x86_64-unknown-linux-gnu"],
+  ["linux-arm64", "aarch64-unknown-linux-gnu"],
+  ["darwin-x64", "x86_64-apple-darwin"],
+  ["darwin-arm64", "aarch64-apple-darwin"],
+  ["windows-x64", "x86_64-pc-windows-msvc"],
+  ["windows-arm64", "aarch64-pc-windows-msvc"],
+]);
+
+export const HOST = `${Deno.build.os}-${process.arch}`;
+
+export function executableName(target: string): string {
+  return `${PRODUCT}-${target}${target.startsWith("windows") ? ".exe" : ""}`;
+}
+
+function withDeno(target: string, output: string): void {
+  const flags = ["--quiet", "--no-config", "--no-check", "--no-prompt", ...PERMISSION_FLAGS];
+  const where = ["--target", TARGETS.get(target) ?? "", "--output", output];
+  if (succeeds([Deno.execPath(), "compile", ...flags, ...where, BUNDLE])) return;
+  throw new Error(
+    "deno compile failed. If it could not download its runtime, build from npm alone with: " +
+      "deno task compile --runtime bun",
+  );
+}
+
+export function bunProgram(): string {
+  const packages = join(installPackage(BUN), "@oven");
+  const [name = ""] = fs.readdirSync(packages).sort();
+  return join(packages, name, "bin", process.platform === "win32" ? "bun.exe" : "bun");
+}
+
+function withBun(target: string, output: string): void {
+  // By default it would load these from the current directory, which is someone's project.
+  const nothingLoaded = ["dotenv", "bunfig", "tsconfig", "package-json"]
+    .map((kind) => `--no-compile-autoload-${kind}`);
+  const how = ["--compile", "--bytecode", "--format=esm", ...nothingLoaded];
+  const where = [`--target=bun-${target}`, "--outfile", output];
+  mustRun([bunProgram(), "build", ...how, ...where, BUNDLE], { cwd: CACHE });
+}
+
+export function compile(runtime: string, targets: string[], folder = DIST): void {
+  const build = new Map([["deno", withDeno], ["bun", withBun]]).get(runtime);
+  if (!build) throw new Error(`unknown runtime "${runtime}": use deno or bun`);
+  const unknown = targets.find((target) => !TARGETS.has(target));
+  if (unknown) {
+    throw new Error(`unknown target "${unknown}": use ${[...TARGETS.keys()].join(", ")}`);
+  }
+  bundle();
+  fs.mkdirSync(folder, { recursive: true });
+  for (const target of targets) build(target, join(folder, executableName(target)));
+  const sums = [...TARGETS.keys()].map(executableName)
+    .filter((name) => fs.existsSync(join(folder, name)))
+    .map((name) =>
+      `${createHash("sha256").update(fs.readFileSync(join(folder, name))).digest("hex")}  ${name}\n`
+    );
+  fs.writeFileSync(join(folder, "SHA256SUMS"), sums.join(""));
+}
+
+if (import.meta.main) {
+  try {
+    const { values } = parseArgs({
+      options: {
+        runtime: { type: "string", default: "deno" },
+        target: { type: "string", multiple: true, default: [...TARGETS.keys()] },
+        out: { type: "string", default: DIST },
+      },
+    });
+    compile(values.runtime, values.target, resolve(values.out));
+  } catch (error) {
+    console.error(messageOf(error));
+    process.exitCode = 1;
+  }
+}

@@ -1,0 +1,110 @@
+/** `deno task bench`: prints the figures of references/performance.md. Linux or macOS. */
+import { spawnSync } from "node:child_process";
+import fs from "node:fs";
+import { join } from "node:path";
+import { formatTable } from "../../lib/output/table.ts";
+import { PERMISSION_FLAGS } from "../../lib/permissions.ts";
+import { findProgram } from "../../lib/system/find-program.ts";
+import { BUNDLE } from "../../scripts/bundle.ts";
+import { compile, executableName, HOST } from "../../scripts/compile.ts";
+import { CACHE } from "../../scripts/tools.ts";
+import { COMMAND, read, Sandbox } from "../support/sandbox.ts";
+
+const ROUNDS = 40;
+const builds = join(CACHE, "bench");
+compile("bun", [HOST], builds);
+const deno = [Deno.execPath(), "run", "-q"];
+const FORMS = {
+  "source (Deno)": COMMAND,
+  "bundle (Deno)": [...deno, "--no-config", ...PERMISSION_FLAGS, BUNDLE],
+  "bundle (Node)": [findProgram("node"), BUNDLE],
+  "executable (Bun)": [join(builds, executableName(HOST))],
+};
+const TASK = ["--model", "Astra", "--task", "Report at once"];
+
+const box = new Sandbox();
+box.env.CODEX_API_KEY = "sk-made-up-so-that-redaction-runs";
+for (const tool of ["head", "yes"]) box.link(tool, findProgram(tool));
+
+/** A shell script, so that the stub itself costs about a millisecond. */
+function stub(middle = "") {
+  const lines = [
+    "#!/bin/sh",
+    `echo '{"type":"thread.started","thread_id":"t'$$'"}'`,
+    middle,
+    `echo 'VERDICT — done' > "$HARNESS_SUBAGENT_RUN/report.md"`,
+    `echo '{"type":"item.completed","item":{"type":"agent_message","text":"Done."}}'`,
+    `echo '{"type":"turn.completed","usage":{"input_tokens":1,"output_tokens":1}}'`,
+  ];
+  fs.writeFileSync(join(box.bin, "codex"), lines.join("\n"), { mode: 0o755 });
+}
+
+function time([program, ...args]) {
+  const start = performance.now();
+  const { status } = spawnSync(program, args, { cwd: box.project, env: box.env, stdio: "ignore" });
+  if (status !== 0) throw new Error(`exit ${status}: ${program} ${args}`);
+  return performance.now() - start;
+}
+
+/** The commands take turns, so that a slow minute hits all alike. The first round is a warm-up. */
+function medians(commands, rounds) {
+  const samples = Array.from({ length: rounds + 1 }, () => commands.map(time)).slice(1);
+  return commands.map((_, index) =>
+    samples.map((round) => round[index]).sort((a, b) => a - b)[rounds >> 1]
+  );
+}
+
+/** The stub reads its parent's high-water mark as its last act; `ps` gives the size then. */
+function peakMegabytes(command, megabytes) {
+  const item = { type: "command_execution", command: "ls", aggregated_output: "x".repeat(900) };
+  const line = JSON.stringify({ type: "item.completed", item });
+  const peak = join(box.root, "peak");
+  stub(`yes '${line}' | head -n ${Math.ceil(megabytes * 2 ** 20 / line.length)}
+    { grep VmHWM /proc/$PPID/status || /bin/ps -o rss= -p $PPID; } > '${peak}'`);
+  time([...command, ...TASK]);
+  fs.rmSync(join(box.state, "runs"), { recursive: true });
+  return `${Math.round(/\d+/.exec(read(peak))[0] / 1024)} MB`;
+}
+
+const ms = (value) => `${Math.round(value)} ms`;
+const spawns = Object.values(FORMS).map((command) => [...command, ...TASK]);
+
+stub();
+fs.writeFileSync(join(box.root, "empty.js"), "");
+const [empty, ...times] = medians([[...deno, join(box.root, "empty.js")], ...spawns], ROUNDS);
+console.log(formatTable([
+  ["", "whole spawn", "x empty", "peak at 50 MB", "peak at 500 MB"],
+  ["empty Deno program", ms(empty), "1.0"],
+  ...Object.entries(FORMS).map(([name, command], index) => [
+    name,
+    ms(times[index]),
+    (times[index] / empty).toFixed(1),
+    peakMegabytes(command, 50),
+    peakMegabytes(command, 500),
+  ]),
+]));
+
+stub();
+const records = join(box.state, "records");
+const record = read(records, fs.readdirSync(records)[0], "record.json");
+for (let count = fs.readdirSync(records).length; count < 1000; count++) {
+  const id = `20200101-000000-${String(count).padStart(6, "0")}`;
+  fs.writeFileSync(
+    join(box.folder("state", "records", id), "record.json"),
+    record.replace(/\d{8}-\d{6}-\w{6}/g, id),
+  );
+}
+console.log(`status over 1,000 runs (source): ${ms(medians([[...COMMAND, "status"]], 5)[0])}`);
+
+const [outsideGit] = medians([spawns[0]], 9);
+box.repository(
+  Object.fromEntries(Array.from({ length: 50_000 }, (_, n) => [`d${n % 500}/f${n}`, `${n}\n`])),
+);
+const [inGit, status] = medians([spawns[0], [findProgram("git"), "status"]], 9);
+const added = inGit - outsideGit;
+console.log(
+  `changed files among 50,000 (source): +${ms(added)}, ${
+    (added / status).toFixed(1)
+  } x git status (${ms(status)})`,
+);
+await box.dispose();
