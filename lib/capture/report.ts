@@ -1,5 +1,5 @@
 import { readRegularFile } from "../system/files.ts";
-import { decodeLoosely } from "../text/decode.ts";
+import { decode } from "../text/decode.ts";
 
 /** For briefs and reports alike. */
 export const TEXT_LIMIT = 10 * 1024 * 1024;
@@ -17,7 +17,7 @@ export interface Report {
 
 export function readReport(path: string): Report {
   const file = readRegularFile(path, TEXT_LIMIT);
-  if (file.state === "read") return { text: decodeLoosely(file.bytes), bytes: file.bytes };
+  if (file.state === "read") return { text: decode(file.bytes), bytes: file.bytes };
   if (file.state === "missing") return { text: "" };
   const fault = file.state === "too large" ? "over 10 MB" : file.state;
   return { text: "", warning: `the report ${path} is ${fault}; it was left in place, unread` };

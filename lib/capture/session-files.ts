@@ -4,7 +4,7 @@ import { Refusal } from "../errors.ts";
 import { adapterFor, findAdapter } from "../registry/clis.ts";
 import { type CliName, EFFORT, MODEL_ID } from "../registry/model.ts";
 import { readRegularFile } from "../system/files.ts";
-import { decodeLoosely } from "../text/decode.ts";
+import { decode } from "../text/decode.ts";
 import { quoted } from "../text/display.ts";
 import { formatJson, parseJson } from "../text/json.ts";
 import { FILE, type RunDirectory, type RunFile } from "./run-directory.ts";
@@ -60,7 +60,7 @@ export function readSessionFiles(directory: RunDirectory, id: string): SessionFi
   const read = (name: RunFile): string => {
     const file = readRegularFile(directory.file(name), SIZE_LIMIT);
     if (file.state !== "read") throw refuse(name, `is ${file.state}`);
-    return decodeLoosely(file.bytes).trim();
+    return decode(file.bytes).trim();
   };
   const listedId = read(FILE.sessionId);
   if (listedId !== id) throw refuse(FILE.sessionId, `holds ${quoted(listedId)}, not ${quoted(id)}`);

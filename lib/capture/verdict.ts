@@ -8,12 +8,15 @@ export interface Verdict {
 }
 
 const FENCE = /^[\s>]{0,12}(?:[-*+] {1,4}|\d{1,3}[.)] {1,4})?(`{3,}|~{3,})(.*)$/;
+/** Unicode property classes would say this better, but take 5 ms to compile. */
+const EMOJI = String.raw`(?:[\u2600-\u27bf\u2b50]|[\ud83c-\ud83e][\udc00-\udfff])\ufe0f?`;
+const LETTER = String.raw`[a-z\d\u00c0-\u1fff]`;
 /** Quote or list marker, heading, emphasis, an emoji, "Final", then the word on its own. */
 const VERDICT_LINE = new RegExp(
-  String.raw`^[\s\ufeff\u200b]{0,20}((?:>\s?|[-*+•]\s|\d{1,3}[.)]\s){1,4}\s{0,4})?` +
-    String.raw`(#{1,6}\s{0,4})?([*_\x60]{0,3})(?:\p{Extended_Pictographic}\ufe0f?\s?([*_]{0,3}))?` +
-    String.raw`(?:final )?(verdict)(?![\p{L}\p{N}'’]|[_./-][\p{L}\p{N}])(.*)$`,
-  "isu",
+  String.raw`^[\s\u200b]{0,20}((?:>\s?|[-*+•]\s|\d{1,3}[.)]\s){1,4}\s{0,4})?` +
+    String.raw`(#{1,6}\s{0,4})?([*_\x60]{0,3})(?:${EMOJI}\s?([*_]{0,3}))?` +
+    String.raw`(?:final )?(verdict)(?!['’]|[_./-]?${LETTER})(.*)$`,
+  "is",
 );
 const SEPARATOR = /^\s*(?:[:：=—–→]+|-+>?(?=\s|$))?\s*/;
 const RULE = /^\s*[-=_*]*\s*$/;

@@ -1,5 +1,4 @@
 /** The commands that we start ourselves: the two steps to a background run, and the clean-up. */
-import { createInterface } from "node:readline";
 import process from "node:process";
 import { FILE } from "../capture/run-directory.ts";
 import { EXIT, Refusal } from "../errors.ts";
@@ -13,6 +12,7 @@ import { holdLifeline } from "../store/lifeline.ts";
 import { findRecord } from "../store/lookup.ts";
 import { recordSchema } from "../store/record.ts";
 import { parseJson } from "../text/json.ts";
+import { type Line, LineSplitter } from "../text/lines.ts";
 import { type Command, defineCommand } from "./command.ts";
 
 function internal(name: string, run: (id: string) => Promise<void> | void): Command {
@@ -49,16 +49,12 @@ export const superviseInBackground = internal("internal-supervise", async (id) =
 });
 
 export const reap = internal("internal-reap", async () => {
-  let record: ReturnType<typeof readRecord>;
-  // A kill can cut the last line short; the one before it then stands.
-  for await (const line of createInterface(process.stdin)) {
-    record = line === "" ? undefined : readRecord(line) ?? record;
-  }
+  const lines = new LineSplitter(Infinity);
+  let last: Line = "";
+  // A line that the kill cut short is never completed, so the one before it stands.
+  for await (const chunk of process.stdin) last = lines.push(chunk).at(-1) ?? last;
+  const record = parseJson(String(last), recordSchema());
   if (!record) return;
   const killed = cancellation("the command that started the run was killed");
   await settle(record, record.plan.background ? LOST : killed);
 });
-
-function readRecord(line: string) {
-  return parseJson(line, recordSchema());
-}

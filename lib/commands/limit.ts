@@ -5,7 +5,7 @@ import { EXIT, Refusal } from "../errors.ts";
 import { print, printJson } from "../output/print.ts";
 import { keepOnly } from "../permissions.ts";
 import { readUpTo } from "../system/files.ts";
-import { decodeLoosely } from "../text/decode.ts";
+import { decode } from "../text/decode.ts";
 import { isoInstant, SECOND } from "../text/duration.ts";
 import { defineCommand, JSON_OPTION, parsed } from "./command.ts";
 
@@ -34,7 +34,7 @@ export const limit = defineCommand({
     const bytes = await readUpTo(process.stdin, INPUT_LIMIT);
     if (!bytes) throw new Refusal("the text is over 64 MB: pass only its end");
     const now = options.now ?? Date.now();
-    const failure = readPastedText(decodeLoosely(bytes), { now });
+    const failure = readPastedText(decode(bytes), { now });
     const resumeAt = failure && resumeTime(failure, now);
     const seconds = resumeAt === undefined ? null : Math.ceil((resumeAt - now) / SECOND);
     const resetAt = failure?.reset ? isoInstant(failure.reset.at) : null;

@@ -3,7 +3,7 @@ import process from "node:process";
 import { TEXT_LIMIT } from "../capture/report.ts";
 import { hasCode, messageOf, orUndefined, Refusal } from "../errors.ts";
 import { readUpTo } from "../system/files.ts";
-import { decodeStrictly } from "../text/decode.ts";
+import { decode } from "../text/decode.ts";
 import { quoted } from "../text/display.ts";
 
 export interface Brief {
@@ -49,7 +49,7 @@ function* bytesOf(path: string): Generator<Uint8Array> {
 }
 
 function briefFromBytes(bytes: Uint8Array, name: string): Brief {
-  const text = orUndefined(() => decodeStrictly(bytes));
+  const text = orUndefined(() => decode(bytes, { fatal: true }));
   // UTF-16 without its mark, and UTF-32, can pass as text full of NULs.
   if (text === undefined || text.includes("\0")) {
     throw new Refusal(

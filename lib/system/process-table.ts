@@ -1,6 +1,8 @@
 /** Lists the machine's processes. Each system has its own way, and its own blind spots. */
 import fs from "node:fs";
 import process from "node:process";
+import { orUndefined } from "../errors.ts";
+import { isDeno } from "../permissions.ts";
 import { windowsPowerShell, windowsTool } from "./find-program.ts";
 import { runTool } from "./launch.ts";
 import { isWindows, SYSTEM_ENVIRONMENT } from "./platform.ts";
@@ -20,9 +22,10 @@ export interface ProcessRow {
 
 const TIMEOUT_MS = 20_000;
 
-export function listProcesses(mark: string): Promise<ProcessRow[]> {
-  if (isWindows) return listOnWindows();
-  return process.platform === "linux" ? listFromProc(mark) : listWithPs(mark);
+export async function listProcesses(mark: string): Promise<ProcessRow[]> {
+  if (isWindows) return await listOnWindows();
+  if (process.platform !== "linux") return await listWithPs(mark);
+  return isDeno ? await listWithGrep(mark) : listFromProc(mark);
 }
 
 async function outputOf(program: string, args: string[]): Promise<string> {
@@ -31,21 +34,30 @@ async function outputOf(program: string, args: string[]): Promise<string> {
 }
 
 /** Deno lets only `--allow-all` read /proc, and slim containers have no `ps`; `grep` is there. */
-export async function listFromProc(mark: string): Promise<ProcessRow[]> {
-  const script = `cd /proc; grep -lsF -e "$1" [0-9]*/environ; exec grep -as ') ' [0-9]*/stat`;
-  const output = await outputOf("/bin/sh", ["-c", script, "sh", mark]);
-  const marked = new Set(Array.from(output.matchAll(/^(\d+)\/environ$/gm), ([, pid]) => pid));
+async function listWithGrep(mark: string): Promise<ProcessRow[]> {
+  const script = `cd /proc; grep -lsF -e "$1" [0-9]*/environ & grep -as ') ' [0-9]*/stat >&2; wait`;
+  const command = { program: "/bin/sh", args: ["-c", script, "sh", mark], env: SYSTEM_ENVIRONMENT };
+  const { stdout, stderr } = await runTool(command, TIMEOUT_MS);
+  const marked = new Set(stdout.toString().match(/^\d+/gm));
   // The pid comes from the file's name: a process can call itself anything, line breaks included.
-  const statuses = new Map(
-    Array.from(output.matchAll(/^(\d+)\/stat:[^\n]*\) ([^\n]*)/gm), ([, pid, rest]) => [pid, rest]),
-  );
-  return [...statuses].flatMap(([pid, rest = ""]) => {
-    const fields = rest.split(" ");
-    const [state, parent, , session] = fields;
-    if (state === "Z") return [];
-    const ids = { pid: Number(pid), parent: Number(parent), group: Number(session) };
-    return { ...ids, start: fields[19] ?? "", marked: marked.has(pid) };
-  });
+  const lines = stderr.matchAll(/(?:^|\n)(\d+)\/stat:([^\n]*)/g);
+  const statuses = new Map(Array.from(lines, ([, pid = "", stat = ""]) => [pid, stat]));
+  return [...statuses].flatMap(([pid, stat]) => readStat(pid, stat, marked.has(pid)));
+}
+
+function listFromProc(mark: string): ProcessRow[] {
+  const read = (path: string): string => orUndefined(() => fs.readFileSync(path, "latin1")) ?? "";
+  return fs.readdirSync("/proc").filter((name) => /^\d+$/.test(name))
+    .flatMap((pid) =>
+      readStat(pid, read(`/proc/${pid}/stat`), read(`/proc/${pid}/environ`).includes(mark))
+    );
+}
+
+function readStat(pid: string, stat: string, marked: boolean): ProcessRow[] {
+  const fields = stat.slice(stat.lastIndexOf(") ") + 2).split(" ");
+  const [[state, parent, , session], start] = [fields, fields[19]];
+  if (state === "Z" || start === undefined) return [];
+  return [{ pid: Number(pid), parent: Number(parent), group: Number(session), start, marked }];
 }
 
 /** `e` appends each process's environment to its command. */

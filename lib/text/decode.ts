@@ -1,11 +1,6 @@
-import { getBOMEncoding, legacyHookDecode } from "@exodus/bytes/encoding-lite.js";
+import { getBOMEncoding } from "@exodus/bytes/encoding-lite.js";
 
-/** UTF-8, or what a byte-order mark announces. Bytes that fit neither become U+FFFD. */
-export function decodeLoosely(bytes: Uint8Array): string {
-  return legacyHookDecode(bytes);
-}
-
-/** As `decodeLoosely`, but throws on bytes that do not fit. */
-export function decodeStrictly(bytes: Uint8Array): string {
-  return new TextDecoder(getBOMEncoding(bytes) ?? "utf-8", { fatal: true }).decode(bytes);
+/** UTF-8, or what a byte-order mark announces. With `fatal`, bytes that do not fit throw. */
+export function decode(bytes: Uint8Array, options: { fatal?: boolean } = {}): string {
+  return new TextDecoder(getBOMEncoding(bytes) ?? "utf-8", options).decode(bytes);
 }

@@ -1,4 +1,5 @@
-import { distance } from "fastest-levenshtein";
+// The package's default entry is CommonJS, whose loader costs Deno 10 ms.
+import { distance } from "fastest-levenshtein/esm/mod.js";
 
 /** `did you mean X?` if one of the choices is a slip of the finger away. */
 export function didYouMean(typed: string, choices: readonly string[]): string | undefined {

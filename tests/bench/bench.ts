@@ -71,10 +71,22 @@ const spawns = Object.values(FORMS).map((command) => [...command, ...TASK]);
 
 stub();
 fs.writeFileSync(join(box.root, "empty.js"), "");
-const [empty, ...times] = medians([[...deno, join(box.root, "empty.js")], ...spawns], ROUNDS);
+// The least that any launcher does through Deno's `node:` modules: one child on pipes, one file.
+const SKELETON = `import { spawn } from "node:child_process";
+  import fs from "node:fs";
+  import process from "node:process";
+  const env = { ...process.env, HARNESS_SUBAGENT_RUN: process.env.HOME };
+  spawn("codex", { env }).stdout.on("data", (bytes) => fs.writeFileSync("../events", bytes));`;
+fs.writeFileSync(join(box.root, "skeleton.js"), SKELETON);
+const [empty, skeleton, ...times] = medians([
+  [...deno, join(box.root, "empty.js")],
+  [...deno, ...PERMISSION_FLAGS, join(box.root, "skeleton.js")],
+  ...spawns,
+], ROUNDS);
 console.log(formatTable([
   ["", "whole spawn", "x empty", "peak at 50 MB", "peak at 500 MB"],
   ["empty Deno program", ms(empty), "1.0"],
+  ["five-line launcher (Deno)", ms(skeleton), (skeleton / empty).toFixed(1)],
   ...Object.entries(FORMS).map(([name, command], index) => [
     name,
     ms(times[index]),
