@@ -35,7 +35,7 @@ test("a background run is waited for in slices", async (box) => {
     (await following.ended).stdout,
     "tool   shell npm test\nsay    Done.\nend    done\n",
   );
-  assert.deepEqual(await box.survivors(), []);
+  assert.deepEqual(box.survivors(), []);
 });
 
 test(
@@ -69,7 +69,7 @@ test("cancel stops a background run; wait on several gives the first bad code", 
   assert.equal((await box.run(["cancel", id])).code, 0);
   const results = await box.json(["wait", good.run, id], 143);
   assert.deepEqual(results.map(({ outcome }) => outcome), ["reported", "cancelled"]);
-  assert.deepEqual(await box.survivors(), []);
+  assert.deepEqual(box.survivors(), []);
   assert.match((await box.run(["cancel", good.id])).stdout, /already ended: reported/);
 });
 
@@ -80,7 +80,7 @@ test("a killed supervisor leaves a lost run, no process, and a session that resu
   await eventually(() => box.record(id).result.session_id);
   process.kill(box.record(id).supervisor.pid, "SIGKILL");
   assert.equal((await box.json(["wait", id], 1)).outcome, "lost");
-  await eventually(async () => (await box.survivors()).length === 0);
+  await eventually(() => box.survivors().length === 0);
   await box.json(["resume", id]);
 });
 
@@ -99,9 +99,9 @@ test("with its watchdog dead too, a run reads lost and cancel ends what is left"
   fs.writeFileSync(join(box.state, "records", id, "record.json"), JSON.stringify(record));
 
   assert.equal((await box.json(["status", id])).outcome, "lost");
-  assert.equal((await box.survivors()).length, 2);
+  assert.equal(box.survivors().length, 2);
   assert.equal((await box.run(["cancel", id])).code, 0);
-  assert.deepEqual([await box.survivors(), read(run, "capture-status.txt")], [[], "no-verdict\n"]);
+  assert.deepEqual([box.survivors(), read(run, "capture-status.txt")], [[], "no-verdict\n"]);
 }, NEEDS.posix);
 
 /** A short-lived helper may be gone already. */

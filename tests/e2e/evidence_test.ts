@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import fs from "node:fs";
 import { join } from "node:path";
-import { exists, read } from "../support/sandbox.ts";
+import { exists, isAlive, read } from "../support/sandbox.ts";
 import { NEEDS, test } from "../support/test.ts";
 
 const shell = (cli) => (cli.sh(cli.data), cli.succeed());
@@ -165,13 +165,10 @@ test("a failed check gives exit 1 whatever the verdict claims", async (box) => {
 
 test("a check is supervised like the child", async (box) => {
   box.stub("codex");
-  const check = `sleep 100 & echo "{\\"pid\\": $!}" > '${box.stubs}/daemons.jsonl'; wait`;
+  const check = "sleep 100 & echo $! > pid; wait";
   const result = await box.task("codex", ["--verify", check, "--idle-timeout", "4s"], 124);
-  assert.deepEqual([result.verdict, result.verify.exit_code, await box.survivors()], [
-    "done",
-    null,
-    [],
-  ]);
+  assert.deepEqual([result.verdict, result.verify.exit_code], ["done", null]);
+  assert.equal(await isAlive(Number(read(box.project, "pid"))), false);
 }, NEEDS.posix);
 
 test("cost is the CLI's own, else an estimate, else null", async (box) => {

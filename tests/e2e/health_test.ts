@@ -69,7 +69,7 @@ test("a CLI that fails or hangs on --version is broken, and is not left running"
   install(box, "codex", true, { "--version": { hangs: true } });
   const { code, stdout } = await box.run(["health", "claude", "codex"]);
   assert.deepEqual([code, stdout], [1, "claude\tbroken\t-\t-\ncodex\tbroken\t-\t-\n"]);
-  assert.deepEqual(await box.survivors(), []);
+  assert.deepEqual(box.survivors(), []);
 });
 
 const CATALOGUE = {

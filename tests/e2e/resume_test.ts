@@ -116,7 +116,7 @@ test("an answer from another session, or from a fresh one, is stopped and counts
     assert.match(read(result.run, "last.md"), /^VERDICT — BLOCKED/);
     if (name === "muse") await box.refused(["resume", first.id], /started afresh/);
   }
-  assert.deepEqual(await box.survivors(), []);
+  assert.deepEqual(box.survivors(), []);
 });
 
 test("of launches on one directory, or resumes of one session, only one runs", async (box) => {

@@ -18,7 +18,7 @@ test("a timeout ends the child and its grandchild, and keeps the verdict", async
   box.stub("codex", [workForEver, (cli) => cli.succeed()]);
   const result = await box.task("codex", ["--timeout", "6s"], 124);
   assert.deepEqual([result.outcome, result.verdict], ["timeout", "so far"]);
-  assert.deepEqual([box.logged("daemons").length, await box.survivors()], [1, []]);
+  assert.deepEqual([box.logged("daemons").length, box.survivors()], [1, []]);
   await box.json(["resume", result.id, "--timeout", "0"]);
 });
 
@@ -44,7 +44,7 @@ const DEADLINES = {
   async "a CLI that stays after its final event is stopped, and its answer stands"(box) {
     box.stub("claude", (cli) => (cli.succeed(), cli.hang()));
     const result = await box.task("claude");
-    assert.deepEqual([result.outcome, result.cli_exit_code, await box.survivors()], [
+    assert.deepEqual([result.outcome, result.cli_exit_code, box.survivors()], [
       "reported",
       null,
       [],
@@ -70,7 +70,7 @@ test("nothing outlives a run, and nothing else is touched", async (box) => {
   });
   try {
     await box.task("grok", ["--run", run]);
-    assert.deepEqual([box.logged("daemons").length, await box.survivors()], [3, []]);
+    assert.deepEqual([box.logged("daemons").length, box.survivors()], [3, []]);
     assert.ok(await isAlive(bystander.pid));
   } finally {
     bystander.kill();
@@ -89,7 +89,7 @@ test("SIGINT, SIGTERM and SIGKILL each leave a cancelled, resumable run and a ti
     await eventually(() => exists(run, "capture-status.txt"));
     const result = await box.json(["wait", run], exitCode);
     assert.deepEqual([result.outcome, result.verdict], ["cancelled", "so far"]);
-    assert.deepEqual([await box.survivors(), fs.readdirSync(box.project)], [[], []]);
+    assert.deepEqual([box.survivors(), fs.readdirSync(box.project)], [[], []]);
     await box.json(["resume", run]);
   });
 }, NEEDS.posix);
@@ -107,7 +107,7 @@ test(
     const { id, ended } = box.start(["--backend", "codex", "--task", "x"]);
     await box.until("working");
     assert.match((await box.run(["cancel", await id()])).stdout, /^cancelled/);
-    assert.deepEqual([(await ended).code, await box.survivors()], [143, []]);
+    assert.deepEqual([(await ended).code, box.survivors()], [143, []]);
     assert.deepEqual(fs.readdirSync(box.project).sort(), [".agents", ".aws"]);
   },
   NEEDS.posix,
@@ -116,10 +116,16 @@ test(
 test("SIGHUP and closed output do not end a run", async (box) => {
   box.stub("codex", async (cli) => (cli.signal("working"), await cli.until("go"), cli.succeed()));
   const run = box.folder("run");
-  const { child, ended } = box.start(["--backend", "codex", "--task", "x", "--run", run]);
+  const { child, ended, closeOutput } = box.start([
+    "--backend",
+    "codex",
+    "--task",
+    "x",
+    "--run",
+    run,
+  ]);
   await box.until("working");
-  child.stdout.destroy();
-  child.stderr.destroy();
+  closeOutput();
   process.kill(-child.pid, "SIGHUP");
   await sleep(500);
   box.signal("go");
@@ -166,7 +172,7 @@ test("a full disk ends the run with a clear error and whole files", async (box) 
   assert.match(result.evidence, /disk is full/);
   assert.deepEqual(JSON.parse(read(box.root, "kept", result.id, "result.json")), result);
   assert.equal(JSON.parse(read(box.root, "record")).result.outcome, "failed");
-  assert.deepEqual(await box.survivors(), []);
+  assert.deepEqual(box.survivors(), []);
 }, noNamespaces);
 
 test(

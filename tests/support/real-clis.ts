@@ -11,6 +11,8 @@ export const PINNED = {
   grok: "@xai-official/grok@1.0.41",
 };
 
+export const SKILLS_CLI = "skills@1.7.4";
+
 /** The path of the CLI's program. Install scripts are not run; this does their part. */
 export function installCli(name) {
   const modules = installPackage(PINNED[name]);

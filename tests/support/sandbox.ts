@@ -1,6 +1,6 @@
 /** A home, a PATH and a project built from nothing, and the product as a process inside them. */
 import assert from "node:assert/strict";
-import { spawn, spawnSync } from "node:child_process";
+import { spawnSync } from "node:child_process";
 import fs from "node:fs";
 import { delimiter, dirname, join } from "node:path";
 import process from "node:process";
@@ -56,7 +56,7 @@ export class Sandbox {
     DENO_NO_UPDATE_CHECK: "1",
     HARNESS_SUBAGENT_HOME: this.state,
   };
-  #started = [];
+  #started = new Set();
 
   constructor() {
     if (isWindows) {
@@ -110,34 +110,41 @@ export class Sandbox {
     return eventually(() => fs.existsSync(join(this.stubs, `sign-${sign}`)));
   }
 
-  /** The pids of stubs and their daemons that still run. */
-  async survivors() {
-    const pids = ["launches", "daemons", "questions"].flatMap((kind) => this.logged(kind))
-      .map(({ pid }) => pid);
-    return (await listProcesses("no mark")).map(({ pid }) => pid).filter((pid) =>
-      pids.includes(pid)
-    );
+  /** The stubs and daemons that still run. Each holds a lock, which no reused pid can fake. */
+  survivors() {
+    return fs.readdirSync(this.stubs).filter((name) => name.startsWith("alive-")).filter((name) => {
+      using file = Deno.openSync(join(this.stubs, name), { write: true });
+      return !file.tryLockSync(true);
+    });
   }
 
   /** Starts the product, as the leader of a process group. `ended` resolves with its output. */
   start(args, { input, env, cwd = this.project, command = COMMAND } = {}) {
-    const child = spawn(command[0], [...command.slice(1), ...args], {
+    // Not node:child_process, which would add `--allow-all` to a `deno run` without flags.
+    const child = new Deno.Command(command[0], {
+      args: [...command.slice(1), ...args],
       cwd,
+      clearEnv: true,
       env: { ...this.env, ...env },
       detached: !isWindows,
-      stdio: [input === undefined ? "ignore" : "pipe", "pipe", "pipe"],
-    });
-    child.stdin?.on("error", () => {}).end(input);
+      stdin: input === undefined ? "null" : "piped",
+      stdout: "piped",
+      stderr: "piped",
+    }).spawn();
+    if (input !== undefined) new Blob([input]).stream().pipeTo(child.stdin).catch(() => {});
     const output = { stdout: "", stderr: "" };
-    for (const name of ["stdout", "stderr"]) {
-      child[name].setEncoding("utf8").on("data", (text) => output[name] += text);
-    }
-    const ended = new Promise((resolve) =>
-      child.on("close", (code) => resolve({ code, ...output }))
+    const closing = new AbortController();
+    const reads = ["stdout", "stderr"].map((name) =>
+      child[name].pipeThrough(new TextDecoderStream())
+        .pipeTo(new WritableStream({ write: (text) => void (output[name] += text) }), closing)
+        .catch(() => {})
     );
+    const ended = Promise.all([child.status, ...reads])
+      .then(([{ code, signal }]) => ({ code: signal ? null : code, ...output }));
     const id = () => eventually(() => /run (\S+) started/.exec(output.stderr)?.[1]);
-    this.#started.push(child);
-    return { child, ended, id, output };
+    this.#started.add(child);
+    child.status.then(() => this.#started.delete(child));
+    return { child, ended, id, output, closeOutput: () => closing.abort() };
   }
 
   run(args, options) {

@@ -22,6 +22,13 @@ function write(stream, content) {
   for (let done = 0; done < bytes.length;) done += stream.writeSync(bytes.subarray(done));
 }
 
+/** Code that holds a lock for as long as its process lives. */
+const showLife = () => {
+  const file = JSON.stringify(join(folder, `alive-${crypto.randomUUID()}`));
+  return `(globalThis.life = Deno.createSync(${file})).lockSync(true);`;
+};
+(0, eval)(showLife());
+
 const question = args.join(" ");
 const answers = replies[question] ??
   (question === "--version" ? { out: `${name} 1.2.3\n` } : undefined);
@@ -117,7 +124,7 @@ const cli = {
   async daemon({ bare = false, holdsPipes = false, stubborn = false } = {}) {
     const ready = join(folder, `ready-${crypto.randomUUID()}`);
     const code = `${stubborn ? 'Deno.addSignalListener("SIGTERM", () => {});' : ""}
-      Deno.writeTextFileSync(Deno.args[0], ""); setTimeout(() => {}, 120000);`;
+      ${showLife()} Deno.writeTextFileSync(Deno.args[0], ""); setTimeout(() => {}, 120000);`;
     const child = spawn(Deno.execPath(), ["eval", "--no-config", code, ready], {
       detached: true,
       env: bare ? { DENO_DIR: env.DENO_DIR } : env,

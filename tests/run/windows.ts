@@ -2,10 +2,10 @@
 import fs from "node:fs";
 import { join } from "node:path";
 import process from "node:process";
-import { findProgram } from "../lib/system/find-program.ts";
-import { compile, executableName } from "./compile.ts";
-import { counted, printTotals } from "./run-tests.ts";
-import { installPackage, mustRun, ROOT, succeeds } from "./tools.ts";
+import { findProgram } from "../../lib/system/find-program.ts";
+import { bunProgram, compile, executableName } from "../../scripts/compile.ts";
+import { counted, printTotals } from "./counting.ts";
+import { CACHE, installPackage, mustRun, ROOT, succeeds } from "../../scripts/tools.ts";
 
 /** Debian 13 in a folder: Debian 12's Wine 8 cannot load Deno. It takes 2.4 GB. */
 const SYSTEM = process.env.HARNESS_SUBAGENT_WINE_ROOT ?? "/var/tmp/harness-subagent-wine";
@@ -36,50 +36,62 @@ function stage(): void {
 }
 
 /** In namespaces of its own, so that its mounts and Wine's servers end with it. */
-function testUnderWine(title: string, command?: string[]): void {
+function inWine(script: string, args: string[] = [], command?: string[]): boolean {
   const environment = [
     "HOME=/root",
     "PATH=/usr/bin:/bin",
     "LANG=C.UTF-8",
     "WINEDEBUG=-all",
+    "WINEPREFIX=/stage/prefix",
+    "XDG_RUNTIME_DIR=/tmp",
     "NO_COLOR=1",
     "DENO_DIR=Z:/stage/cache",
     "DENO_NO_UPDATE_CHECK=1",
     ...(command ? [`HARNESS_SUBAGENT_TEST_COMMAND=${JSON.stringify(command)}`] : []),
   ];
-  const tests = [
-    "test",
-    "-A",
-    "--no-check",
-    "--junit-path",
-    "../junit.xml",
-    ...(Deno.args.length > 0 ? Deno.args : ["tests/e2e"]),
-  ];
+  const isolated = ["unshare", "--mount", "--net", "--pid", "--kill-child", "chroot", SYSTEM];
+  const shell = ["sh", "-c", `mount -t proc proc /proc && ${script}`, "sh", ...args];
+  return succeeds([...isolated, "env", "-i", ...environment, ...shell]);
+}
+
+function testInWine(title: string, selection: string[], command?: string[]): void {
+  const tests = ["test", "-A", "--no-check", "--junit-path", "../junit.xml", ...selection];
   // Deno cannot use the handles that Wine makes of a file or a terminal, hence the pipes.
   const script =
-    'mount -t proc proc /proc && cd /stage/source && true | wine ../deno.exe "$@" 2>&1 | cat';
+    `cd /stage/source && true | { timeout 25m wine ../deno.exe "$@"; wineserver -k; } 2>&1 | cat`;
   counted(title, (report) => {
     const result = join(STAGE, "junit.xml");
-    fs.rmSync(result, { force: true });
-    const isolated = ["unshare", "--mount", "--net", "--pid", "--fork", "chroot", SYSTEM];
-    const ran = succeeds([
-      ...isolated,
-      "env",
-      "-i",
-      ...environment,
-      "sh",
-      "-c",
-      script,
-      "sh",
-      ...tests,
-    ]);
+    const ran = inWine(script, tests, command);
     if (fs.existsSync(result)) fs.copyFileSync(result, report);
+    fs.rmSync(result, { force: true });
     return ran;
   });
 }
 
+function replaceWmic(): void {
+  const wmic = join(STAGE, "prefix/drive_c/windows/system32/wbem/wmic.exe");
+  const source = join(ROOT, "tests/support/wmic-for-wine.js");
+  fs.rmSync(wmic);
+  mustRun([
+    bunProgram(),
+    "build",
+    "--compile",
+    "--target=bun-windows-x64",
+    "--outfile",
+    wmic,
+    source,
+  ], { cwd: CACHE });
+}
+
 setUpWine();
 stage();
-testUnderWine("Windows: the executable", [`Z:/stage/${executableName("windows-x64")}`]);
-testUnderWine("Windows: deno.exe with the source");
+if (!inWine("wineboot --init 2>/dev/null && wineserver --wait")) {
+  throw new Error("Wine did not start");
+}
+const executable = [`Z:/stage/${executableName("windows-x64")}`];
+const selection = Deno.args.length > 0 ? Deno.args : ["tests/e2e"];
+testInWine("Windows: with taskkill alone", ["--filter", "a timeout ends", "tests/e2e"], executable);
+replaceWmic();
+testInWine("Windows: the executable", selection, executable);
+testInWine("Windows: deno.exe with the source", selection);
 printTotals();

@@ -2,11 +2,11 @@
 import fs from "node:fs";
 import { join } from "node:path";
 import process from "node:process";
-import { CACHE, succeeds } from "./tools.ts";
+import { CACHE, succeeds } from "../../scripts/tools.ts";
 
 const totals = { passed: 0, failed: 0, skipped: 0 };
 
-export const TEST_FLAGS = ["test", "--allow-all", "--no-check", "--parallel"];
+const TEST_FLAGS = ["test", "--allow-all", "--no-check", "--parallel"];
 
 /** `run` gets the report's path and says whether the tests' process succeeded. */
 export function counted(title: string, run: (report: string) => boolean): void {

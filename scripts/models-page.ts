@@ -1,0 +1,36 @@
+/** `deno task docs`: writes references/models.md from the model table. */
+import fs from "node:fs";
+import { join } from "node:path";
+import { modelRows } from "../lib/output/model-rows.ts";
+import { BUILT_IN_MODELS } from "../lib/registry/model-table.ts";
+import { ROOT } from "./tools.ts";
+
+export const MODELS_PAGE = join(ROOT, "references", "models.md");
+
+export function modelsPage(): string {
+  const [heading = [], ...rows] = modelRows(BUILT_IN_MODELS);
+  const table = [heading, heading.map(() => "---"), ...rows].map((row) => `| ${row.join(" | ")} |`);
+  return `<!-- deno-fmt-ignore-file -->
+<!-- Written by \`deno task docs\` from lib/registry/model-table.ts. -->
+
+# Models
+
+\`--model\` takes an id or a name, in any case and spacing. A family alone (Opus, Astra, Grok) means
+its newest model, and Muse means Wonder. Without \`--effort\` the CLI's default applies. A higher
+effort uses more tokens; the rate stays the same.
+
+${table.join("\n")}
+
+Prices are US dollars per million tokens at the standard, short-context rate: list prices of October
+2026, and claude 2.1.358's catalogue for the newest Claude models. \`-\` means unknown.
+
+- \`models --refresh\` adds what the installed CLIs list, and a family name then follows. Use it when
+  a vendor has a new model, and name a version when your CLI does not have the newest yet.
+- With \`--backend\`, an unlisted id is passed on, unless it belongs to another CLI.
+- agy and cursor serve many vendors' models and have no fixed list: give \`--backend\` and the id.
+- codex's \`ultra\` lets it start its own sub-agents. Wonder Full needs a higher Muse plan.
+- Muse ids that end in \`-contributor\` are refused: they let the vendor train on the session.
+`;
+}
+
+if (import.meta.main) fs.writeFileSync(MODELS_PAGE, modelsPage());

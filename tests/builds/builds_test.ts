@@ -1,0 +1,114 @@
+/** Needs the files in dist/; `deno task test:builds` makes them first. */
+import assert from "node:assert/strict";
+import { spawnSync } from "node:child_process";
+import { createHash } from "node:crypto";
+import fs from "node:fs";
+import { dirname, join } from "node:path";
+import process from "node:process";
+import { pathToFileURL } from "node:url";
+import { PERMISSION_FLAGS } from "../../lib/permissions.ts";
+import { findProgram } from "../../lib/system/find-program.ts";
+import { VERSION } from "../../lib/version.ts";
+import { BUNDLE } from "../../scripts/bundle.ts";
+import { executableName, HOST } from "../../scripts/compile.ts";
+import { DIST, installPackage, ROOT } from "../../scripts/tools.ts";
+import { startMockModel } from "../support/mock-model.ts";
+import { SKILLS_CLI, useRealCli } from "../support/real-clis.ts";
+import { exists, read } from "../support/sandbox.ts";
+import { test } from "../support/test.ts";
+
+/** A foreground task, a background one, and the version. */
+async function checkInstalled(box, command, env) {
+  box.stub("codex");
+  assert.equal(
+    (await box.run(["--version"], { command, env })).stdout,
+    `harness-subagent ${VERSION}\n`,
+  );
+  for (const args of [[], ["--wait", "1m"]]) await box.task("codex", args, 0, { command, env });
+}
+
+function formatOf(bytes) {
+  if (bytes.toString("latin1", 0, 4) === "\x7fELF") {
+    return `linux-${{ 62: "x64", 183: "arm64" }[bytes.readUInt16LE(18)]}`;
+  }
+  if (bytes.readUInt32LE(0) === 0xfeedfacf) return `darwin-${{ 7: "x64", 12: "arm64" }[bytes[4]]}`;
+  const machine = bytes.readUInt16LE(bytes.readUInt32LE(0x3c) + 4);
+  return `windows-${{ 0x8664: "x64", 0xaa64: "arm64" }[machine]}`;
+}
+
+test("six executables have their system's format and their checksum", () => {
+  const lines = read(DIST, "SHA256SUMS").trim().split("\n").map((line) => line.split("  "));
+  assert.equal(lines.length, 6);
+  for (const [sum, name] of lines) {
+    const bytes = fs.readFileSync(join(DIST, name));
+    assert.equal(executableName(formatOf(bytes)), name);
+    assert.equal(createHash("sha256").update(bytes).digest("hex"), sum);
+  }
+});
+
+test("deno compile takes our flags, and a failed download names the other way", (box) => {
+  const compile = (env) =>
+    spawnSync(Deno.execPath(), ["task", "compile", "--target", HOST, "--out", box.home], {
+      cwd: ROOT,
+      env: { ...process.env, ...env },
+      encoding: "utf8",
+    });
+  // The file does not run, since `deno` only stands in for the runtime.
+  assert.equal(compile({ DENORT_BIN: Deno.execPath() }).status, 0);
+  assert.ok(exists(box.home, executableName(HOST)));
+  const failed = compile({ DENORT_BIN: join(box.home, "absent") });
+  assert.deepEqual([failed.status, /--runtime bun/.test(failed.stderr)], [1, true]);
+});
+
+test("the bundle runs on Deno with an empty cache", (box) => {
+  const copy = join(box.home, "bundle.mjs");
+  fs.copyFileSync(BUNDLE, copy);
+  return checkInstalled(box, [Deno.execPath(), "run", ...PERMISSION_FLAGS, copy], {
+    DENO_DIR: box.folder("cache"),
+  });
+});
+
+test("the npm tarball installs a harness-subagent command", async (box) => {
+  box.link("node", findProgram("node"));
+  const tarball = join(DIST, `harness-subagent-${VERSION}.tgz`);
+  const install = await box.run(["install", "-g", "--offline", "--prefix", box.root, tarball], {
+    command: [findProgram("npm")],
+  });
+  assert.equal(install.code, 0, install.stderr);
+  await checkInstalled(box, [join(box.bin, "harness-subagent")]);
+  box.stub("codex", (cli) => (cli.init(), cli.fail("broke")));
+  const failed = await box.task("codex", [], 1, { command: [join(box.bin, "harness-subagent")] });
+  assert.equal(failed.resume_command, `harness-subagent resume ${failed.id}`);
+});
+
+const node22 = process.env.HARNESS_SUBAGENT_TEST_NODE22;
+
+test("skills add installs a skill that runs, and that Claude Code answers to", async (box) => {
+  const skills = join(installPackage(SKILLS_CLI), ".bin", "skills");
+  const args = [
+    "add",
+    pathToFileURL(ROOT).href,
+    "--skill",
+    "harness-subagent",
+    "--agent",
+    "claude-code",
+    "--global",
+    "--yes",
+  ];
+  const added = await box.run(args, { command: [node22, skills], env: { DISABLE_TELEMETRY: "1" } });
+  assert.equal(added.code, 0, added.stdout + added.stderr);
+  const main = join(box.home, ".claude", "skills", "harness-subagent", "main.ts");
+  const files = () => fs.readdirSync(dirname(main), { recursive: true });
+  const before = files();
+  await checkInstalled(box, [Deno.execPath(), "run", "-q", "-P", main]);
+  assert.deepEqual(files(), before);
+
+  const model = startMockModel();
+  useRealCli(box, "claude", model);
+  await box.run(["-p"], {
+    command: [join(box.bin, "claude")],
+    input: "/harness-subagent ask Astra",
+  });
+  await model.close();
+  assert.match(model.requests[0], /captured does not mean correct/i);
+}, !node22 && "HARNESS_SUBAGENT_TEST_NODE22 names no Node 22, which the skills CLI needs");

@@ -1,0 +1,97 @@
+import assert from "node:assert/strict";
+import fs from "node:fs";
+import { dirname, join } from "node:path";
+import { split } from "shlex";
+import { resultSchema } from "../../lib/capture/result.ts";
+import { VERSION } from "../../lib/version.ts";
+import { MODELS_PAGE, modelsPage } from "../../scripts/models-page.ts";
+import { exists, read, ROOT } from "../support/sandbox.ts";
+import { NEEDS, test } from "../support/test.ts";
+
+const PAGES = [
+  "README.md",
+  "SKILL.md",
+  ...fs.readdirSync(join(ROOT, "references")).map((name) => `references/${name}`),
+];
+const OURS =
+  /^(?:harness-subagent(?:\.exe)?|(?:deno|npx(?:\.cmd)? -y deno@[\d.]+) run -q -P SKILL_DIR\/main\.ts) (.*)/;
+
+for (const page of ["README.md", "SKILL.md"]) {
+  test(
+    `every command in ${page} runs`,
+    async (box) => {
+      const replies = {
+        "auth status": {},
+        "login status": {},
+        models: { out: "You are logged in" },
+      };
+      for (const name of ["claude", "codex", "grok"]) box.stub(name, undefined, { replies });
+      fs.writeFileSync(join(box.bin, "npm"), "#!/bin/sh\n", { mode: 0o755 });
+      box.repository({ "brief.md": "Review it" });
+      const { tasks } = JSON.parse(read(ROOT, "deno.json"));
+      const lines = [...read(ROOT, page).matchAll(/```(?:sh|powershell)\n([^]*?)\n```/g)].flatMap((
+        [, block],
+      ) => block.split("\n"));
+      assert.ok(lines.length > 0);
+      let run;
+      for (const line of lines) {
+        // CI runs the tasks themselves.
+        if (/ task (\w+)/.exec(line)?.[1] in tasks) continue;
+        const { code, stdout, stderr } = await box.run(
+          split(OURS.exec(line)[1]).map((word) => word === "RUN" ? run : word),
+        );
+        assert.equal(code, 0, `${line}\n${stdout}${stderr}`);
+        run = /run (\S+) started/.exec(stderr)?.[1] ?? run;
+      }
+    },
+    NEEDS.posix,
+    NEEDS.git,
+  );
+}
+
+test("the models page is the one that the table gives", () => {
+  assert.equal(read(MODELS_PAGE), modelsPage());
+});
+
+test("links lead to files, and versions agree", () => {
+  for (const page of PAGES) {
+    for (const [, target] of read(ROOT, page).matchAll(/\]\(([^)#]+)/g)) {
+      assert.ok(exists(ROOT, dirname(page), target), `${page}: ${target}`);
+    }
+  }
+  const everything = [
+    ...PAGES,
+    "scripts/start.sh",
+    ".ci/run",
+    ".github/workflows/test.yml",
+    ".github/workflows/release.yml",
+  ]
+    .map((page) => read(ROOT, page)).join("\n");
+  assert.equal(new Set(everything.match(/(?<=deno@|deno-version: )[\d.]+/g)).size, 1);
+  assert.deepEqual([...new Set(everything.match(/(?<=harness-subagent-)[\d.]+(?=\.tgz)/g))], [
+    VERSION,
+  ]);
+  assert.ok(read(ROOT, "CHANGELOG.md").includes(`## ${VERSION}`));
+});
+
+test("the manual names every option of spawn and every field of the result", async (box) => {
+  const options = (await box.run(["spawn", "--help"])).stdout.match(/(?<=^ {2})--[\w-]+/gm);
+  for (const option of options) {
+    assert.ok(read(ROOT, "references/commands.md").includes(`\`${option}`), option);
+  }
+  for (const field of Object.keys(resultSchema().shape)) {
+    assert.ok(read(ROOT, "references/run-files.md").includes(`\`${field}\``), field);
+  }
+});
+
+test("the skill's front matter is valid, and its evals are whole", () => {
+  const front = read(ROOT, "SKILL.md").split("---\n")[1];
+  assert.deepEqual(front.match(/^\w+/gm), ["name", "description", "license", "compatibility"]);
+  assert.ok(/description:([^]*?)^license/m.exec(front)[1].length <= 1024);
+  const { skill_name, evals } = JSON.parse(read(ROOT, "tests/evals.json"));
+  assert.ok(front.startsWith(`name: ${skill_name}\n`));
+  assert.ok(
+    evals.length >= 10 &&
+      evals.every((each) => each.prompt && each.expected_output && each.expectations.length),
+  );
+});

@@ -1,0 +1,101 @@
+import assert from "node:assert/strict";
+import fs from "node:fs";
+import { join } from "node:path";
+import { pathToFileURL } from "node:url";
+import { PERMISSION_FLAGS } from "../../lib/permissions.ts";
+import { read, ROOT } from "../support/sandbox.ts";
+import { test } from "../support/test.ts";
+
+const SOURCES = fs.readdirSync(join(ROOT, "lib"), { recursive: true })
+  .filter((path) => path.endsWith(".ts")).map((
+    path,
+  ) => [path.replaceAll("\\", "/"), read(ROOT, "lib", path)]);
+
+/** Each folder may import only from those that it lists. */
+const LAYERS = {
+  text: [],
+  system: ["text"],
+  registry: ["text"],
+  capture: ["text", "system", "registry"],
+  health: ["text", "system", "registry"],
+  store: ["text", "system", "registry", "capture"],
+  workspace: ["text", "system", "capture"],
+  output: ["text", "system", "registry", "capture"],
+  spawn: ["text", "system", "registry", "capture", "store", "workspace"],
+  commands: [
+    "text",
+    "system",
+    "registry",
+    "capture",
+    "health",
+    "store",
+    "workspace",
+    "output",
+    "spawn",
+  ],
+};
+
+test("imports between modules go one way", () => {
+  let imports = 0;
+  for (const [path, source] of SOURCES.filter(([path]) => path.includes("/"))) {
+    const [own] = path.split("/");
+    for (const [, folder] of source.matchAll(/"(?:\.\.\/)+(\w+)\/[\w/-]+\.ts"/g)) {
+      imports++;
+      assert.ok(LAYERS[own].includes(folder), `${path} imports from ${folder}`);
+    }
+  }
+  assert.ok(imports > 0);
+});
+
+test("only permissions.ts uses Deno, and only the registry knows which CLI runs", () => {
+  const matching = (pattern) =>
+    SOURCES.filter(([, source]) => pattern.test(source)).map(([path]) => path);
+  assert.deepEqual(matching(/\bDeno\.\w/), ["permissions.ts"]);
+  const naming = matching(/"(claude|codex|grok|agy|cursor|muse)"/);
+  assert.deepEqual(naming.filter((path) => !path.startsWith("registry/")), []);
+});
+
+test("deno.json grants what the modules need and nothing else", () => {
+  const granted = Object.keys(JSON.parse(read(ROOT, "deno.json")).permissions.default);
+  assert.deepEqual(granted, ["read", "write", "env", "run"]);
+  assert.deepEqual(granted.map((name) => `--allow-${name}`), PERMISSION_FLAGS);
+});
+
+test("each command gives up what it does not need, even when started with everything", async (box) => {
+  const probe = join(box.root, "probe.ts");
+  fs.writeFileSync(
+    probe,
+    `import { runCommand } from "${pathToFileURL(join(ROOT, "lib/commands/index.ts"))}";
+    const deno = Deno.execPath();
+    await runCommand(Deno.args);
+    const actions = {
+      write: () => Deno.writeTextFileSync("written", ""),
+      run: () => new Deno.Command(deno, { args: ["--version"] }).outputSync(),
+      net: () => Deno.listen({ hostname: "127.0.0.1", port: 0 }).close(),
+    };
+    const isDenied = (name) => { try { actions[name](); } catch (error) { return error.name === "NotCapable"; } };
+    console.error("denied:", Object.keys(actions).filter(isDenied).join());`,
+  );
+  const command = [Deno.execPath(), "run", "-qA", "--config", join(ROOT, "deno.json"), probe];
+  const denied = {
+    limit: "write,run,net",
+    models: "write,run,net",
+    health: "write,net",
+    status: "write,net",
+    clean: "net",
+  };
+  for (const [name, expected] of Object.entries(denied)) {
+    assert.equal(
+      /denied: (.*)/.exec((await box.run([name], { command })).stderr)?.[1],
+      expected,
+      name,
+    );
+  }
+});
+
+test("without permissions, the command prints the line to use", async (box) => {
+  const command = [Deno.execPath(), "run", join(ROOT, "main.ts")];
+  await box.refused(["--model", "Astra", "--task", "x"], /start it as: deno run -P ".*main\.ts"/, {
+    command,
+  });
+});

@@ -1,0 +1,76 @@
+import assert from "node:assert/strict";
+import * as fc from "fast-check";
+import { adapterFor, ADAPTERS } from "../../lib/registry/clis.ts";
+import { SEEDED, testsOf } from "../support/module-test.ts";
+
+const test = testsOf("registry");
+
+const REQUEST = {
+  prompt: "PROMPT",
+  promptFile: "PROMPT_FILE",
+  logFile: "LOG",
+  cwd: "CWD",
+  runDirectory: "RUN",
+  model: "M",
+  effort: "E",
+  images: [],
+  readOnly: false,
+  timeoutMs: 0,
+  sessionId: "ID",
+  resuming: true,
+};
+const line = (name, changes) =>
+  adapterFor(name).invocation({ ...REQUEST, ...changes }).args.join(" ");
+
+test("each CLI is asked for spawn.sh's permissions and no more", () => {
+  const permissions = {
+    claude: "-p --permission-mode auto --tools Bash,Read,Edit,Write,Glob,Grep --output-format",
+    codex: "exec --approve-for-me --add-dir RUN -C CWD resume -m M",
+    grok: "--permission-mode auto -m M --cwd CWD",
+    agy: '--mode auto --sandbox --settings {"toolPermission":"proceed-in-sandbox"} --add-dir CWD',
+    cursor: "-p --trust --force --output-format stream-json --workspace CWD --add-dir RUN",
+    muse: "exec --json --disable-approval --user-input-auto-resolve",
+  };
+  for (const [name, expected] of Object.entries(permissions)) {
+    assert.ok(line(name).includes(expected), line(name));
+    assert.doesNotMatch(line(name), /bypass|always-approve|danger|yolo|trust-workspace|PROMPT\b/);
+  }
+});
+
+test("codex keeps its sub-agents only at the effort that asks for them", () => {
+  assert.match(line("codex"), /agents\.enabled=false/);
+  assert.doesNotMatch(line("codex", { effort: "ultra" }), /agents\.enabled/);
+});
+
+test("an event of any shape is read without an error", () => {
+  const kind = fc.constantFrom(
+    "result",
+    "assistant",
+    "user",
+    "error",
+    "tool_call",
+    "item.completed",
+    "run.usage",
+  );
+  const field = fc.constantFrom(
+    "message",
+    "result",
+    "item",
+    "usage",
+    "payload",
+    "errors",
+    "tool_call",
+    "error",
+  );
+  fc.assert(
+    fc.property(
+      kind,
+      fc.dictionary(field, fc.jsonValue()),
+      (type, fields) =>
+        ADAPTERS.every((adapter) =>
+          Array.isArray(adapter.readEvent({ ...fields, type, event: type, payload_type: type }))
+        ),
+    ),
+    SEEDED,
+  );
+});

@@ -1,0 +1,14 @@
+/** `deno task test`: every test of the source, the real CLIs included. */
+import { offline } from "../../scripts/tools.ts";
+import { installCli, PINNED } from "../support/real-clis.ts";
+import { isWindows } from "../support/sandbox.ts";
+import { printTotals, runSuite } from "./counting.ts";
+
+const MODULES = ["text", "system", "registry", "capture", "spawn", "workspace", "health"];
+
+runSuite("modules, project and end to end", {
+  paths: [...MODULES, "project", "e2e"].map((folder) => `tests/${folder}`),
+});
+if (!isWindows) Object.keys(PINNED).forEach(installCli);
+runSuite("the real CLIs, with a scripted model", { paths: ["tests/real"], wrap: offline });
+printTotals();
