@@ -2,7 +2,7 @@ import type { Adapter } from "../registry/adapter.ts";
 import type { ChildEvent, TurnEnd } from "../registry/events.ts";
 import { oneLine } from "../text/display.ts";
 import { Excerpt } from "../text/excerpt.ts";
-import { LineSplitter, OVERLONG } from "../text/lines.ts";
+import { type Line, LineSplitter, OVERLONG } from "../text/lines.ts";
 import { EventReader, type StreamEvent } from "./event-reader.ts";
 import { isRetryNotice } from "./retry-notice.ts";
 import { SESSION_ID } from "./session-files.ts";
@@ -49,7 +49,7 @@ export class Transcript {
 
   readStdout(chunk: Uint8Array): void {
     const events = this.#events.push(chunk);
-    for (const event of events) this.#take(event);
+    this.#takeAll(events);
     if (events.length === 0 || events.some(isProgress)) this.progress++;
   }
 
@@ -59,7 +59,7 @@ export class Transcript {
   }
 
   finish(): void {
-    for (const event of this.#events.finish()) this.#take(event);
+    this.#takeAll(this.#events.finish());
     this.#takeStderr(this.#stderrLines.finish());
   }
 
@@ -73,7 +73,15 @@ export class Transcript {
     return oneLine(this.#action, 120) || null;
   }
 
-  #takeStderr(lines: (string | typeof OVERLONG)[]): void {
+  #takeAll(events: StreamEvent[]): void {
+    for (const event of events) this.#take(event);
+    // In one piece: a string grown line by line takes many times its length in memory.
+    this.plain.append(
+      events.flatMap((each) => each.kind === "plain" ? [each.text, "\n"] : []).join(""),
+    );
+  }
+
+  #takeStderr(lines: Line[]): void {
     for (const line of lines) {
       if (line !== OVERLONG) this.adapter.readStderr?.(line).forEach((event) => this.#take(event));
     }
@@ -96,6 +104,8 @@ export class Transcript {
       case "fragment":
         return this.#work("writing a message");
       case "tool":
+        // Work goes on, on paid extras or after a retry, so that limit and notice are history.
+        this.resetAt = this.notice = undefined;
         return this.#work(`${event.name} ${event.detail}`);
       case "denied":
         if (this.denials.size < DENIALS_LIMIT) this.denials.add(oneLine(event.action));
@@ -122,8 +132,6 @@ export class Transcript {
         this.turnIsOpen = false;
         this.isOver = true;
         return;
-      case "plain":
-        return this.plain.append(`${event.text}\n`);
       case "overlong":
         // It may have been the final event.
         this.turnIsOpen = false;

@@ -1,11 +1,13 @@
+import { isUnfinished } from "../capture/result.ts";
 import { CommandError, EXIT } from "../errors.ts";
 import { print } from "../output/print.ts";
 import { keepOnly } from "../permissions.ts";
+import { Run } from "../spawn/run.ts";
 import { settleIfLost } from "../spawn/settle.ts";
 import { statePath } from "../store/home.ts";
 import { findRecord } from "../store/lookup.ts";
-import { loadRecords, saveRecord } from "../store/records.ts";
-import { isUnfinished } from "../capture/result.ts";
+import type { RunRecord } from "../store/record.ts";
+import { loadRecords } from "../store/records.ts";
 import { suggestedCommand } from "../system/self.ts";
 import { someOf } from "../text/display.ts";
 import { applyWork } from "../workspace/apply.ts";
@@ -38,11 +40,16 @@ export const apply = defineCommand({
     }
     const copy = Worktree.open(statePath("worktrees", worktree.id));
     const paths = copy ? await applyWork(copy) : [];
-    for (const record of sharing) {
-      if (record.result.worktree) record.result.worktree.unapplied = false;
-      saveRecord(record);
-    }
+    sharing.forEach(markApplied);
     print(paths.length === 0 ? "nothing new to apply" : `applied: ${someOf(paths, 20)}`);
     return EXIT.ok;
   },
 });
+
+function markApplied(record: RunRecord): void {
+  const run = new Run(record);
+  if (!run.result.worktree?.unapplied) return;
+  run.update({ worktree: { ...run.result.worktree, unapplied: false } });
+  run.save();
+  if (run.directory.isIntact()) run.writeResult(run.directory);
+}

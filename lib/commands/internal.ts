@@ -55,6 +55,7 @@ export const reap = internal("internal-reap", async () => {
   for await (const chunk of process.stdin) last = lines.push(chunk).at(-1) ?? last;
   const record = parseJson(String(last), recordSchema());
   if (!record) return;
+  record.supervisor.seenAt = Date.now();
   const killed = cancellation("the command that started the run was killed");
   await settle(record, record.plan.background ? LOST : killed);
 });

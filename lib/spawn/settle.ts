@@ -24,6 +24,9 @@ export async function settleIfLost(seen: RunRecord): Promise<RunRecord> {
 /** Safe to do twice, even at once: every step ends in the same state. */
 export async function settle(record: RunRecord, stop: Stop): Promise<RunRecord> {
   const run = new Run(record);
+  // A supervisor forgets the root when it exits, so it was ours for as long as that one lived.
+  const { tree: { root }, supervisor } = record;
+  if (root) root.until = Math.max(root.until, supervisor.seenAt);
   run.requestStop(stop);
   await run.tree.end();
   const stored = record.stored ? loadRecord(record.plan.id) : undefined;

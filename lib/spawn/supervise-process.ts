@@ -14,7 +14,8 @@ const TICK_MS = 100;
 /** A longer gap between two ticks is a laptop's sleep, in which the child could not work either. */
 const LONGEST_TICK_MS = 5 * SECOND;
 const LINGER_MS = 10 * SECOND;
-const SURVEY_MS = isWindows ? 10 * SECOND : SECOND;
+/** A survey takes milliseconds on Linux and up to a second on Windows; this bounds its share. */
+const SURVEY_PAUSE_FACTOR = 5;
 
 /** Where one output stream goes: to an open file first, then to a reader. */
 export interface Sink {
@@ -42,6 +43,7 @@ export async function superviseProcess(run: Run, command: Command, watch: Watch)
       },
     );
     run.tree.adopt(child, launchedAt);
+    // Windows has no marks, so the watchdog must know the root for as long as it lives.
     if (isWindows) await run.checkpoint();
     const over = new AbortController();
     const watching = watchDeadlines(run, watch, over.signal);
@@ -53,6 +55,7 @@ export async function superviseProcess(run: Run, command: Command, watch: Watch)
       await surveying;
       const survivors = await run.tree.end();
       if (survivors.length > 0) run.warn(`these processes could not be ended: ${survivors}`);
+      if (isWindows) await run.checkpoint();
       await drain();
     }
   } finally {
@@ -113,10 +116,12 @@ async function watchDeadlines(run: Run, watch: Watch, over: AbortSignal): Promis
 
 /** Remembers descendants while their parents live, in case they drop the mark and break away. */
 async function keepSurveying(run: Run, over: AbortSignal): Promise<void> {
-  for (let saved = "";;) {
-    await sleep(SURVEY_MS, over);
+  for (let saved = "", tookMs = 0;;) {
+    await sleep(Math.max(SECOND, Math.min(SURVEY_PAUSE_FACTOR * tookMs, 10 * SECOND)), over);
     if (over.aborted) return;
+    const start = performance.now();
     await run.tree.survey();
+    tookMs = performance.now() - start;
     const known = JSON.stringify(run.tree.identity.known);
     if (known !== saved) await run.checkpoint();
     saved = known;

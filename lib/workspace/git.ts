@@ -8,7 +8,9 @@ import type { Environment } from "../system/platform.ts";
 import { lastLines } from "../text/display.ts";
 import { MINUTE } from "../text/duration.ts";
 
-/** Long enough for a huge tree; a pipe planted as `.gitignore` would block git for ever. */
+/** A pipe planted as `.gitignore` would block a listing for ever. */
+const LIST_TIMEOUT_MS = MINUTE;
+/** Enough to hash a huge tree. */
 const TIMEOUT_MS = 5 * MINUTE;
 const NO_PROGRAMS = ["core.fsmonitor=false", "core.hooksPath=/dev/null", "gc.auto=0"];
 
@@ -50,7 +52,8 @@ export class Git {
     const settings = [...this.settings, ...NO_PROGRAMS].flatMap((setting) => ["-c", setting]);
     const env = { ...baseEnvironment(), ...this.environment };
     const command = { program, args: [...settings, ...args], cwd: this.cwd, env, input };
-    const { code, stdout, stderr } = await runTool(command, TIMEOUT_MS);
+    const timeoutMs = args[0] === "ls-files" ? LIST_TIMEOUT_MS : TIMEOUT_MS;
+    const { code, stdout, stderr } = await runTool(command, timeoutMs);
     if (code !== 0) throw new GitError(args[0] ?? "", stderr);
     return stdout;
   }

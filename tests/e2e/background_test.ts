@@ -29,6 +29,10 @@ test("a background run is waited for in slices", async (box) => {
 
   const following = box.start(["logs", id, "--follow"]);
   await eventually(() => following.output.stdout);
+  // Windows can find a daemon only while its parent lives, or from an earlier look.
+  await eventually(() =>
+    box.record(id).tree.known.some(({ pid }) => pid === box.logged("daemons")[0]?.pid)
+  );
   box.signal("go");
   assert.equal((await box.json(["wait", id])).verdict, "done");
   assert.equal(
