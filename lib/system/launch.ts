@@ -1,6 +1,7 @@
 /** The one place that starts a program and talks to it over pipes. */
 import { Buffer } from "node:buffer";
 import { type ChildProcess, spawn, type SpawnOptions } from "node:child_process";
+import { isDeno } from "../permissions.ts";
 import { atMost } from "./clock.ts";
 import { windowsPowerShell } from "./find-program.ts";
 import { type Environment, isWindows } from "./platform.ts";
@@ -35,10 +36,14 @@ const SIGNALS = "HUP INT QUIT ILL TRAP ABRT BUS FPE KILL USR1 SEGV USR2 PIPE ALR
 
 /** Starts the command in a session of its own, out of reach of the terminal's signals. */
 export async function launch(command: Command, listeners: Listeners): Promise<Launched> {
+  const spools = isWindows && isDeno
+    ? [listeners.stdout, listeners.stderr].map((await import("./spool.ts")).openSpool)
+    : [];
+  const [stdout = "pipe", stderr = "pipe"] = spools.map(({ descriptor }) => descriptor);
   const child = await start(command, {
     cwd: command.cwd,
     env: command.env,
-    stdio: [command.input === undefined ? "ignore" : "pipe", "pipe", "pipe"],
+    stdio: [command.input === undefined ? "ignore" : "pipe", stdout, stderr],
     detached: !isWindows,
     windowsHide: true,
     windowsVerbatimArguments: command.verbatim,
@@ -52,13 +57,14 @@ export async function launch(command: Command, listeners: Listeners): Promise<La
   // A child may exit without reading its input.
   child.stdin?.on("error", () => {}).end(command.input ?? "");
   const closed = (["stdout", "stderr"] as const).map((name) =>
-    new Promise((resolve) => {
+    child[name] && new Promise((resolve) => {
       child[name]?.on("data", listeners[name]).on("error", resolve).on("end", resolve);
     })
   );
   const drain = async (): Promise<void> => {
     await atMost(DRAIN_MS, Promise.all(closed));
     for (const stream of [child.stdin, child.stdout, child.stderr]) stream?.destroy();
+    for (const spool of spools) spool.finish();
     child.unref();
   };
   return { child, exited, drain };

@@ -25,7 +25,8 @@ export function counted(title: string, run: (report: string) => boolean): void {
   totals.passed += all - failed - skipped;
   // A run that crashed, or found no tests, is a failure too.
   totals.failed += failed || (succeeded && all > 0 ? 0 : 1);
-  totals.skipped += skipped;
+  // The report also calls a test skipped that a filter left out.
+  totals.skipped += count(/<testcase [^>]*\(skipped: /g);
 }
 
 export interface Suite {

@@ -154,7 +154,7 @@ export class Sandbox {
   /** Runs with `--json`, checks the exit code and returns the value. */
   async json(args, code = 0, options) {
     const ended = await this.run([...args, "--json"], options);
-    assert.equal(ended.code, code, ended.stdout + ended.stderr);
+    assert.deepEqual([ended.code, ended.stdout !== ""], [code, true], ended.stdout + ended.stderr);
     return JSON.parse(ended.stdout);
   }
 
