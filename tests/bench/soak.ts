@@ -13,7 +13,7 @@ const AT_A_TIME = 20;
 const { values } = parseArgs({
   options: { runs: { type: "string", default: "200" }, seed: { type: "string", default: "1" } },
 });
-const cases = fc.sample(
+const cases = await fc.sample(
   fc.noBias(fc.record({
     cli: fc.constantFrom(...CLIS),
     background: fc.boolean(),

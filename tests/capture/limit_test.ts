@@ -139,7 +139,7 @@ test("limits, caps, logins and other failures are told apart", () => {
   }
 });
 
-test("random instants, written in each spelling and zone, read back", () => {
+test("random instants, written in each spelling and zone, read back", async () => {
   const zones = [
     "UTC",
     "America/St_Johns",
@@ -175,7 +175,7 @@ test("random instants, written in each spelling and zone, read back", () => {
     (at, zone, now) => [`in ${(at - now) / 6e4} minutes`, zone],
   ];
   const minutes = [fc.integer({ min: 0, max: 3 * 525_600 }), fc.integer({ min: 1, max: 22 * 60 })];
-  fc.assert(
+  await fc.assert(
     fc.property(
       ...minutes,
       fc.constantFrom(...zones),

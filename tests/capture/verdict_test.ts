@@ -48,9 +48,9 @@ const preamble = fc.array(fc.constantFrom(...DECOYS), { maxLength: 5 });
 const saved = (lines, bom, ending) => bom + lines.join("\n").replaceAll("\n", ending);
 const form = [fc.constantFrom("", "\ufeff"), fc.constantFrom("\n", "\r\n")];
 
-test("every spelling gives the same verdict, after any preamble, however it is saved", () => {
+test("every spelling gives the same verdict, after any preamble, however it is saved", async () => {
   const result = fc.constantFrom("PASS", "2 bugs in a_b.ts", "NEEDS INPUT: which?", "完了");
-  fc.assert(
+  await fc.assert(
     fc.property(
       preamble,
       fc.constantFrom(...SPELLINGS),
@@ -73,8 +73,8 @@ test("every spelling gives the same verdict, after any preamble, however it is s
   );
 });
 
-test("fenced lines and longer words are no verdict", () => {
-  fc.assert(
+test("fenced lines and longer words are no verdict", async () => {
+  await fc.assert(
     fc.property(
       preamble,
       ...form,

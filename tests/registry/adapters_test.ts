@@ -42,7 +42,7 @@ test("codex keeps its sub-agents only at the effort that asks for them", () => {
   assert.doesNotMatch(line("codex", { effort: "ultra" }), /agents\.enabled/);
 });
 
-test("an event of any shape is read without an error", () => {
+test("an event of any shape is read without an error", async () => {
   const kind = fc.constantFrom(
     "result",
     "assistant",
@@ -62,7 +62,7 @@ test("an event of any shape is read without an error", () => {
     "tool_call",
     "error",
   );
-  fc.assert(
+  await fc.assert(
     fc.property(
       kind,
       fc.dictionary(field, fc.jsonValue()),

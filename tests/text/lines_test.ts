@@ -24,9 +24,9 @@ const line = fc.string({
   maxLength: 12,
 });
 
-test("lines come back whole, wherever the chunks are cut and however lines end", () => {
+test("lines come back whole, wherever the chunks are cut and however lines end", async () => {
   const ending = fc.constantFrom("\n", "\r\n");
-  fc.assert(
+  await fc.assert(
     fc.property(fc.array(line), ending, line, fc.array(fc.nat()), (lines, end, last, cuts) => {
       const text = lines.map((each) => each + end).join("") + last;
       assert.deepEqual(split(text, cuts, 100), last ? [...lines, last] : lines);
@@ -35,8 +35,8 @@ test("lines come back whole, wherever the chunks are cut and however lines end",
   );
 });
 
-test("a line over the limit costs only itself", () => {
-  fc.assert(
+test("a line over the limit costs only itself", async () => {
+  await fc.assert(
     fc.property(fc.array(line), fc.array(fc.nat()), (lines, cuts) => {
       const expected = lines.map((each) => each.length > 6 ? OVERLONG : each);
       assert.deepEqual(split(lines.map((each) => `${each}\n`).join(""), cuts, 6), expected);

@@ -41,10 +41,10 @@ test("secrets are the long values of key variables", () => {
   assert.deepEqual(secretsIn(environment), ["0123456789"]);
 });
 
-test("a secret is masked wherever a chunk ends, and other bytes pass unchanged", () => {
+test("a secret is masked wherever a chunk ends, and other bytes pass unchanged", async () => {
   const secret = "sk-sk-made-up";
   const piece = fc.constantFrom(secret, "sk-", "sk-sk-made", "\xff", "\n");
-  fc.assert(
+  await fc.assert(
     fc.property(fc.array(piece), fc.integer({ min: 1, max: 20 }), (pieces, size) => {
       const bytes = Buffer.from(pieces.join(""), "latin1");
       const redactor = new StreamRedactor([secret]);
