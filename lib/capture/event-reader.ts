@@ -4,7 +4,7 @@ import type { ChildEvent } from "../registry/events.ts";
 import { type Line, LineSplitter, OVERLONG } from "../text/lines.ts";
 
 /** Longer lines are tool output. They stay on disk and are not parsed. */
-const LINE_LIMIT = 16 * 1024 * 1024;
+const LINE_LIMIT = 8 * 1024 * 1024;
 const OPEN_CALLS_LIMIT = 1000;
 
 export type StreamEvent =

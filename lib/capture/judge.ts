@@ -109,11 +109,13 @@ function faultOf(seen: Observation): string | undefined {
   const stated = statedFailure(seen);
   if (stated !== undefined) return outerLines(stated);
   const error = transcript.end ? undefined : transcript.error;
-  const said = outerLines(error ?? (transcript.stderr.toString() || transcript.plain.toString()));
+  const withWords = (fault: string): string =>
+    `${fault}\n${outerLines(error ?? (`${transcript.stderr}` || `${transcript.plain}`))}`.trim();
+  // An echoed failure takes its exit code with it.
   const isEchoed = transcript.end?.failure !== undefined;
-  if (cliExitCode && !isEchoed) return `the CLI exited with code ${cliExitCode}\n${said}`.trim();
-  if (error !== undefined) return said;
-  return transcript.turnIsOpen ? `the CLI stopped in mid-turn\n${said}`.trim() : undefined;
+  if (cliExitCode && !isEchoed) return withWords(`the CLI exited with code ${cliExitCode}`);
+  if (error !== undefined) return outerLines(error);
+  return transcript.turnIsOpen ? withWords("the CLI stopped in mid-turn") : undefined;
 }
 
 /** Only the CLI's own words count: never the answer, the prompt or a tool's output. */

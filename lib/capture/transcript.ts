@@ -1,3 +1,4 @@
+import { Buffer } from "node:buffer";
 import type { Adapter } from "../registry/adapter.ts";
 import type { ChildEvent, TurnEnd } from "../registry/events.ts";
 import { oneLine } from "../text/display.ts";
@@ -7,7 +8,7 @@ import { EventReader, type StreamEvent } from "./event-reader.ts";
 import { isRetryNotice } from "./retry-notice.ts";
 import { SESSION_ID } from "./session-files.ts";
 
-const EXCERPT_LIMIT = 8 * 1024 * 1024;
+const EXCERPT_LIMIT = 5 * 1024 * 1024;
 const STDERR_LINE_LIMIT = 64 * 1024;
 const DENIALS_LIMIT = 50;
 
@@ -40,7 +41,6 @@ export class Transcript {
   #action = "";
   readonly #events: EventReader;
   readonly #stderrLines = new LineSplitter(STDERR_LINE_LIMIT);
-  readonly #stderrDecoder = new TextDecoder();
 
   /** `resumedId` is the session that the CLI was told to continue. */
   constructor(private readonly adapter: Adapter, private readonly resumedId: string | null) {
@@ -54,7 +54,7 @@ export class Transcript {
   }
 
   readStderr(chunk: Uint8Array): void {
-    this.stderr.append(this.#stderrDecoder.decode(chunk, { stream: true }));
+    this.stderr.append(chunk);
     if (this.adapter.readStderr) this.#takeStderr(this.#stderrLines.push(chunk));
   }
 
@@ -75,10 +75,8 @@ export class Transcript {
 
   #takeAll(events: StreamEvent[]): void {
     for (const event of events) this.#take(event);
-    // In one piece: a string grown line by line takes many times its length in memory.
-    this.plain.append(
-      events.flatMap((each) => each.kind === "plain" ? [each.text, "\n"] : []).join(""),
-    );
+    const lines = events.filter((event) => event.kind === "plain").map(({ text }) => text);
+    if (lines.length > 0) this.plain.append(Buffer.from(`${lines.join("\n")}\n`));
   }
 
   #takeStderr(lines: Line[]): void {

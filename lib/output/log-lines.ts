@@ -42,7 +42,7 @@ export class AttemptLog {
       case "plain":
         return event.text.trim() ? [["text", event.text]] : [];
       case "overlong":
-        return [["text", "(a line over 16 MB; see events.jsonl)"]];
+        return [["text", "(a line over 8 MB; see events.jsonl)"]];
       case "end": {
         const answer = event.answer?.trim() ?? "";
         const said: LogLine[] = answer && answer !== this.#lastMessage ? [["say", answer]] : [];

@@ -20,7 +20,7 @@ export async function runCheck(run: Run, check: string, cwd: string): Promise<st
   const sink: Sink = {
     descriptor: run.directory.open(FILE.verifyLog),
     read(chunk) {
-      output.append(chunk.toString());
+      output.append(chunk);
       progress++;
     },
   };

@@ -21,34 +21,34 @@ export function redact(text: string, secrets: readonly string[]): string {
 
 /** Masks secrets in a byte stream, also across chunks. Every other byte passes unchanged. */
 export class StreamRedactor {
-  /** As Latin-1, where one character is one byte. */
-  readonly #secrets: string[];
-  #held = "";
+  readonly #secrets: Buffer[];
+  #held: Buffer = Buffer.alloc(0);
 
   constructor(secrets: readonly string[]) {
-    this.#secrets = secrets.map((secret) => Buffer.from(secret).toString("latin1"));
+    this.#secrets = secrets.map((secret) => Buffer.from(secret));
   }
 
   push(chunk: Buffer): Buffer {
-    if (this.#secrets.length === 0) return chunk;
-    const text = redact(this.#held + chunk.toString("latin1"), this.#secrets);
-    const cut = text.length - this.#possibleStart(text);
-    this.#held = text.slice(cut);
-    return Buffer.from(text.slice(0, cut), "latin1");
+    let bytes = this.#held.length > 0 ? Buffer.concat([this.#held, chunk]) : chunk;
+    if (this.#secrets.some((secret) => bytes.includes(secret))) {
+      // In Latin-1 one character is one byte, so nothing else changes.
+      const secrets = this.#secrets.map((secret) => secret.toString("latin1"));
+      bytes = Buffer.from(redact(bytes.toString("latin1"), secrets), "latin1");
+    }
+    const cut = Math.min(bytes.length, ...this.#secrets.map((secret) => openStart(bytes, secret)));
+    this.#held = bytes.subarray(cut);
+    return bytes.subarray(0, cut);
   }
 
   finish(): Buffer {
-    return Buffer.from(this.#held, "latin1");
+    return this.#held;
   }
+}
 
-  /** How many characters at the end could be the start of a secret. */
-  #possibleStart(text: string): number {
-    let longest = 0;
-    for (const secret of this.#secrets) {
-      for (let length = secret.length - 1; length > longest; length--) {
-        if (text.endsWith(secret.slice(0, length))) longest = length;
-      }
-    }
-    return longest;
+/** Where an unfinished secret may begin at the end of the bytes; their length if nowhere. */
+function openStart(bytes: Buffer, secret: Buffer): number {
+  for (let at = Math.max(bytes.length - secret.length + 1, 0); at < bytes.length; at++) {
+    if (bytes[at] === secret[0] && bytes.compare(secret, 0, bytes.length - at, at) === 0) return at;
   }
+  return bytes.length;
 }

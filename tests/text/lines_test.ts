@@ -38,7 +38,9 @@ test("lines come back whole, wherever the chunks are cut and however lines end",
 test("a line over the limit costs only itself", async () => {
   await fc.assert(
     fc.property(fc.array(line), fc.array(fc.nat()), (lines, cuts) => {
-      const expected = lines.map((each) => each.length > 6 ? OVERLONG : each);
+      const expected = lines.map((each) =>
+        new TextEncoder().encode(each).length > 6 ? OVERLONG : each
+      );
       assert.deepEqual(split(lines.map((each) => `${each}\n`).join(""), cuts, 6), expected);
     }),
     SEEDED,

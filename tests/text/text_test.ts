@@ -27,8 +27,9 @@ test("shown text holds no control characters, and keeps both ends of a long mess
 
 test("an excerpt keeps the start and the end, within bounds", () => {
   const excerpt = new Excerpt(100);
-  for (let count = 0; count < 10_000; count++) excerpt.append(`${count},`);
-  assert.match(String(excerpt), /^0,1,2,[^]{90,220},9999,$/);
+  for (let count = 0; count < 10_000; count++) excerpt.append(Buffer.from(`${count},`));
+  const whole = Array.from({ length: 10_000 }, (_, count) => `${count},`).join("");
+  assert.equal(String(excerpt), `${whole.slice(0, 100)}\n[…]\n${whole.slice(-100)}`);
 });
 
 test("secrets are the long values of key variables", () => {

@@ -16,38 +16,31 @@ const LONGEST_WAIT = DAY;
 /** Clocks differ, and there is only one retry. */
 const MARGIN = 15 * SECOND;
 const PIECE_LENGTH = 4000;
+const PIECE_OVERLAP = 500;
 const NEARBY_LINES = 6;
 
 /** The last line that states a cause decides: a log ends with what ended the run. */
 export function readFailure(text: string, present: Present): Failure | undefined {
-  const lines = text.split(/\r\n?|\n/).flatMap(inPieces);
-  for (let index = lines.length - 1; index >= 0; index--) {
-    const line = lines[index] ?? "";
+  for (let end = text.length; end > 0;) {
+    // An endless line is read in overlapping pieces, which keeps the work in proportion.
+    const piece = text.slice(Math.max(end - PIECE_LENGTH, 0), end);
+    const line = piece.slice(piece.lastIndexOf("\n") + 1);
+    const start = end - line.length;
     const kind = MAY_TELL.test(line) ? kindOfLine(printable(line)) : undefined;
-    if (!kind) continue;
-    const words = printable(line).trim();
-    return kind === "limit" ? limitAround(lines, index, present) : { kind, words };
+    if (kind === "limit") return limitAround(text, start, end, present);
+    if (kind) return { kind, words: printable(line).trim() };
+    end = line.length === PIECE_LENGTH ? start + PIECE_OVERLAP : start - 1;
   }
   return undefined;
 }
 
-/** Overlapping pieces keep the work on an endless line in proportion to its length. */
-function inPieces(line: string): string[] {
-  if (line.length <= PIECE_LENGTH) return [line];
-  const step = PIECE_LENGTH - 500;
-  return Array.from(
-    { length: Math.ceil(line.length / step) },
-    (_, index) => line.slice(index * step, index * step + PIECE_LENGTH),
-  );
-}
-
 /** A message can run over several lines, with its time or its cap on any of them. */
-function limitAround(lines: string[], index: number, present: Present): Failure {
+function limitAround(text: string, start: number, end: number, present: Present): Failure {
   const usable = (from: number, to: number): string[] =>
-    lines.slice(Math.max(from, 0), to).map(printable)
-      .filter((line) => !isRetryNotice(line) && !isWarning(line));
-  const before = usable(index - NEARBY_LINES, index);
-  const [own = "", ...after] = usable(index, index + 1 + NEARBY_LINES);
+    printable(text.slice(Math.max(from, 0), to)).split("\n")
+      .filter((line) => line.trim() !== "" && !isRetryNotice(line) && !isWarning(line));
+  const before = usable(start - PIECE_LENGTH, start).slice(-NEARBY_LINES);
+  const [own = "", ...after] = usable(start, end + PIECE_LENGTH).slice(0, 1 + NEARBY_LINES);
   const resetIn = (nearby: string[]): Reset | undefined => findReset(nearby.join("\n"), present);
   const previous = before.at(-1) ?? "";
   const reset = resetIn([own, ...after]) ?? resetIn([...before, own]);
