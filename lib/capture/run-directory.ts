@@ -1,8 +1,8 @@
 /** A run's directory. The child can write here, so every access expects links and sabotage. */
 import fs from "node:fs";
 import { dirname, join } from "node:path";
-import { orUndefined } from "../errors.ts";
 import {
+  isRealPath,
   linkStatus,
   makePrivateFolder,
   remove,
@@ -82,8 +82,4 @@ export class RunDirectory {
     if (linkStatus(this.path)) fs.unlinkSync(this.path);
     makePrivateFolder(this.path);
   }
-}
-
-function isRealPath(path: string): boolean {
-  return orUndefined(() => fs.realpathSync(path)) === path;
 }

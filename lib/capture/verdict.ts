@@ -1,4 +1,5 @@
 /** Finds the verdict line of a report as models really write it. */
+import { printable } from "../text/display.ts";
 
 export interface Verdict {
   /** What follows the word VERDICT. */
@@ -33,7 +34,7 @@ export function findVerdict(report: string): Verdict | undefined {
     } else if (marks && !(marks.startsWith("`") && info.includes("`"))) {
       fence = marks;
     } else {
-      const match = VERDICT_LINE.exec(line);
+      const match = VERDICT_LINE.exec(line.includes("\x1b") ? printable(line) : line);
       if (!match || (match[1] && quotedVerdict)) continue;
       const verdict = readVerdict(match, lines, index);
       if (verdict && !match[1]) return verdict;

@@ -7,7 +7,7 @@ import { settleIfLost } from "../spawn/settle.ts";
 import { statePath } from "../store/home.ts";
 import { findRecord } from "../store/lookup.ts";
 import type { RunRecord } from "../store/record.ts";
-import { loadRecords } from "../store/records.ts";
+import { checkWritable, loadRecords } from "../store/records.ts";
 import { suggestedCommand } from "../system/self.ts";
 import { someOf } from "../text/display.ts";
 import { applyWork } from "../workspace/apply.ts";
@@ -28,6 +28,7 @@ export const apply = defineCommand({
       const why = worktree ? "was read-only" : "worked in the project itself, not in a worktree";
       throw new CommandError(`nothing to apply: run ${id} ${why}`);
     }
+    checkWritable(id);
     const sharing = await Promise.all(
       loadRecords().records.filter(({ plan }) => plan.worktree?.id === worktree.id).map(
         settleIfLost,

@@ -3,10 +3,9 @@ import { CommandError, EXIT } from "../errors.ts";
 import { print } from "../output/print.ts";
 import { summarise } from "../output/summary.ts";
 import { keepOnly } from "../permissions.ts";
-import { stateUnusable } from "../spawn/plan.ts";
 import { settleIfLost } from "../spawn/settle.ts";
 import { findRecord } from "../store/lookup.ts";
-import { requestCancel } from "../store/records.ts";
+import { checkWritable, requestCancel } from "../store/records.ts";
 import { sleep } from "../system/clock.ts";
 import { ProcessTree } from "../system/process-tree.ts";
 import { SECOND } from "../text/duration.ts";
@@ -30,11 +29,8 @@ export const cancel = defineCommand({
       print(`run ${id} had already ended: ${record.result.outcome}`);
       return EXIT.ok;
     }
-    try {
-      requestCancel(id);
-    } catch (error) {
-      throw stateUnusable(error);
-    }
+    checkWritable(id);
+    requestCancel(id);
     for (const deadline = Date.now() + PATIENCE_MS; Date.now() < deadline; await sleep(POLL_MS)) {
       record = await settleIfLost(record);
       if (isUnfinished(record.result)) continue;

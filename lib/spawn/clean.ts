@@ -3,7 +3,7 @@ import fs from "node:fs";
 import { isUnfinished } from "../capture/result.ts";
 import { statePath } from "../store/home.ts";
 import type { RunRecord } from "../store/record.ts";
-import { loadRecords } from "../store/records.ts";
+import { checkWritable, loadRecords } from "../store/records.ts";
 import { forgetSession } from "../store/sessions.ts";
 import { remove } from "../system/files.ts";
 import { pathWithin } from "../system/platform.ts";
@@ -19,6 +19,7 @@ export interface Cleaning {
 
 export async function cleanRuns(olderThanMs: number): Promise<Cleaning> {
   const { records: stored, damaged } = loadRecords();
+  if (stored[0]) checkWritable(stored[0].plan.id);
   const records: RunRecord[] = [];
   for (const record of stored) records.push(await settleIfLost(record));
   const cutoff = Date.now() - olderThanMs;

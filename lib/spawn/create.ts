@@ -5,7 +5,7 @@ import process from "node:process";
 import { type RunResult, UNKNOWN_USAGE } from "../capture/result.ts";
 import { FILE } from "../capture/run-directory.ts";
 import { CommandError, hasCode, messageOf, orUndefined, Refusal } from "../errors.ts";
-import { statePath } from "../store/home.ts";
+import { statePath, stateUnusable } from "../store/home.ts";
 import { createLifeline } from "../store/lifeline.ts";
 import type { Plan, RunRecord } from "../store/record.ts";
 import { saveRecord } from "../store/records.ts";
@@ -16,7 +16,6 @@ import { quoted } from "../text/display.ts";
 import { redact, secretsIn } from "../text/secrets.ts";
 import type { Brief } from "./brief.ts";
 import { holdsARun } from "./places.ts";
-import { stateUnusable } from "./plan.ts";
 import { titleOf } from "./prompt.ts";
 
 export interface NewRun {

@@ -41,6 +41,9 @@ export function finishRun(run: Run, attempts: Conclusion[], failedCheck?: string
     ended_at: new Date().toISOString(),
     usage: usageOfRun(usages, resumes ? resumes.tokens : NO_TOKENS, price),
   });
+  if (attempts[0]?.verdict?.source === "report" && !ending.verdict) {
+    run.warn(`the report from before the limit is in ${run.directory.file(FILE.draft)}`);
+  }
   if (run.result.session_id === null) run.record.sessionUnavailable = "the CLI never started one";
 
   try {

@@ -1,12 +1,12 @@
 /** From a request to plans. Every check is made here, before anything is written or launched. */
 import process from "node:process";
-import { CommandError, EXIT, messageOf, Refusal } from "../errors.ts";
+import { CommandError, EXIT, Refusal } from "../errors.ts";
 import type { Adapter } from "../registry/adapter.ts";
 import { cachedModels, withBuiltIns } from "../registry/catalogue.ts";
 import { type Choice, resolveChoice } from "../registry/choice.ts";
 import { adapterFor, environmentFor } from "../registry/clis.ts";
 import type { Model } from "../registry/model.ts";
-import { catalogueFile, homeAdvice, newRunId, statePath } from "../store/home.ts";
+import { catalogueFile, newRunId, statePath, stateUnusable } from "../store/home.ts";
 import type { Plan } from "../store/record.ts";
 import { findProgram } from "../system/find-program.ts";
 import { HOUR, MINUTE, SECOND } from "../text/duration.ts";
@@ -41,12 +41,6 @@ export interface Request {
 export function refuseInsideARun(): void {
   if (!process.env[RUN_VARIABLE]) return;
   throw new Refusal(`${RUN_VARIABLE} is set, so you are the worker: do the task yourself`);
-}
-
-export function stateUnusable(error: unknown): Refusal {
-  return new Refusal(
-    `the state directory cannot be written (${messageOf(error)}); ${homeAdvice()}`,
-  );
 }
 
 /** One plan for each model. */

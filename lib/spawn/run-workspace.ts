@@ -65,6 +65,7 @@ function inWorktree(run: Run, copy: Worktree): Workspace {
   return {
     cwd: join(copy.path, relative(copy.state.repository.root, run.plan.project)),
     async recordChanges() {
+      if (!copy.isIntact) throw new Error(`the worktree ${copy.path} is gone`);
       const end = await copy.saveWork();
       describe();
       const start = run.record.startSnapshot ?? end;

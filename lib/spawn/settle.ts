@@ -4,9 +4,9 @@ import { isUnfinished } from "../capture/result.ts";
 import { FILE, RunDirectory } from "../capture/run-directory.ts";
 import { Transcript } from "../capture/transcript.ts";
 import { EXIT } from "../errors.ts";
-import { inspect, LOST_REASON } from "../store/lookup.ts";
+import { inspect, LOST_REASON, lostResult } from "../store/lookup.ts";
 import type { RunRecord } from "../store/record.ts";
-import { loadRecord } from "../store/records.ts";
+import { checkWritable, loadRecord } from "../store/records.ts";
 import { chunksOf } from "../system/files.ts";
 import { concludeAttempt, type Conclusion } from "./conclude.ts";
 import { finishRun } from "./finish.ts";
@@ -18,7 +18,13 @@ export const LOST: Stop = { outcome: "lost", exitCode: EXIT.failed, reason: LOST
 
 export async function settleIfLost(seen: RunRecord): Promise<RunRecord> {
   const { record, state } = await inspect(seen);
-  return state === "lost" ? await settle(record, LOST) : record;
+  if (state !== "lost") return record;
+  try {
+    checkWritable(record.plan.id);
+  } catch {
+    return { ...record, result: lostResult(record) };
+  }
+  return await settle(record, LOST);
 }
 
 /** Safe to do twice, even at once: every step ends in the same state. */

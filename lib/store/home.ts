@@ -1,6 +1,7 @@
 /** The state directory and its layout. */
 import { isAbsolute, join, resolve } from "node:path";
 import process from "node:process";
+import { messageOf, Refusal } from "../errors.ts";
 import { type Environment, isWindows, randomHex } from "../system/platform.ts";
 import { PRODUCT } from "../version.ts";
 
@@ -50,4 +51,10 @@ export function environmentWithHome(): Environment {
 export function homeAdvice(): string {
   return `a sandbox is the likely cause: run outside it, or set ${HOME_VARIABLE} to a writable ` +
     "folder, the same one for every command";
+}
+
+export function stateUnusable(error: unknown): Refusal {
+  return new Refusal(
+    `the state directory cannot be written (${messageOf(error)}); ${homeAdvice()}`,
+  );
 }

@@ -73,8 +73,12 @@ export async function inspect(seen: RunRecord): Promise<{ record: RunRecord; sta
 }
 
 export async function currentResult(seen: RunRecord): Promise<RunResult> {
-  const { record: { result, plan }, state } = await inspect(seen);
-  if (state !== "lost") return result;
+  const { record, state } = await inspect(seen);
+  return state === "lost" ? lostResult(record) : record.result;
+}
+
+/** How a lost run reads until it is settled. */
+export function lostResult({ result, plan }: RunRecord): RunResult {
   return {
     ...result,
     outcome: "lost",

@@ -3,7 +3,7 @@ import fs from "node:fs";
 import { orUndefined } from "../errors.ts";
 import { namesIn, writeAtomically } from "../system/files.ts";
 import { parseJson } from "../text/json.ts";
-import { RUN_ID, statePath } from "./home.ts";
+import { RUN_ID, statePath, stateUnusable } from "./home.ts";
 import { recordSchema, type RunRecord } from "./record.ts";
 
 export function recordFile(id: string): string {
@@ -34,6 +34,15 @@ export function loadRecords(): { records: RunRecord[]; damaged: string[] } {
   }
   records.sort((a, b) => Date.parse(b.result.started_at) - Date.parse(a.result.started_at));
   return { records, damaged };
+}
+
+/** Throws where the state directory is read-only, before a command has changed anything else. */
+export function checkWritable(id: string): void {
+  try {
+    fs.writeFileSync(statePath("records", id, "writable"), "");
+  } catch (error) {
+    throw stateUnusable(error);
+  }
 }
 
 /** A file, not a signal: it needs no pid, and works from a sandbox and on Windows. */

@@ -12,6 +12,11 @@ export function linkStatus(path: string): fs.Stats | undefined {
   return orUndefined(() => fs.lstatSync(path));
 }
 
+/** Whether the path exists and has no link in it. */
+export function isRealPath(path: string): boolean {
+  return orUndefined(() => fs.realpathSync(path)) === path;
+}
+
 export function makePrivateFolder(path: string): void {
   fs.mkdirSync(path, { recursive: true, mode: 0o700 });
 }

@@ -2,8 +2,7 @@
 import fs from "node:fs";
 import { dirname, join } from "node:path";
 import { REPORT_PREFIX } from "../capture/report.ts";
-import { orUndefined } from "../errors.ts";
-import { linkStatus } from "../system/files.ts";
+import { isRealPath, linkStatus } from "../system/files.ts";
 import { pathWithin } from "../system/platform.ts";
 import { freezeIndex, throughIndex, UNTRACKED } from "./private-git.ts";
 import { type Repository, repositoryAt } from "./repository.ts";
@@ -35,8 +34,7 @@ export async function copyProject(from: Repository, to: string, skipped: string[
   const usableFolders = new Map<string, boolean>();
   const prepare = (folder: string): boolean => {
     // A tracked folder that is now a link holds nothing of the project's.
-    const source = join(from.root, folder);
-    const isReal = orUndefined(() => fs.realpathSync(source)) === source;
+    const isReal = isRealPath(join(from.root, folder));
     if (isReal) fs.mkdirSync(join(to, folder), { recursive: true });
     usableFolders.set(folder, isReal);
     return isReal;

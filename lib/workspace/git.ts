@@ -1,5 +1,6 @@
 /** Runs git. A repository's config can name programs, so callers choose whose config applies. */
 import type { Buffer } from "node:buffer";
+import fs from "node:fs";
 import process from "node:process";
 import { once } from "../once.ts";
 import { findProgram } from "../system/find-program.ts";
@@ -49,6 +50,7 @@ export class Git {
   async run(args: string[], input?: string | Uint8Array): Promise<Buffer> {
     const program = findGit();
     if (program === undefined) throw new Error("git is not installed");
+    if (!fs.existsSync(this.cwd)) throw new Error(`${this.cwd} is gone`);
     const settings = [...this.settings, ...NO_PROGRAMS].flatMap((setting) => ["-c", setting]);
     const env = { ...baseEnvironment(), ...this.environment };
     const command = { program, args: [...settings, ...args], cwd: this.cwd, env, input };

@@ -10,11 +10,18 @@ import type { Repository } from "./repository.ts";
 
 const ADD = ["update-index", "-z", "--add", "--replace", "--stdin"];
 
+function pathList(paths: string[]): string {
+  return paths.map((path) => `${path}\0`).join("");
+}
+
 export class Snapshots {
   readonly #git: Git;
+  /** For work on snapshots alone, which must outlast the worktree's files. */
+  readonly #storeGit: Git;
 
   constructor(private readonly store: string, tree: string, private readonly source: Repository) {
     this.#git = this.gitFor(tree);
+    this.#storeGit = this.gitFor(store);
   }
 
   /** The store's git, with its raw treatment of files, on another folder. */
@@ -27,11 +34,12 @@ export class Snapshots {
     createGitDirectory(this.store, this.source);
     const raw = "* -text -eol -filter -ident -working-tree-encoding !diff\n";
     fs.writeFileSync(join(this.store, "info", "attributes"), raw);
-    await this.#git.run(ADD, paths.map((path) => `${path}\0`).join(""));
+    await this.#git.run(ADD, pathList(paths));
     return await this.#git.line(["write-tree"]);
   }
 
-  take(): Promise<string> {
+  /** `forced` are ignored files that count all the same. */
+  take(forced: string[]): Promise<string> {
     return this.#withScratchIndex(async (git, scratch) => {
       const index = join(this.store, "index");
       if (fs.existsSync(index)) {
@@ -40,8 +48,11 @@ export class Snapshots {
         fs.utimesSync(scratch, mtime, mtime);
       }
       await git.run(["add", "--update"]);
-      const added = (await this.#untracked(git)).map((path) => `${path}\0`).join("");
-      await git.run(ADD, Buffer.from(added, "latin1"));
+      const added = pathList(await this.#untracked(git));
+      await git.run(
+        ADD,
+        Buffer.concat([Buffer.from(added, "latin1"), Buffer.from(pathList(forced))]),
+      );
       const tree = await git.line(["write-tree"]);
       fs.renameSync(scratch, index);
       return tree;
@@ -63,12 +74,12 @@ export class Snapshots {
   }
 
   changedPaths(from: string, to: string): Promise<string[]> {
-    return this.#git.list(["diff-tree", "-r", "-z", "--name-only", from, to]);
+    return this.#storeGit.list(["diff-tree", "-r", "-z", "--name-only", from, to]);
   }
 
   async writePatch(from: string, to: string, file: string): Promise<void> {
     const format = ["--patch", "--binary", "--find-renames", "--no-ext-diff", "--no-textconv"];
-    await this.#git.run(["diff-tree", "-r", ...format, `--output=${file}`, from, to]);
+    await this.#storeGit.run(["diff-tree", "-r", ...format, `--output=${file}`, from, to]);
   }
 
   /** `base`, with every file that differs between `from` and `to` as it is in `to`. */

@@ -5,11 +5,17 @@ import * as z from "zod/mini";
 import { orUndefined } from "../errors.ts";
 import { once } from "../once.ts";
 import { sleep } from "../system/clock.ts";
-import { linkStatus, makePrivateFolder, remove, writeAtomically } from "../system/files.ts";
+import {
+  isRealPath,
+  linkStatus,
+  makePrivateFolder,
+  remove,
+  writeAtomically,
+} from "../system/files.ts";
 import { parseJson } from "../text/json.ts";
 import { copyProject } from "./copy-project.ts";
 import { Git } from "./git.ts";
-import { freezeIndex, thaw } from "./private-git.ts";
+import { freezeIndex, thaw, throughIndex } from "./private-git.ts";
 import { type Repository, repositorySchema } from "./repository.ts";
 import { Snapshots } from "./snapshots.ts";
 
@@ -85,13 +91,13 @@ export class Worktree {
   /** A tree that was deleted, or swapped for a link, has no work to read. */
   get isIntact(): boolean {
     return linkStatus(this.path)?.isDirectory() === true &&
-      fs.realpathSync(this.path) === this.path;
+      isRealPath(this.path);
   }
 
   /** Counts whatever has changed since the last look as work. Returns the new snapshot. */
   async saveWork(): Promise<string> {
     const { seen, saved } = this.state;
-    const now = this.isIntact ? await this.snapshots.take() : seen;
+    const now = this.isIntact ? await this.#snapshot() : seen;
     if (now === seen) return now;
     const work = seen === saved ? now : await this.snapshots.overlay(saved, seen, now);
     this.update({ seen: now, saved: work });
@@ -100,7 +106,23 @@ export class Worktree {
 
   /** Takes note of what a check has left, so that it never counts as work. */
   async disregardChanges(): Promise<void> {
-    if (this.isIntact) this.update({ seen: await this.snapshots.take() });
+    if (this.isIntact) this.update({ seen: await this.#snapshot() });
+  }
+
+  /** A file that the child added in spite of an ignore rule is work too. */
+  async #snapshot(): Promise<string> {
+    const own = {
+      ...this.state.repository,
+      root: this.path,
+      gitDirectory: gitEntryOf(this.folder),
+    };
+    const ignored = ["ls-files", "-z", "--cached", "--ignored", "--exclude-standard"];
+    // A child that has wrecked its index has no such files.
+    const forced = await throughIndex(own, freezeIndex(own), (git) => git.list(ignored)).catch(
+      () => [],
+    );
+    const isPresent = (path: string): boolean => isRealPath(path) && fs.statSync(path).isFile();
+    return await this.snapshots.take(forced.filter((path) => isPresent(join(this.path, path))));
   }
 
   /** Writes what `apply` would bring to a file of ours, and returns its path. */
@@ -145,13 +167,21 @@ async function emptyCommit(git: Git): Promise<string> {
   return await git.with(identity).line(["commit-tree", "--no-gpg-sign", "-m", "Empty start", tree]);
 }
 
+function readOrEmpty(path: string): string {
+  return orUndefined(() => fs.readFileSync(path, "utf8")) ?? "";
+}
+
+/** The worktree's own folder in the repository's git directory. */
+function gitEntryOf(folder: string): string {
+  return readOrEmpty(join(folder, "git-entry"));
+}
+
 /** Deletes the files and git's entry for them. `git worktree prune` would take the user's too. */
 export function removeWorktree(folder: string): void {
-  const read = (path: string): string => orUndefined(() => fs.readFileSync(path, "utf8")) ?? "";
-  const entry = read(join(folder, "git-entry"));
+  const entry = gitEntryOf(folder);
   // git gives a pruned entry's name to the next worktree.
-  const isOurs = entry !== "" && read(join(entry, "gitdir")).includes(`/${basename(folder)}/tree/`);
-  if (isOurs) remove(entry);
+  const target = entry && readOrEmpty(join(entry, "gitdir"));
+  if (target.includes(`/${basename(folder)}/tree/`)) remove(entry);
   remove(join(folder, "state.json"));
   remove(folder);
 }

@@ -25,6 +25,7 @@ const SPELLINGS = [
   "## Verdict\n\n**@**",
   "Verdict\n=======\n@",
   "**VERDICT:**\n- @",
+  "\x1b[32mVERDICT — @\x1b[0m",
   "> VERDICT — @",
   "1. **Verdict:** @",
 ];

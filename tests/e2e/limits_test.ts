@@ -76,6 +76,7 @@ const WAITED_OUT = {
     const result = await box.task("grok", [], 1);
     assert.deepEqual([result.outcome, result.verdict], ["no-verdict", null]);
     assert.equal(read(result.run, "report-draft.md"), "VERDICT — draft");
+    assert.match(result.warnings[0], /report-draft\.md/);
   },
 
   async "agy is stopped when it hangs on a quota, and its echo of it is no second limit"(box) {

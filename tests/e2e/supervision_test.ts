@@ -193,6 +193,20 @@ test(
   noNamespaces,
 );
 
+test("on a read-only state directory, runs can be seen but not changed", async (box) => {
+  box.stub("codex");
+  const { id } = await box.task("codex");
+  const record = box.record(id);
+  record.result = { ...record.result, outcome: "running", ended_at: null };
+  fs.writeFileSync(join(box.state, "records", id, "record.json"), JSON.stringify(record));
+  const command = inNamespace("-rm", `/bin/mount -o bind,ro '${box.state}' '${box.state}' && "$@"`);
+  assert.equal((await box.json(["wait", id], 1, { command })).outcome, "lost");
+  for (const args of [["cancel", id], ["resume", id], ["clean"]]) {
+    await box.refused(args, /sandbox.*HARNESS_SUBAGENT_HOME/, { command });
+  }
+  await box.task("codex", ["--run", box.folder("run")], 0, { command });
+}, noNamespaces);
+
 const noScript = !fs.existsSync("/usr/bin/script") || Deno.build.os !== "linux";
 
 test("a terminal gets a live line and an aligned health table", async (box) => {

@@ -191,3 +191,19 @@ test("--read-only --worktree reviews a snapshot", async (box) => {
   const { verdict, changed_files } = await review;
   assert.deepEqual([verdict, changed_files, worktreeCount(box)], ["before", [], 1]);
 }, NEEDS.git);
+
+test(
+  "an ignored file is work only if the child added it, and saved work outlasts the tree",
+  async (box) => {
+    box.repository({ ".gitignore": "*.log\n" });
+    box.stub("codex", shell, {
+      data: "echo x > kept.log; echo x > other.log; git add -f kept.log",
+    });
+    const { id, changed_files, worktree } = await box.task("codex", ["--worktree"]);
+    assert.deepEqual(changed_files, ["kept.log"]);
+    fs.rmSync(worktree.path, { recursive: true });
+    assert.equal((await box.run(["apply", id])).stdout, "applied: kept.log\n");
+  },
+  NEEDS.git,
+  NEEDS.posix,
+);
