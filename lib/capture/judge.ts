@@ -119,7 +119,11 @@ function faultOf(seen: Observation): string | undefined {
 }
 
 /** Only the CLI's own words count: never the answer, the prompt or a tool's output. */
-async function causeOf(seen: Observation, answer: Answer, fault: string | undefined) {
+async function causeOf(
+  seen: Observation,
+  answer: Answer,
+  fault: string | undefined,
+): Promise<{ failure: Failure; resumeAt?: number } | undefined> {
   const { transcript, now } = seen;
   const stated = statedFailure(seen);
   const texts = [

@@ -27,7 +27,11 @@ export interface SessionFiles {
   unavailable: string | null;
 }
 
-export function writeSessionFiles(directory: RunDirectory, attempt: string, session: SessionFiles) {
+export function writeSessionFiles(
+  directory: RunDirectory,
+  attempt: string,
+  session: SessionFiles,
+): void {
   const { sessionKey } = adapterFor(session.backend);
   const id = session.id ?? "";
   const json = formatJson({
@@ -65,7 +69,7 @@ export function readSessionFiles(directory: RunDirectory, id: string): SessionFi
   const listedId = read(FILE.sessionId);
   if (listedId !== id) throw refuse(FILE.sessionId, `holds ${quoted(listedId)}, not ${quoted(id)}`);
 
-  const emptyOr = (pattern: RegExp) =>
+  const emptyOr = (pattern: RegExp): z.ZodMiniType<string | null | undefined> =>
     z.nullish(z.string().check(z.refine((value) => value === "" || pattern.test(value))));
   const stored = parseJson(
     read(FILE.session),

@@ -88,7 +88,10 @@ export function defineCommand<O extends Options>(definition: Definition<O>): Com
   };
 }
 
-function readArguments({ name: command, options }: Definition<Options>, args: string[]) {
+function readArguments(
+  { name: command, options }: Definition<Options>,
+  args: string[],
+): { given: Map<string, string[]>; operands: string[] } {
   const types = Object.entries(options)
     .map(([name, { placeholder }]) =>
       [name, { type: placeholder ? "string" : "boolean" }] as const

@@ -50,7 +50,10 @@ async function withTrial(row: Health): Promise<Health> {
   return { ...row, live, fix: [row.fix, fault].filter(Boolean).join("; ") || null };
 }
 
-function columnsOf({ name, state, version, login, update, live }: Health, withLive: boolean) {
+function columnsOf(
+  { name, state, version, login, update, live }: Health,
+  withLive: boolean,
+): string[] {
   return [name, version ?? state, login, update, ...(withLive ? [live] : [])]
     .map((cell) => cell ?? "-");
 }

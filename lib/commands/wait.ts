@@ -30,7 +30,10 @@ export const wait = defineCommand({
   },
 });
 
-export async function waitWithProgress(records: RunRecord[], waitMs = Infinity) {
+export async function waitWithProgress(
+  records: RunRecord[],
+  waitMs = Infinity,
+): Promise<RunResult[]> {
   let results: RunResult[] = [];
   const stopProgress = showProgress(() => results);
   await waitForRuns(records, waitMs, (now) => results = now.map(({ result }) => result))

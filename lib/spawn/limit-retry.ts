@@ -12,7 +12,11 @@ import { continuationAfterLimit } from "./prompt.ts";
 import type { Run } from "./run.ts";
 
 /** `undefined` if the rule is to stop, or the wait was interrupted. */
-export async function retryAfterLimit(run: Run, first: Conclusion, cwd: string) {
+export async function retryAfterLimit(
+  run: Run,
+  first: Conclusion,
+  cwd: string,
+): Promise<Conclusion | undefined> {
   const { resetAt, resumeAt } = first;
   const resumedId = run.result.session_id;
   if (resetAt === undefined || resumeAt === undefined || resumedId === null) return undefined;

@@ -74,7 +74,8 @@ function inWorktree(run: Run, copy: Worktree): Workspace {
     },
     async leave() {
       if (isThrowaway) (await import("../workspace/worktree.ts")).removeWorktree(copy.folder);
-      else if (run.result.verify) await copy.disregardChanges();
+      // Unless the child's work was saved first, this would disregard it too.
+      else if (run.result.verify && run.result.changed_files) await copy.disregardChanges();
     },
   };
 }

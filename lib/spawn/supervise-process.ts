@@ -31,7 +31,11 @@ export interface Watch {
 }
 
 /** The exit code, or `null` if the process had to be stopped. Closes the sinks' files. */
-export async function superviseProcess(run: Run, command: Command, watch: Watch) {
+export async function superviseProcess(
+  run: Run,
+  command: Command,
+  watch: Watch,
+): Promise<number | null> {
   const [stdout, stderr] = [recorder(run, watch.stdout), recorder(run, watch.stderr)];
   try {
     const launchedAt = Date.now();
@@ -68,7 +72,10 @@ export async function superviseProcess(run: Run, command: Command, watch: Watch)
 }
 
 /** Writing as it reads slows a fast child down, so nothing piles up in memory. */
-function recorder(run: Run, { descriptor, read }: Sink) {
+function recorder(
+  run: Run,
+  { descriptor, read }: Sink,
+): { push(chunk: Buffer): void; finish(): void } {
   const redactor = new StreamRedactor(run.secrets);
   const keep = (chunk: Buffer): void => {
     if (chunk.length === 0) return;

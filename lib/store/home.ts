@@ -31,7 +31,10 @@ export function findHome(): string | undefined {
  * `runs` holds the run directories that we make, and each child can write in its own. The rest is
  * out of its reach.
  */
-export function statePath(area: "runs" | "records" | "sessions" | "worktrees", ...below: string[]) {
+export function statePath(
+  area: "runs" | "records" | "sessions" | "worktrees",
+  ...below: string[]
+): string {
   const home = findHome();
   if (home === undefined) throw new Error("no home directory is set");
   return join(home, area, ...below);

@@ -69,7 +69,11 @@ export async function refuseIfLive(record: RunRecord): Promise<void> {
 }
 
 /** Takes a session for a resume, or refuses. Returns the claim's file. */
-export async function claimSession(backend: CliName, sessionId: string, runId: string) {
+export async function claimSession(
+  backend: CliName,
+  sessionId: string,
+  runId: string,
+): Promise<string> {
   const folder = folderOf(backend, sessionId);
   const claims = claimsIn(folder);
   for (const record of recordsOf(claims)) await refuseIfLive(record);

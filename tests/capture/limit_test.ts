@@ -19,6 +19,8 @@ function resetOf(text, now = NOW, zone = "Europe/Berlin") {
 test("each kind of spelling gives its instant", () => {
   const cases = {
     "resets 11pm": "2026-12-31T22:00",
+    "resets 8am. Today's work is saved": "2027-01-01T07:00",
+    "resets 11pm\nPOST /v1/messages": "2026-12-31T22:00",
     "resets 12am": "2026-12-31T23:00",
     "resets at 12:30 p.m.": "2027-01-01T11:30",
     "try again at 2:18\u202fAM.": "2027-01-01T01:18",
@@ -106,6 +108,8 @@ test("limits, caps, logins and other failures are told apart", () => {
       "You've hit your usage limit. Buy more credits or try again later.",
       "You've hit your usage limit for Opus. Switch to a different model or set a Spend Limit.",
       "You've hit your monthly spend limit · your session limit resets 11pm",
+      "Too many requests, please wait before retrying",
+      "You've hit your session limit · weekly: 40% used",
       "API Error: Request rejected (429) · slow down",
       "You have used 100% of your quota; quota exhausted",
       '{"type":"error","error":{"type":"rate_limit_error","message":"x"}}',

@@ -156,6 +156,14 @@ test("with no session to resume, a limit is not waited for", async (box) => {
   await box.refused(["resume", result.id], /cannot be resumed/);
 });
 
+test("agy's quota error counts beside a success event with half an answer", async (box) => {
+  box.stub("agy", (cli) => {
+    cli.err("error: Individual quota reached. Resets in 99h.\n");
+    cli.succeed("VERDICT — draft");
+  });
+  assert.equal((await box.task("agy", [], 1)).outcome, "usage-limit");
+});
+
 test("a limit that agy writes only to its log is found", async (box) => {
   box.stub(
     "agy",

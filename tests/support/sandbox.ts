@@ -203,7 +203,7 @@ export class Sandbox {
   repository(files = {}) {
     fs.writeFileSync(
       join(this.home, ".gitconfig"),
-      "[user]\nname = test\nemail = test@localhost\n",
+      "[user]\nname = test\nemail = test@localhost\n[gc]\nauto = 0\n",
     );
     this.git("init", "-q");
     for (const [path, content] of Object.entries(files)) this.write(path, content);

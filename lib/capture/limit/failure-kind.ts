@@ -21,6 +21,8 @@ const WARNING = anyOf(
   /"status": ?"allowed/,
 );
 
+const ALREADY_HIT = /\byou(.ve| have)? (hit|reached|exceeded) (your|the)\b/i;
+
 const NOT_THE_USERS = /\bnot your (usage|rate) limit/i;
 
 const SERVER_TROUBLE = anyOf(
@@ -96,5 +98,5 @@ export function kindOfLine(line: string): FailureKind | undefined {
 }
 
 export function isWarning(line: string): boolean {
-  return WARNING.test(line);
+  return WARNING.test(line) && !ALREADY_HIT.test(line);
 }

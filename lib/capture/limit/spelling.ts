@@ -72,7 +72,7 @@ const PARTS: Part[] = [
   ],
   [start(String.raw`tomorrow\b`), () => ({ daysAhead: 1 })],
   [start(String.raw`today\b`), () => ({ daysAhead: 0 })],
-  [start(String.raw`(\d\d?)(?:[:.](\d\d))?(?::(\d\d))? ?([ap])\.?m\b\.?`), clock],
+  [start(String.raw`(\d\d?)(?:[:.](\d\d))?(?::(\d\d))? ?([ap])(?:m\b|\.m\b\.?)`), clock],
   [start(String.raw`(\d\d?):(\d\d)(?::(\d\d(?:\.\d{1,9})?))?`), clock],
   [
     start(String.raw`(?:12 )?(noon|midnight)\b`),
@@ -81,7 +81,7 @@ const PARTS: Part[] = [
   [start(String.raw`\(?((?:UTC|GMT) ?${OFFSET}|${OFFSET}|UTC\b|GMT\b|Z\b)\)?`), zoneAfterClock],
   [/^[([]?([A-Z][A-Za-z]+(?:\/[\w+-]+){1,2})[)\]]?/, zoneAfterClock],
   [start(String.raw`\(?(pacific|mountain|central|eastern)(?: time)?\b\)?`), zoneAfterClock],
-  [/^\(?([A-Z]{1,4}T|MSK)\b\)?/, zoneAfterClock],
+  [/^\(?(?!GET|POST|PUT|HINT|EXIT)([A-Z]{1,3}T|MSK)\b\)?/, zoneAfterClock],
 ];
 
 const FILLER = start(

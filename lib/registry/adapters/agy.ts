@@ -81,7 +81,9 @@ function readStderr(line: string): ChildEvent[] {
     return [{ kind: "fatal", text: `${line} (agy 1.4.10 or later is needed: run agy update)` }];
   }
   // After these, agy can still exit 0 with half an answer.
-  if (/^AGY_ERROR:|print timeout after/.test(line)) return [{ kind: "fatal", text: line }];
+  if (/^AGY_ERROR:|^error: .*quota reached|print timeout after/.test(line)) {
+    return [{ kind: "fatal", text: line }];
+  }
   const stuck = /quota reached|^Waiting for authentication/i.test(line);
   return stuck ? [{ kind: "error", text: line, stuck }] : [];
 }
