@@ -1,5 +1,4 @@
 /** `deno task bench`: prints the figures of references/performance.md. Linux or macOS. */
-import { spawnSync } from "node:child_process";
 import fs from "node:fs";
 import { join } from "node:path";
 import { formatTable } from "../../lib/output/table.ts";
@@ -41,8 +40,13 @@ function stub(middle = "") {
 
 function time([program, ...args]) {
   const start = performance.now();
-  const { status } = spawnSync(program, args, { cwd: box.project, env: box.env, stdio: "ignore" });
-  if (status !== 0) throw new Error(`exit ${status}: ${program} ${args}`);
+  const { code } = new Deno.Command(program, {
+    args,
+    cwd: box.project,
+    env: box.env,
+    clearEnv: true,
+  }).outputSync();
+  if (code !== 0) throw new Error(`exit ${code}: ${program} ${args}`);
   return performance.now() - start;
 }
 
@@ -82,15 +86,17 @@ const [empty, skeleton, ...times] = medians([
   [...deno, join(box.root, "empty.js")],
   [...deno, ...PERMISSION_FLAGS, join(box.root, "skeleton.js")],
   ...spawns,
+  ...spawns.map((command) => [...command, "--dry-run"]),
 ], ROUNDS);
 console.log(formatTable([
-  ["", "whole spawn", "x empty", "peak at 50 MB", "peak at 500 MB"],
+  ["", "whole spawn", "x empty", "of it, start-up", "peak at 50 MB", "peak at 500 MB"],
   ["empty Deno program", ms(empty), "1.0"],
   ["five-line launcher (Deno)", ms(skeleton), (skeleton / empty).toFixed(1)],
   ...Object.entries(FORMS).map(([name, command], index) => [
     name,
     ms(times[index]),
     (times[index] / empty).toFixed(1),
+    ms(times[index + spawns.length]),
     peakMegabytes(command, 50),
     peakMegabytes(command, 500),
   ]),
