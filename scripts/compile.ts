@@ -76,11 +76,14 @@ if (import.meta.main) {
     const { values } = parseArgs({
       options: {
         runtime: { type: "string", default: "deno" },
-        target: { type: "string", multiple: true, default: [...TARGETS.keys()] },
+        target: { type: "string", multiple: true },
         out: { type: "string", default: DIST },
       },
     });
-    compile(values.runtime, values.target, resolve(values.out));
+    // DENORT_BIN names one runtime, which can serve only this machine's target.
+    const hasOneRuntime = values.runtime === "deno" && process.env.DENORT_BIN;
+    const targets = values.target ?? (hasOneRuntime ? [HOST] : [...TARGETS.keys()]);
+    compile(values.runtime, targets, resolve(values.out));
   } catch (error) {
     console.error(messageOf(error));
     process.exitCode = 1;

@@ -59,7 +59,8 @@ export async function judge(seen: Observation): Promise<Judgement> {
   }
   const answer = answerOf(seen);
   if (stop) {
-    const notice = transcript.notice && `the CLI's last notice: ${lastLines(transcript.notice, 2)}`;
+    const trouble = transcript.error ?? transcript.notice;
+    const notice = trouble && `the CLI had said: ${lastLines(trouble, 2)}`;
     const evidence = [stop.reason, notice].filter(Boolean).join("\n");
     return { ...answer, outcome: stop.outcome, exitCode: stop.exitCode, evidence };
   }
@@ -127,7 +128,8 @@ async function causeOf(
   const { transcript, now } = seen;
   const stated = statedFailure(seen);
   const texts = [
-    stated ?? (transcript.end ? "" : transcript.error ?? ""),
+    stated ?? "",
+    fault === undefined ? "" : transcript.error ?? "",
     transcript.stderr.toString(),
     answer.verdict?.source === "message" && !transcript.answer ? "" : transcript.plain.toString(),
     answer.verdict || answer.finalMessage ? "" : seen.logErrors,

@@ -51,7 +51,9 @@ function worktreeNote(worktree: Setting["worktree"]): string[] {
 /** The task's first line, past a worker header and a bare "Task" heading. */
 export function titleOf(brief: string): string {
   const lines = brief.trimStart().slice(0, 4000).split("\n");
-  const task = lines.slice(lines[0]?.startsWith(HEADER) ? 2 : 0)
+  const hasRule = /harness-subagent|skill|spawn/i.test(lines[1] ?? "");
+  const headerLines = lines[0]?.startsWith(HEADER) ? hasRule ? 2 : 1 : 0;
+  const task = lines.slice(headerLines)
     .map((line) => line.replace(/^\s*#+\s/, "").trim())
     .find((line) => line !== "" && !/^\W*task\W*$/i.test(line));
   return oneLine(task ?? lines[0] ?? "", 120);

@@ -18,12 +18,20 @@ export function sleep(milliseconds: number, signal?: AbortSignal): Promise<void>
 
 export const wallClock: Clock = { now: Date.now, sleep };
 
-/** The promise's value, or `null` if it takes longer than that. */
+const SLICE_MS = 100;
+
+/**
+ * The promise's value, or `null` if it takes longer than that. Time is counted in slices, so that
+ * a stall of our own, or a laptop's sleep, does not use it up while the answer sits unread.
+ */
 export async function atMost<T>(milliseconds: number, promise: Promise<T>): Promise<T | null> {
-  const settled = new AbortController();
+  let timer: ReturnType<typeof setInterval> | undefined;
+  const expired = new Promise<null>((resolve) => {
+    timer = setInterval(() => (milliseconds -= SLICE_MS) <= 0 && resolve(null), SLICE_MS);
+  });
   try {
-    return await Promise.race([promise, sleep(milliseconds, settled.signal).then(() => null)]);
+    return await Promise.race([promise, expired]);
   } finally {
-    settled.abort();
+    clearInterval(timer);
   }
 }

@@ -27,8 +27,8 @@ export interface Launched {
   child: ChildProcess;
   /** The exit code; 128 plus the number of a fatal signal. Rejects if it could not start. */
   exited: Promise<number>;
-  /** Reads what is left in the pipes and lets go, even if a grandchild still holds them. */
-  drain(): Promise<void>;
+  /** Reads what is left and lets go, even if a grandchild holds the pipes; then it is false. */
+  drain(): Promise<boolean>;
 }
 
 const DRAIN_MS = 2000;
@@ -54,6 +54,8 @@ export async function launch(command: Command, listeners: Listeners): Promise<La
       resolve(code ?? 129 + SIGNALS.indexOf(signal?.slice("SIG".length) ?? ""));
     });
   });
+  // The caller may get to it only later.
+  exited.catch(() => {});
   // A child may exit without reading its input.
   child.stdin?.on("error", () => {}).end(command.input ?? "");
   const closed = (["stdout", "stderr"] as const).map((name) =>
@@ -61,11 +63,12 @@ export async function launch(command: Command, listeners: Listeners): Promise<La
       child[name]?.on("data", listeners[name]).on("error", resolve).on("end", resolve);
     })
   );
-  const drain = async (): Promise<void> => {
-    await atMost(DRAIN_MS, Promise.all(closed));
+  const drain = async (): Promise<boolean> => {
+    const isWhole = await atMost(DRAIN_MS, Promise.all(closed)) !== null;
     for (const stream of [child.stdin, child.stdout, child.stderr]) stream?.destroy();
     for (const spool of spools) spool.finish();
     child.unref();
+    return isWhole;
   };
   return { child, exited, drain };
 }
@@ -82,7 +85,7 @@ async function start({ program, args }: Command, options: SpawnOptions): Promise
 }
 
 export interface Finished {
-  /** `null` if it ran out of time. */
+  /** `null` if it, or its output, did not end in time. */
   code: number | null;
   stdout: Buffer;
   stderr: string;
@@ -98,6 +101,10 @@ export async function runTool(command: Command, timeoutMs: number): Promise<Fini
   });
   const code = await atMost(timeoutMs, exited);
   if (code === null) child.kill("SIGKILL");
-  await drain();
-  return { code, stdout: Buffer.concat(stdout), stderr: Buffer.concat(stderr).toString() };
+  const isWhole = await drain();
+  return {
+    code: isWhole ? code : null,
+    stdout: Buffer.concat(stdout),
+    stderr: Buffer.concat(stderr).toString(),
+  };
 }

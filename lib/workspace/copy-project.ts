@@ -2,10 +2,13 @@
 import fs from "node:fs";
 import { dirname, join } from "node:path";
 import { REPORT_PREFIX } from "../capture/report.ts";
+import { sleep } from "../system/clock.ts";
 import { isRealPath, linkStatus } from "../system/files.ts";
 import { pathWithin } from "../system/platform.ts";
 import { freezeIndex, throughIndex, UNTRACKED } from "./private-git.ts";
 import { type Repository, repositoryAt } from "./repository.ts";
+
+const FILES_PER_TURN = 500;
 
 export interface Copy {
   copied: string[];
@@ -56,7 +59,8 @@ export async function copyProject(from: Repository, to: string, skipped: string[
     if (status.isSymbolicLink()) fs.symlinkSync(fs.readlinkSync(source), target);
     else if (status.isFile()) fs.copyFileSync(source, target);
     else continue;
-    copy.copied.push(path);
+    // Other runs of this process need their turn.
+    if (copy.copied.push(path) % FILES_PER_TURN === 0) await sleep(0);
   }
   return copy;
 }

@@ -48,7 +48,7 @@ test("six executables have their system's format and their checksum", () => {
 
 test("deno compile takes our flags, and a failed download names the other way", (box) => {
   const compile = (env) =>
-    spawnSync(Deno.execPath(), ["task", "compile", "--target", HOST, "--out", box.home], {
+    spawnSync(Deno.execPath(), ["task", "compile", "--out", box.home], {
       cwd: ROOT,
       env: { ...process.env, ...env },
       encoding: "utf8",

@@ -59,7 +59,7 @@ test("the summary is short and says what to do next", async (box) => {
 test("a directory with brief.md runs as under spawn.sh, after a dry run too", async (box) => {
   box.stub("codex");
   const run = box.folder("run 1 & (x) ü");
-  const brief = "# YOU ARE THE WORKER. DO NOT SPAWN.\nOwn rule.\n\n## Task\nCount the files\n";
+  const brief = "# YOU ARE THE WORKER. DO NOT SPAWN.\nUse no skill.\n\n## Task\nCount the files\n";
   fs.writeFileSync(join(run, "brief.md"), brief);
   box.write("a,b.png", "png");
   const args = ["--backend", "Codex", "--model", "Sol", "--effort", "HIGH", "--run", run];

@@ -85,7 +85,7 @@ function readStderr(line: string): ChildEvent[] {
     return [{ kind: "fatal", text: line }];
   }
   const stuck = /quota reached|^Waiting for authentication/i.test(line);
-  return stuck ? [{ kind: "error", text: line, stuck }] : [];
+  return stuck || QUOTA.test(line) ? [{ kind: "error", text: line, stuck }] : [];
 }
 
 export const agy: Adapter = {
