@@ -1,8 +1,9 @@
 /** What each module needs from Deno. No other file touches the `Deno` namespace. */
+import process from "node:process";
 import { fileURLToPath } from "node:url";
 import { Refusal } from "./errors.ts";
 
-export const MODULE_NEEDS = {
+const MODULE_NEEDS = {
   /** Finding the state directory. */
   home: ["env"],
   registry: ["read"],
@@ -25,10 +26,17 @@ export const PERMISSION_FLAGS = MODULE_NEEDS.spawn.map((name) => `--allow-${name
 export const isDeno = typeof Deno !== "undefined";
 export const isDenoExecutable = isDeno && Deno.build.standalone;
 
+export function needsOf(...modules: ModuleName[]): Set<string> {
+  const needed = new Set<string>(modules.flatMap((name) => MODULE_NEEDS[name]));
+  // There a child's output comes through a temporary file; system/spool.ts says why.
+  if (process.platform === "win32" && needed.has("run")) needed.add("write");
+  return needed;
+}
+
 /** Gives up, for good, whatever these modules do not need. Node and Bun have nothing to give up. */
 export function keepOnly(...modules: ModuleName[]): void {
   if (!isDeno) return;
-  const needed = new Set<string>(modules.flatMap((name) => MODULE_NEEDS[name]));
+  const needed = needsOf(...modules);
   for (const name of PERMISSIONS) {
     if (!needed.has(name)) Deno.permissions.revokeSync({ name });
     else if (Deno.permissions.querySync({ name }).state !== "granted") throw missing(name);

@@ -1,6 +1,6 @@
 /**
  * Stands in for a child's output pipe under Deno on Windows, which can panic when a pipe closes
- * just as a read begins (tokio-rs/mio#1819). The child writes to a nameless file, and we follow it.
+ * just as a read begins (tokio-rs/mio#1819). The child writes to a deleted file, and we follow it.
  */
 import { Buffer } from "node:buffer";
 import fs from "node:fs";

@@ -3,7 +3,7 @@ import fs from "node:fs";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { PERMISSION_FLAGS } from "../../lib/permissions.ts";
-import { read, ROOT } from "../support/sandbox.ts";
+import { isWindows, read, ROOT } from "../support/sandbox.ts";
 import { test } from "../support/test.ts";
 
 const SOURCES = fs.readdirSync(join(ROOT, "lib"), { recursive: true })
@@ -80,8 +80,8 @@ test("each command gives up what it does not need, even when started with everyt
   const denied = {
     limit: "write,run,net",
     models: "write,run,net",
-    health: "write,net",
-    status: "write,net",
+    health: isWindows ? "net" : "write,net",
+    status: isWindows ? "net" : "write,net",
     clean: "net",
   };
   for (const [name, expected] of Object.entries(denied)) {

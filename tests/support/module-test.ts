@@ -1,9 +1,9 @@
-import { MODULE_NEEDS } from "../../lib/permissions.ts";
+import { needsOf } from "../../lib/permissions.ts";
 
 /** `Deno.test` with exactly the permissions that the module declares; none for pure code. */
 export function testsOf(module) {
   const permissions = module
-    ? Object.fromEntries(MODULE_NEEDS[module].map((name) => [name, true]))
+    ? Object.fromEntries([...needsOf(module)].map((name) => [name, true]))
     : "none";
   return (name, fn, unmet) =>
     Deno.test({

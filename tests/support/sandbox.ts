@@ -176,7 +176,9 @@ export class Sandbox {
   #files() {
     return fs.readdirSync(this.root, { recursive: true, withFileTypes: true })
       .filter((entry) => entry.isFile()).map((entry) => join(entry.parentPath, entry.name))
-      .filter((path) => ![this.stubs, this.state, this.home].some((own) => path.startsWith(own)))
+      .filter((path) =>
+        ![this.stubs, this.state, this.home, this.env.TMPDIR].some((own) => path.startsWith(own))
+      )
       .map((path) => `${path} ${fs.statSync(path).mtimeMs}`).sort();
   }
 
