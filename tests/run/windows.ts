@@ -93,5 +93,8 @@ const selection = Deno.args.length > 0 ? Deno.args : ["tests/e2e"];
 testInWine("Windows: with taskkill alone", ["--filter", "a timeout ends", "tests/e2e"], executable);
 replaceWmic();
 testInWine("Windows: the executable", selection, executable);
-testInWine("Windows: deno.exe with the source", selection);
+// The other files differ little by runtime, and Wine is slow.
+const bySystem = ["spawn", "windows", "resume", "supervision", "background", "health"]
+  .map((name) => `tests/e2e/${name}_test.ts`);
+testInWine("Windows: deno.exe with the source", Deno.args.length > 0 ? Deno.args : bySystem);
 printTotals();
