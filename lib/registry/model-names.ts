@@ -2,7 +2,7 @@
 import { adapterFor } from "./clis.ts";
 import type { Model } from "./model.ts";
 
-export interface ModelName {
+interface ModelName {
   /** Such as `opus`, `astra` or `grokfast`. */
   family: string;
   /** Empty for a bare family name. */
@@ -13,7 +13,7 @@ const VENDOR = /^(claude|gpt|muse)(?=.)/;
 /** Muse alone means the family that every plan includes. */
 const FAMILY_ALIASES = new Map([["muse", "wonder"]]);
 
-export function parseModelName(name: string): ModelName {
+function parseModelName(name: string): ModelName {
   const letters = name.toLowerCase().replace(/[\d\s._-]+|build/g, "").replace(VENDOR, "");
   const version = (name.match(/\d+/g) ?? []).map(Number);
   while (version.length > 1 && version.at(-1) === 0) version.pop();

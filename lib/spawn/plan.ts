@@ -15,8 +15,8 @@ import { RUN_VARIABLE } from "./child-command.ts";
 import { checkImage, realPathOfFuture } from "./places.ts";
 import type { Session } from "./session.ts";
 
-export const DEFAULT_TIMEOUT_MS = 4 * HOUR;
-export const DEFAULT_IDLE_TIMEOUT_MS = 30 * MINUTE;
+const DEFAULT_TIMEOUT_MS = 4 * HOUR;
+const DEFAULT_IDLE_TIMEOUT_MS = 30 * MINUTE;
 const CATALOGUE_TIMEOUT_MS = 15 * SECOND;
 
 export interface Request {

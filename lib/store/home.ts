@@ -5,7 +5,7 @@ import { messageOf, Refusal } from "../errors.ts";
 import { type Environment, isWindows, randomHex } from "../system/platform.ts";
 import { PRODUCT } from "../version.ts";
 
-export const HOME_VARIABLE = "HARNESS_SUBAGENT_HOME";
+const HOME_VARIABLE = "HARNESS_SUBAGENT_HOME";
 
 /** An id becomes a folder name, and a folder that `clean` deletes. */
 export const RUN_ID = /^\d{8}-\d{6}-[0-9a-f]{6}$/;

@@ -9,7 +9,7 @@ export function printable(text: string): string {
   return stripVTControlCharacters(text).replace(CONTROLS, "");
 }
 
-export function shorten(text: string, limit: number): string {
+function shorten(text: string, limit: number): string {
   if (text.length <= limit) return text;
   return `${text.slice(0, limit - 1).replace(/[\ud800-\udbff]$/, "")}…`;
 }
