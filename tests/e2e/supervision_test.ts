@@ -64,12 +64,17 @@ test("nothing outlives a run, and nothing else is touched", async (box) => {
     await cli.daemon({ holdsPipes: true });
     await cli.daemon({ stubborn: true });
     await cli.daemon({ bare: true });
-    // Long enough to be seen while its parent lives.
-    await cli.sleep(2500);
+    await cli.until("go");
     cli.succeed();
   });
   try {
-    await box.task("grok", ["--run", run]);
+    const { id, ended } = box.start(["--backend", "grok", "--task", "x", "--run", run]);
+    // The daemon without a mark can only be found while its parent lives.
+    await eventually(async () =>
+      box.record(await id()).tree.known.some(({ pid }) => pid === box.logged("daemons")[2]?.pid)
+    );
+    box.signal("go");
+    assert.equal((await ended).code, 0);
     assert.deepEqual([box.logged("daemons").length, box.survivors()], [3, []]);
     assert.ok(await isAlive(bystander.pid));
   } finally {
