@@ -53,7 +53,8 @@ const WINDOW = "usage|rate|session|weekly|daily|hourly|monthly|message|request|p
   String.raw`sonnet|\d{1,2}[- ]?(?:h|hour|day)`;
 const LIMIT = anyOf(
   /\b(hit|reached|exceed(ed)?|exhausted) (your|the) (?:[^.\n]|\.\d){0,50}\b(limits?|quota)\b/,
-  /\b(reached|exceeded) (\w{1,16} ){0,3}(rate|usage) limit|\bratelimiterror|too many tokens/,
+  /\b(reached|exceeded) (\w{1,16} ){0,3}(rate|usage) limit|\bratelimiterror/,
+  /\btoo many tokens(, please wait| per )/,
   new RegExp(
     String.raw`\b(${WINDOW})[ _-]?limits?[ _](\w{1,4} ){0,2}(reached|exceeded|exhausted|hit)`,
   ),

@@ -20,7 +20,9 @@ const PIECE_OVERLAP = 500;
 const NEARBY_LINES = 6;
 
 /** The last line that states a cause decides: a log ends with what ended the run. */
-export function readFailure(text: string, present: Present): Failure | undefined {
+export function readFailure(output: string, present: Present): Failure | undefined {
+  // A spinner ends its lines with a lone CR.
+  const text = output.replace(/\r\n?/g, "\n");
   for (let end = text.length; end > 0;) {
     // An endless line is read in overlapping pieces, which keeps the work in proportion.
     const piece = text.slice(Math.max(end - PIECE_LENGTH, 0), end);
