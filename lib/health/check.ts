@@ -1,10 +1,9 @@
 /** Is a CLI installed, working and logged in? */
-import fs from "node:fs";
 import process from "node:process";
-import { orUndefined } from "../errors.ts";
 import type { Adapter } from "../registry/adapter.ts";
 import type { CliName } from "../registry/model.ts";
 import { sleep } from "../system/clock.ts";
+import { readOrEmpty } from "../system/files.ts";
 import { findProgram } from "../system/find-program.ts";
 import type { ProbeResult } from "../system/probe.ts";
 import { oneLine } from "../text/display.ts";
@@ -87,6 +86,5 @@ function hasKey({ keyVariables, providerSettings }: Adapter): boolean {
   const { env } = process;
   if (keyVariables.some((name) => env[name]?.trim())) return true;
   if (!providerSettings) return false;
-  const settings = orUndefined(() => fs.readFileSync(providerSettings.path(env), "utf8"));
-  return providerSettings.isLogin(settings ?? "", env);
+  return providerSettings.isLogin(readOrEmpty(providerSettings.path(env)), env);
 }

@@ -1,17 +1,15 @@
 /** Hands a run to a supervisor that outlives the command, and waits for runs from outside. */
-import { spawn } from "node:child_process";
 import fs from "node:fs";
-import { parse } from "node:path";
 import process from "node:process";
 import { isUnfinished } from "../capture/result.ts";
 import { EXIT } from "../errors.ts";
-import { environmentWithHome } from "../store/home.ts";
 import type { RunRecord } from "../store/record.ts";
 import { loadRecord } from "../store/records.ts";
 import { sleep } from "../system/clock.ts";
 import { selfCommand } from "../system/self.ts";
 import { SECOND } from "../text/duration.ts";
 import type { NewRun } from "./create.ts";
+import { startHelper } from "./helper-process.ts";
 import { settle, settleIfLost } from "./settle.ts";
 
 const HANDOVER_MS = 30 * SECOND;
@@ -19,14 +17,7 @@ const POLL_MS = 100;
 
 /** Starts us again in a session of our own. */
 export function startDetached(...args: string[]): void {
-  const [program, ...selfArgs] = selfCommand();
-  spawn(program, [...selfArgs, ...args], {
-    cwd: parse(process.execPath).root,
-    env: environmentWithHome(),
-    stdio: "ignore",
-    detached: true,
-    windowsHide: true,
-  }).on("error", () => {}).unref();
+  startHelper([...selfCommand(), ...args], "ignore");
 }
 
 /**

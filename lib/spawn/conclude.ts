@@ -6,7 +6,7 @@ import { FILE, RunDirectory, type RunFile } from "../capture/run-directory.ts";
 import type { Transcript, UsageReport } from "../capture/transcript.ts";
 import { findVerdict } from "../capture/verdict.ts";
 import { orUndefined } from "../errors.ts";
-import type { Attempt } from "../store/record.ts";
+import { type Attempt, NO_SESSION } from "../store/record.ts";
 import { chunksOf, linkStatus } from "../system/files.ts";
 import type { Run } from "./run.ts";
 
@@ -42,7 +42,7 @@ export async function concludeAttempt(
   const failedAtStart = sessionId === undefined && attempt.resumedId === null &&
     cliExitCode !== null && ["auth", "failed"].includes(judgement.outcome);
   run.record.sessionUnavailable = sessionFault ??
-    (failedAtStart || run.result.session_id === null ? "the CLI never started one" : null);
+    (failedAtStart ? NO_SESSION : null);
   run.record.sessionWasReplaced = transcript.sessionWasReplaced;
   run.update({
     cli_exit_code: cliExitCode,

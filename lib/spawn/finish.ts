@@ -6,6 +6,7 @@ import { usageOfRun } from "../capture/usage.ts";
 import { needsInput } from "../capture/verdict.ts";
 import { EXIT, messageOf, orUndefined } from "../errors.ts";
 import { NO_TOKENS } from "../registry/events.ts";
+import { NO_SESSION } from "../store/record.ts";
 import { linkStatus } from "../system/files.ts";
 import { suggestedCommand } from "../system/self.ts";
 import { oneLine, printable } from "../text/display.ts";
@@ -44,7 +45,7 @@ export function finishRun(run: Run, attempts: Conclusion[], failedCheck?: string
   if (attempts[0]?.verdict?.source === "report" && !ending.verdict) {
     run.warn(`the report from before the limit is in ${run.directory.file(FILE.draft)}`);
   }
-  if (run.result.session_id === null) run.record.sessionUnavailable = "the CLI never started one";
+  if (run.result.session_id === null) run.record.sessionUnavailable = NO_SESSION;
 
   try {
     const retry = run.record.attempts[1];

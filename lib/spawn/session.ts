@@ -6,7 +6,7 @@ import { type Choice, normalEffort, type Wish } from "../registry/choice.ts";
 import { resolveAdapter } from "../registry/clis.ts";
 import { nameFits } from "../registry/model-names.ts";
 import { homeAdvice } from "../store/home.ts";
-import type { Plan, RunRecord } from "../store/record.ts";
+import { NO_SESSION, type Plan, type RunRecord } from "../store/record.ts";
 import { latestRunOf, refuseIfLive } from "../store/sessions.ts";
 import { quoted } from "../text/display.ts";
 import { realPathOfFuture } from "./places.ts";
@@ -30,7 +30,7 @@ export async function sessionOfRun(run: RunRecord): Promise<Session> {
   await refuseIfLive(latest);
   const { plan, result, sessionUnavailable, sessionWasReplaced, sessionTokens } =
     await settleIfLost(latest);
-  if (result.session_id === null) throw unavailable("the CLI never started one");
+  if (result.session_id === null) throw unavailable(NO_SESSION);
   // A session that one resume could not find may be there for the next, under another HOME.
   const isWorthATry = plan.resumes !== null && !sessionWasReplaced;
   if (sessionUnavailable !== null && !isWorthATry) throw unavailable(sessionUnavailable);

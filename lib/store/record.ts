@@ -5,6 +5,9 @@ import { once } from "../once.ts";
 import { CLI_NAMES } from "../registry/model.ts";
 import { RUN_ID } from "./home.ts";
 
+/** The usual `sessionUnavailable`. */
+export const NO_SESSION = "the CLI never started one";
+
 export const recordSchema = once(() => {
   const id = z.string().check(z.regex(RUN_ID));
   const text = z.nullable(z.string());

@@ -6,7 +6,7 @@ import fs from "node:fs";
 import { join } from "node:path";
 import { hasCode, orUndefined, Refusal } from "../errors.ts";
 import { CLI_NAMES, type CliName } from "../registry/model.ts";
-import { makePrivateFolder, namesIn } from "../system/files.ts";
+import { makePrivateFolder, namesIn, readOrEmpty, remove } from "../system/files.ts";
 import { suggestedCommand } from "../system/self.ts";
 import { statePath } from "./home.ts";
 import { inspect } from "./lookup.ts";
@@ -29,7 +29,7 @@ function claimsIn(folder: string): Claim[] {
   return namesIn(folder).map(Number).filter(Number.isInteger).sort((a, b) => b - a).map(
     (number) => {
       const path = join(folder, String(number));
-      return { number, path, runId: orUndefined(() => fs.readFileSync(path, "utf8")) ?? "" };
+      return { number, path, runId: readOrEmpty(path) };
     },
   );
 }
@@ -90,5 +90,5 @@ export async function claimSession(
 /** Drops the session's folder once none of its runs has a record. */
 export function forgetSession(backend: CliName, sessionId: string): void {
   const folder = folderOf(backend, sessionId);
-  if (recordsOf(claimsIn(folder)).length === 0) fs.rmSync(folder, { recursive: true, force: true });
+  if (recordsOf(claimsIn(folder)).length === 0) remove(folder);
 }

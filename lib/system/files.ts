@@ -26,6 +26,11 @@ export function remove(path: string): void {
   fs.rmSync(path, { recursive: true, force: true, maxRetries: 5 });
 }
 
+/** For files that no child can reach; empty if the file cannot be read. */
+export function readOrEmpty(path: string): string {
+  return orUndefined(() => fs.readFileSync(path, "utf8")) ?? "";
+}
+
 export function namesIn(folder: string): string[] {
   return orUndefined(() => fs.readdirSync(folder)) ?? [];
 }

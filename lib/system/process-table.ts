@@ -1,8 +1,8 @@
 /** Lists the machine's processes. Each system has its own way, and its own blind spots. */
 import fs from "node:fs";
 import process from "node:process";
-import { orUndefined } from "../errors.ts";
 import { isDeno } from "../permissions.ts";
+import { readOrEmpty } from "./files.ts";
 import { windowsPowerShell, windowsTool } from "./find-program.ts";
 import { runTool } from "./launch.ts";
 import { isWindows, SYSTEM_ENVIRONMENT } from "./platform.ts";
@@ -46,10 +46,13 @@ async function listWithGrep(mark: string): Promise<ProcessRow[]> {
 }
 
 function listFromProc(mark: string): ProcessRow[] {
-  const read = (path: string): string => orUndefined(() => fs.readFileSync(path, "latin1")) ?? "";
   return fs.readdirSync("/proc").filter((name) => /^\d+$/.test(name))
     .flatMap((pid) =>
-      readStat(pid, read(`/proc/${pid}/stat`), read(`/proc/${pid}/environ`).includes(mark))
+      readStat(
+        pid,
+        readOrEmpty(`/proc/${pid}/stat`),
+        readOrEmpty(`/proc/${pid}/environ`).includes(mark),
+      )
     );
 }
 

@@ -2,13 +2,13 @@
 import fs from "node:fs";
 import { basename, join } from "node:path";
 import * as z from "zod/mini";
-import { orUndefined } from "../errors.ts";
 import { once } from "../once.ts";
 import { sleep } from "../system/clock.ts";
 import {
   isRealPath,
   linkStatus,
   makePrivateFolder,
+  readOrEmpty,
   remove,
   writeAtomically,
 } from "../system/files.ts";
@@ -165,10 +165,6 @@ async function emptyCommit(git: Git): Promise<string> {
   );
   const tree = await git.line(["mktree"], "");
   return await git.with(identity).line(["commit-tree", "--no-gpg-sign", "-m", "Empty start", tree]);
-}
-
-function readOrEmpty(path: string): string {
-  return orUndefined(() => fs.readFileSync(path, "utf8")) ?? "";
 }
 
 /** The worktree's own folder in the repository's git directory. */

@@ -23,9 +23,8 @@ const DELAY_FIELD =
 
 const CUE = new RegExp(
   String.raw`\b(?:resets?|resetting|refresh(?:es|ed)?|renews?|renewed|replenish(?:es|ed)|lifts|` +
-    String
-      .raw`expires|ends|resumes?|try(?:ing)? again|retry|wait|available|back|until|restored|regain access)` +
-    String.raw`(?:[_-]?(?:at|after|delay|time))?\b`,
+    String.raw`expires|ends|resumes?|try(?:ing)? again|retry|wait|available|back|until|restored|` +
+    String.raw`regain access)(?:[_-]?(?:at|after|delay|time))?\b`,
   "gi",
 );
 const PHRASE_LENGTH = 120;
