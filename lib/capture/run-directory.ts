@@ -26,6 +26,7 @@ export const FILE = {
   result: "result.json",
   patch: "changes.patch",
   verifyLog: "verify.log",
+  setupLog: "setup.log",
   cliLog: ".cli.log",
   reserve: ".reserve",
 } as const;
@@ -36,6 +37,8 @@ export type RunFile = typeof FILE[keyof typeof FILE];
 export const INPUT_FILES: readonly RunFile[] = [FILE.brief, FILE.sessionId, FILE.session];
 
 export const RETRY_PREFIX = "limit-retry-";
+/** How the names begin of the subdirectories that hold the logs of later turns. */
+export const TURN_PREFIXES = [RETRY_PREFIX];
 
 export class RunDirectory {
   /** `path` has no link in it. */

@@ -39,7 +39,7 @@ export async function superviseProcess(
   const [stdout, stderr] = [recorder(run, watch.stdout), recorder(run, watch.stderr)];
   try {
     const launchedAt = Date.now();
-    const { child, exited, drain } = await launch(
+    const { child, exited, drain } = launch(
       { ...command, env: run.tree.marked(command.env) },
       {
         stdout: stdout.push,

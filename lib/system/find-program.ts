@@ -2,7 +2,7 @@ import fs from "node:fs";
 import { delimiter, isAbsolute, join } from "node:path";
 import process from "node:process";
 import { orUndefined } from "../errors.ts";
-import { isWindows } from "./platform.ts";
+import { type Environment, isWindows, variable } from "./platform.ts";
 
 const LAUNCHABLE = /^\.(com|exe|bat|cmd)$/;
 
@@ -10,15 +10,15 @@ const LAUNCHABLE = /^\.(com|exe|bat|cmd)$/;
  * The program's absolute path. Unlike the `which` package, this never looks in the current
  * directory or a relative PATH entry: both would be the project, where anyone can plant a file.
  */
-export function findProgram(name: string): string | undefined {
-  const folders = (process.env.PATH ?? "").split(delimiter)
+export function findProgram(name: string, env: Environment = process.env): string | undefined {
+  const folders = (variable(env, "PATH") ?? "").split(delimiter)
     .map((folder) => isWindows ? folder.replaceAll('"', "") : folder)
     .filter(isAbsolute);
   const search = (extensions: string[]): string | undefined =>
     folders.flatMap((folder) => extensions.map((extension) => join(folder, name + extension)))
       .find(isProgram);
   if (!isWindows) return search([""]);
-  const extensions = (process.env.PATHEXT ?? ".com;.exe;.bat;.cmd").toLowerCase().split(";");
+  const extensions = (variable(env, "PATHEXT") ?? ".com;.exe;.bat;.cmd").toLowerCase().split(";");
   return search(extensions.filter((extension) => LAUNCHABLE.test(extension))) ?? search([".ps1"]);
 }
 

@@ -1,10 +1,12 @@
 /** The one place that starts a program and talks to it over pipes. */
 import { Buffer } from "node:buffer";
 import { type ChildProcess, spawn, type SpawnOptions } from "node:child_process";
+import { spawn as crossSpawn } from "cross-spawn";
 import { isDeno } from "../permissions.ts";
 import { atMost } from "./clock.ts";
 import { windowsPowerShell } from "./find-program.ts";
 import { type Environment, isWindows } from "./platform.ts";
+import { openSpool } from "./spool.ts";
 
 export interface Command {
   /** An absolute path. */
@@ -35,12 +37,10 @@ const DRAIN_MS = 2000;
 const SIGNALS = "HUP INT QUIT ILL TRAP ABRT BUS FPE KILL USR1 SEGV USR2 PIPE ALRM TERM".split(" ");
 
 /** Starts the command in a session of its own, out of reach of the terminal's signals. */
-export async function launch(command: Command, listeners: Listeners): Promise<Launched> {
-  const spools = isWindows && isDeno
-    ? [listeners.stdout, listeners.stderr].map((await import("./spool.ts")).openSpool)
-    : [];
+export function launch(command: Command, listeners: Listeners): Launched {
+  const spools = isWindows && isDeno ? [listeners.stdout, listeners.stderr].map(openSpool) : [];
   const [stdout = "pipe", stderr = "pipe"] = spools.map(({ descriptor }) => descriptor);
-  const child = await start(command, {
+  const child = start(command, {
     cwd: command.cwd,
     env: command.env,
     stdio: [command.input === undefined ? "ignore" : "pipe", stdout, stderr],
@@ -73,9 +73,9 @@ export async function launch(command: Command, listeners: Listeners): Promise<La
   return { child, exited, drain };
 }
 
-async function start({ program, args }: Command, options: SpawnOptions): Promise<ChildProcess> {
+function start({ program, args }: Command, options: SpawnOptions): ChildProcess {
   if (isWindows && /\.(cmd|bat)$/i.test(program)) {
-    return (await import("cross-spawn")).spawn(program, args, options);
+    return crossSpawn(program, args, options);
   }
   if (isWindows && /\.ps1$/i.test(program)) {
     const launcher = ["-NoProfile", "-NonInteractive", "-ExecutionPolicy", "Bypass", "-File"];
@@ -95,7 +95,7 @@ export interface Finished {
 export async function runTool(command: Command, timeoutMs: number): Promise<Finished> {
   const stdout: Buffer[] = [];
   const stderr: Buffer[] = [];
-  const { child, exited, drain } = await launch(command, {
+  const { child, exited, drain } = launch(command, {
     stdout: (chunk) => stdout.push(chunk),
     stderr: (chunk) => stderr.push(chunk),
   });

@@ -5,6 +5,12 @@ export const isWindows = process.platform === "win32";
 
 export type Environment = Record<string, string | undefined>;
 
+/** Windows ignores the case of names, and a copy of its environment does not. */
+export function variable(env: Environment, name: string): string | undefined {
+  if (!isWindows) return env[name];
+  return Object.entries(env).find(([each]) => each.toUpperCase() === name.toUpperCase())?.[1];
+}
+
 /** For the system's own tools, which must not depend on the caller's PATH. */
 export const SYSTEM_ENVIRONMENT: Environment = {
   PATH: "/usr/bin:/bin:/run/current-system/sw/bin",

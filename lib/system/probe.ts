@@ -31,7 +31,7 @@ export async function probe(command: Command, timeoutMs: number): Promise<ProbeR
   let code: number | null = null;
   try {
     const launchedAt = Date.now();
-    const { child, exited, drain } = await launch({ ...command, env: tree.marked(command.env) }, {
+    const { child, exited, drain } = launch({ ...command, env: tree.marked(command.env) }, {
       stdout: keepIn(stdout),
       stderr: keepIn(stderr),
     });
