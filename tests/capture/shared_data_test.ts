@@ -14,19 +14,23 @@ import { test } from "../support/test.ts";
 const DATA = process.env.HARNESS_SUBAGENT_TEST_DATA;
 const noData = !DATA && "HARNESS_SUBAGENT_TEST_DATA names no folder of recordings";
 
-test("limit reads every collected message right", async (box) => {
-  const messages = JSON.parse(read(DATA, "limit-messages.json"));
-  assert.ok(messages.length > 0);
-  for (const { id, text, now, tz, kind, reset_at } of messages) {
-    const reading = await box.json(["limit", "--now", now], 0, { input: text, env: { TZ: tz } });
-    const isWaitedFor = reset_at !== null && Date.parse(reset_at) - Date.parse(now) <= 864e5;
-    assert.deepEqual([reading.kind, reading.reset_at, reading.wait_seconds !== null], [
-      kind,
-      reset_at,
-      isWaitedFor,
-    ], id);
-  }
-}, noData);
+for (
+  const list of ["limit-messages.json", "misread-messages.json", "limit-messages-new-clis.json"]
+) {
+  test(`limit reads every message in ${list} right`, async (box) => {
+    const messages = JSON.parse(read(DATA, list));
+    assert.ok(messages.length > 0);
+    for (const { id, text, now, tz, kind, reset_at } of messages) {
+      const reading = await box.json(["limit", "--now", now], 0, { input: text, env: { TZ: tz } });
+      const isWaitedFor = reset_at !== null && Date.parse(reset_at) - Date.parse(now) <= 864e5;
+      assert.deepEqual([reading.kind, reading.reset_at, reading.wait_seconds !== null], [
+        kind,
+        reset_at,
+        isWaitedFor,
+      ], id);
+    }
+  }, noData);
+}
 
 test("the model table has every collected model, and every old name still resolves", () => {
   for (const { spoken, source: _, ...model } of JSON.parse(read(DATA, "models.json")).models) {

@@ -1,9 +1,14 @@
 /** Reads a CLI's error text: what went wrong, and whether waiting will mend it. */
 import { printable } from "../../text/display.ts";
 import { DAY, MINUTE, SECOND } from "../../text/duration.ts";
-import { isRetryNotice } from "../retry-notice.ts";
-import { type FailureKind, isWarning, kindOfLine, MAY_TELL } from "./failure-kind.ts";
+import {
+  type FailureKind,
+  hasWindowBesideCap,
+  isPassingRemark,
+  kindOfLine,
+} from "./failure-kind.ts";
 import { findReset, type Present, type Reset } from "./reset-time.ts";
+import { MAY_TELL } from "./wordings.ts";
 
 export interface Failure {
   kind: FailureKind;
@@ -19,40 +24,51 @@ const PIECE_LENGTH = 4000;
 const PIECE_OVERLAP = 500;
 const NEARBY_LINES = 6;
 
+/** A field of a printed error object. Its message says more than this code does. */
+const CODE_FIELD = /^\W*(\w*status\w*|code|reason|type)(?: code)?\W{1,5}\w+\W*$/i;
+
 /** The last line that states a cause decides: a log ends with what ended the run. */
 export function readFailure(output: string, present: Present): Failure | undefined {
   // A spinner ends its lines with a lone CR.
   const text = output.replace(/\r\n?/g, "\n");
-  for (let end = text.length; end > 0;) {
+  let byCode: { failure: Failure; start: number } | undefined;
+  for (let end = text.length; end > (byCode ? Math.max(byCode.start - PIECE_LENGTH, 0) : 0);) {
     // An endless line is read in overlapping pieces, which keeps the work in proportion.
     const piece = text.slice(Math.max(end - PIECE_LENGTH, 0), end);
     const line = piece.slice(piece.lastIndexOf("\n") + 1);
     const start = end - line.length;
     const kind = MAY_TELL.test(line) ? kindOfLine(printable(line)) : undefined;
-    if (kind === "limit") return limitAround(text, start, end, present);
-    if (kind) return { kind, words: printable(line).trim() };
+    if (kind) {
+      const failure = kind === "limit" || kind === "billing"
+        ? limitOrCap(text, start, end, present)
+        : { kind, words: printable(line).trim() };
+      if (!CODE_FIELD.test(line)) return failure;
+      byCode ??= { failure, start };
+    }
     end = line.length === PIECE_LENGTH ? start + PIECE_OVERLAP : start - 1;
   }
-  return undefined;
+  return byCode?.failure;
 }
 
 /** A message can run over several lines, with its time or its cap on any of them. */
-function limitAround(text: string, start: number, end: number, present: Present): Failure {
+function limitOrCap(text: string, start: number, end: number, present: Present): Failure {
   const usable = (from: number, to: number): string[] =>
     printable(text.slice(Math.max(from, 0), to)).split("\n")
-      .filter((line) => line.trim() !== "" && !isRetryNotice(line) && !isWarning(line));
+      .filter((line) => line.trim() !== "" && !isPassingRemark(line));
   const before = usable(start - PIECE_LENGTH, start).slice(-NEARBY_LINES);
   const [own = "", ...after] = usable(start, end + PIECE_LENGTH).slice(0, 1 + NEARBY_LINES);
   const resetIn = (nearby: string[]): Reset | undefined => findReset(nearby.join("\n"), present);
   const previous = before.at(-1) ?? "";
   const reset = resetIn([own, ...after]) ?? resetIn([...before, own]);
-  if (!reset && kindOfLine(previous) === "billing") return { kind: "billing", words: previous };
-  const words = [
-    ...(kindOfLine(previous) === "limit" && previous !== own ? [previous] : []),
-    own,
-    ...(reset && !resetIn([previous, own]) ? after.slice(0, 2) : []),
-  ];
-  return { kind: "limit", words: words.join("\n").trim(), reset };
+  const causes = ["limit", "billing"];
+  const stating = causes.includes(kindOfLine(previous) ?? "") && previous !== own
+    ? [previous, own]
+    : [own];
+  const words = [...stating, ...(reset && !resetIn([previous, own]) ? after.slice(0, 2) : [])]
+    .join("\n").trim();
+  const isCap = stating.some((line) => kindOfLine(line) === "billing") &&
+    !hasWindowBesideCap([...stating, ...after].join("\n"), reset !== undefined);
+  return isCap ? { kind: "billing", words } : { kind: "limit", words, reset };
 }
 
 /** When to try again; `undefined` if the rule is to stop. */

@@ -19,12 +19,14 @@ export interface Present {
 const EPOCH_FIELD =
   /(?:resets?[_-]?(?:at|time)?(?:_ms)?\\?["']?\s?[:=]\s?\\?|reached\|)("?\d{10,13})/i;
 const DELAY_FIELD =
-  /(?:resets?_in_seconds|retry[ _-]?after(?:_seconds|(-ms|_ms))?)\\?["']?\s?[:=]?\s?(\d{1,8}(?:\.\d+)?)(?=\s?(?:$|[^\w\s.:/-]|\.(?!\d)|\n))/i;
+  /(?:resets?_in_seconds|retry[ _-]?(?:after|delay)(?:_?seconds|([-_]?ms))?)\\?["']?\s?[:=]?\s?(\d{1,8}(?:\.\d+)?)(?=\s?(?:$|[^\w\s.:/-]|\.(?!\d)|\n))/i;
 
 const CUE = new RegExp(
-  String.raw`\b(?:resets?|resetting|refresh(?:es|ed)?|renews?|renewed|replenish(?:es|ed)|lifts|` +
-    String.raw`expires|ends|resumes?|try(?:ing)? again|retry|wait|available|back|until|restored|` +
-    String.raw`regain access)(?:[_-]?(?:at|after|delay|time))?\b`,
+  String
+    .raw`\b(?:(?:quota)?resets?|resetting|refresh(?:es|ed)?|renews?|renewed|replenish(?:es|ed)|lifts|` +
+    String
+      .raw`expires|ends|resumes?|try(?:ing)? again|retry(?:ing)?|wait|available|back|until|restored|` +
+    String.raw`regain access)(?:[_-]?(?:at|after|delay|time(?:stamp)?))?\b`,
   "gi",
 );
 const PHRASE_LENGTH = 120;

@@ -53,6 +53,7 @@ const PARTS: Part[] = [
   }],
   [start(String.raw`(\d\d?)([./])(\d\d?)\2(\d{4}|\d\d)\b`), numericDate],
   [start(String.raw`(\d\d?)(/)(\d\d?)\b`), numericDate],
+  [start(String.raw`(\d\d)(-)(\d\d)(?= \d\d:)`), numericDate],
   [
     start(`${MONTH} (?:the )?${DAY_OF_MONTH}`),
     ([month, day]) => ({ month: position(MONTHS, month), day: Number(day) }),
