@@ -1,54 +1,88 @@
 /** Keeps the environment's keys out of our files and output when a child echoes them. */
 import { Buffer } from "node:buffer";
+import { secretsOfVariable } from "./secret-variables.ts";
+import { MASK, openStart, SplitSecretMasker, tellingLength } from "./split-secrets.ts";
 
-const SECRET_NAME = /(^|_)(API_?KEY|KEY|TOKEN|SECRET|PASSWORD)$/i;
-const FILE_PATH = /^([~.]?[\\/]|[a-z]:[\\/])/i;
-/** Shorter values are words or switches, and masking them would garble ordinary text. */
-const SHORTEST_SECRET = 10;
-const MASK = "[redacted]";
+/** A longer line is no piece of a streamed message, so it need not be held until it ends. */
+const EVENT_LIMIT = 256 * 1024;
 
+/** Each secret in each of its spellings, longest first. */
 export function secretsIn(environment: Record<string, string | undefined>): string[] {
-  const values = Object.entries(environment)
-    .map(([name, value = ""]) => SECRET_NAME.test(name) ? value.trim() : "")
-    .filter((value) => value.length >= SHORTEST_SECRET && !FILE_PATH.test(value));
-  const asInJson = values.map((value) => JSON.stringify(value).slice(1, -1));
-  return [...new Set([...values, ...asInJson])].sort((a, b) => b.length - a.length);
+  const spellings = Object.entries(environment)
+    .flatMap(([name, value = ""]) => secretsOfVariable(name, value.trim()))
+    // A tool's output in an event can itself be JSON.
+    .flatMap((secret) => [secret, inJson(secret), inJson(inJson(secret)), inGoJson(secret)]);
+  return [...new Set(spellings)].sort((a, b) => b.length - a.length);
 }
 
+function inJson(text: string): string {
+  return JSON.stringify(text).slice(1, -1);
+}
+
+function inGoJson(text: string): string {
+  return inJson(text).replace(/[<>&]/g, (sign) => `\\u00${sign.charCodeAt(0).toString(16)}`);
+}
+
+/** Also masks what is left of a secret where a text was shortened with `…`. */
 export function redact(text: string, secrets: readonly string[]): string {
+  const parts = maskWhole(text, secrets).split("…");
+  return parts.map((part, index) => index < parts.length - 1 ? maskEnd(part, secrets) : part)
+    .join("…");
+}
+
+function maskWhole(text: string, secrets: readonly string[]): string {
   return secrets.reduce((clean, secret) => clean.replaceAll(secret, MASK), text);
 }
 
-/** Masks secrets in a byte stream, also across chunks. Every other byte passes unchanged. */
+function maskEnd(text: string, secrets: readonly string[]): string {
+  const cut = secrets.find((secret) =>
+    text.length - openStart(text, secret) > tellingLength(secret)
+  );
+  return cut === undefined ? text : text.slice(0, openStart(text, cut)) + MASK;
+}
+
+/**
+ * Masks secrets in a byte stream, also across chunks and across the events of a streamed message.
+ * It works on Latin-1, where one character is one byte, so every other byte passes unchanged.
+ */
 export class StreamRedactor {
-  readonly #secrets: Buffer[];
-  #held: Buffer = Buffer.alloc(0);
+  readonly #secrets: string[];
+  readonly #pieces: SplitSecretMasker;
+  #held = "";
+  #isAtLineStart = true;
 
   constructor(secrets: readonly string[]) {
-    this.#secrets = secrets.map((secret) => Buffer.from(secret));
+    this.#secrets = secrets.map((secret) => Buffer.from(secret).toString("latin1"));
+    this.#pieces = new SplitSecretMasker(this.#secrets);
   }
 
   push(chunk: Buffer): Buffer {
-    let bytes = this.#held.length > 0 ? Buffer.concat([this.#held, chunk]) : chunk;
-    if (this.#secrets.some((secret) => bytes.includes(secret))) {
-      // In Latin-1 one character is one byte, so nothing else changes.
-      const secrets = this.#secrets.map((secret) => secret.toString("latin1"));
-      bytes = Buffer.from(redact(bytes.toString("latin1"), secrets), "latin1");
-    }
-    const cut = Math.min(bytes.length, ...this.#secrets.map((secret) => openStart(bytes, secret)));
-    this.#held = bytes.subarray(cut);
-    return bytes.subarray(0, cut);
+    if (this.#secrets.length === 0) return chunk;
+    const text = maskWhole(this.#held + chunk.toString("latin1"), this.#secrets);
+    let cut = Math.min(...this.#secrets.map((secret) => openStart(text, secret)));
+    const lastLine = text.slice(0, cut).lastIndexOf("\n") + 1;
+    if (this.#isEventAt(text, lastLine) && cut - lastLine < EVENT_LIMIT) cut = lastLine;
+    this.#held = text.slice(cut);
+    return this.#release(text.slice(0, cut));
   }
 
   finish(): Buffer {
-    return this.#held;
+    const rest = this.#held;
+    this.#held = "";
+    return this.#release(rest);
   }
-}
 
-/** Where an unfinished secret may begin at the end of the bytes; their length if nowhere. */
-function openStart(bytes: Buffer, secret: Buffer): number {
-  for (let at = Math.max(bytes.length - secret.length + 1, 0); at < bytes.length; at++) {
-    if (bytes[at] === secret[0] && bytes.compare(secret, 0, bytes.length - at, at) === 0) return at;
+  #isEventAt(text: string, lineStart: number): boolean {
+    return text[lineStart] === "{" && (lineStart > 0 || this.#isAtLineStart);
   }
-  return bytes.length;
+
+  #release(text: string): Buffer {
+    const masked = text.replace(
+      /(?<=^|\n)\{[^\n]*/g,
+      (line, at: number) =>
+        this.#isEventAt(text, at) && line.length < EVENT_LIMIT ? this.#pieces.mask(line) : line,
+    );
+    if (text !== "") this.#isAtLineStart = text.endsWith("\n");
+    return Buffer.from(masked, "latin1");
+  }
 }

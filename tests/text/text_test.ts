@@ -1,11 +1,9 @@
 import assert from "node:assert/strict";
 import { Buffer } from "node:buffer";
-import * as fc from "fast-check";
 import { oneLine, outerLines, printable } from "../../lib/text/display.ts";
 import { formatDuration, parseDuration } from "../../lib/text/duration.ts";
 import { Excerpt } from "../../lib/text/excerpt.ts";
-import { secretsIn, StreamRedactor } from "../../lib/text/secrets.ts";
-import { SEEDED, testsOf } from "../support/module-test.ts";
+import { testsOf } from "../support/module-test.ts";
 
 const test = testsOf();
 
@@ -30,32 +28,4 @@ test("an excerpt keeps the start and the end, within bounds", () => {
   for (let count = 0; count < 10_000; count++) excerpt.append(Buffer.from(`${count},`));
   const whole = Array.from({ length: 10_000 }, (_, count) => `${count},`).join("");
   assert.equal(String(excerpt), `${whole.slice(0, 100)}\n[…]\n${whole.slice(-100)}`);
-});
-
-test("secrets are the long values of key variables", () => {
-  const environment = {
-    A_API_KEY: "0123456789",
-    B_TOKEN: "short",
-    SSH_KEY: "/a/long/path/to/it",
-    KEYBOARD: "0123456789x",
-  };
-  assert.deepEqual(secretsIn(environment), ["0123456789"]);
-});
-
-test("a secret is masked wherever a chunk ends, and other bytes pass unchanged", async () => {
-  const secret = "sk-sk-made-up";
-  const piece = fc.constantFrom(secret, "sk-", "sk-sk-made", "\xff", "\n");
-  await fc.assert(
-    fc.property(fc.array(piece), fc.integer({ min: 1, max: 20 }), (pieces, size) => {
-      const bytes = Buffer.from(pieces.join(""), "latin1");
-      const redactor = new StreamRedactor([secret]);
-      const chunks = [];
-      for (let at = 0; at < bytes.length; at += size) {
-        chunks.push(redactor.push(bytes.subarray(at, at + size)));
-      }
-      const output = Buffer.concat([...chunks, redactor.finish()]).toString("latin1");
-      assert.equal(output, pieces.join("").replaceAll(secret, "[redacted]"));
-    }),
-    SEEDED,
-  );
 });

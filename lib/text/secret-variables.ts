@@ -1,0 +1,84 @@
+/** Tells which parts of an environment variable are secret, by its name and by its value. */
+import { orUndefined } from "../errors.ts";
+
+/** These match a name in lower case whose words are joined by `_`. */
+const SURELY_SECRET = new RegExp(
+  [
+    /passw(or)?d|passphrase|secret(?!ar)|token(?!s|iz)/,
+    /(api|access|private|master|signing|encryption|license|auth|app|admin|service)_?key/,
+    /(^|_)(pat|(ssh|db)?pass|pw|bearer|jwt)(_|$)|._pwd(_|$)/,
+  ].map(({ source }) => source).join("|"),
+);
+const MAYBE_SECRET =
+  /(^|_)(keys?|tokens|o?auth|authorization|creds?|credentials?|cookie|salt)(_|$)/;
+/** The variable says something about a secret, such as where it is kept. */
+const ABOUT_A_SECRET = new RegExp(
+  "_(file|path|dir|directory|home|sock|socket|url|uri|endpoint|host|name|user|username|email|arn|" +
+    "type|method|mode|provider|backend|store|helper|command|cmd|field|prefix|scopes?|region|ttl)$",
+);
+
+const VENDORS_KEY = /^(sk-|xai-|gh[pousr]_|github_pat_|glpat-|xox[abp]-|AIza)[\w-]{20,}$/;
+const URL_LOGIN = /:\/\/([^\s:/@]{0,200}):(?!\d{1,5}(?:[/?#,]|\s|$))((?:(?!:\/\/)\S){1,500})@/g;
+const URL_TOKEN = /:\/\/([\w-]{20,500})@/g;
+/** In a query, a connection string or a list of headers. */
+const SETTING =
+  /(?:(?:password|pwd|secret|token|accountkey)=|(?:api[_-]?key|authorization)(?:=|: ?))(?:(?:bearer|basic)(?: |%20))?([^\s&;,"']+)/gi;
+const PATH = /^(~?[\\/][\w .@-]+[\\/.]|\.{1,2}[\\/]|~[\\/]|[a-z]:[\\/]|\\\\)/i;
+const WORD = /^([A-Z]?[a-z]{1,15}([A-Z][a-z]{2,15}|Id|At|By){0,5}|[A-Z]{0,15})\d{0,2}$|^\d{1,4}$/;
+const PLACEHOLDER =
+  /^(true|false|none|null|undefined|placeholder|development|production|\$\{?\w+\}?)$/i;
+
+/** From this length on, a password made of words is unlikely to occur in ordinary text. */
+const LONG = 10;
+const SHORTEST_ALONE = 6;
+const SHORTEST_BESIDE_NAME = 4;
+
+/** The texts to mask. A password that could be an ordinary word comes with what precedes it. */
+export function secretsOfVariable(name: string, value: string): string[] {
+  const inside = [
+    ...[...value.matchAll(URL_LOGIN)].flatMap(([, user, password = ""]) =>
+      // The last `@` may belong to the query instead.
+      [
+        password,
+        password.replace(/@[^/?]*[/?].*=.*/, ""),
+        orUndefined(() => decodeURIComponent(password)) ?? password,
+      ]
+        .flatMap((each) => passwordOr(each, `${user}:${each}@`))
+    ),
+    ...[...value.matchAll(URL_TOKEN)].map(([, token = ""]) => token).filter(isOpaque),
+    ...[...value.matchAll(SETTING)].filter(([, setting = ""]) => !isPath(setting))
+      .flatMap(([whole, setting = ""]) => passwordOr(setting, whole)),
+  ];
+  const whole = wholeValue(name, value);
+  // A private key is also printed line by line, or with other line ends.
+  const lines = whole.length > 0 && value.includes("\n") ? value.match(/[\w+/=]{32,}/g) ?? [] : [];
+  return [...whole, ...lines, ...inside];
+}
+
+function wholeValue(name: string, value: string): string[] {
+  if (VENDORS_KEY.test(value)) return [value];
+  const words = name.replace(/([a-z])([A-Z])/g, "$1_$2").toLowerCase().replace(/[\W\d_]+/g, "_");
+  if (words.includes("webhook") && /^https:\/\/\S+\/[\w-]{20,}/.test(value)) return [value];
+  if (ABOUT_A_SECRET.test(words) || isPath(value)) return [];
+  if (SURELY_SECRET.test(words)) return passwordOr(value, `${name}=${value}`);
+  return MAYBE_SECRET.test(words) && value.length >= LONG && isOpaque(value) ? [value] : [];
+}
+
+function passwordOr(password: string, inContext: string): string[] {
+  const isSetting = PLACEHOLDER.test(password) || /^\d{1,5}$/.test(password);
+  if (isSetting || password.length < SHORTEST_BESIDE_NAME) return [];
+  const isUnlikeAWord = password.length >= SHORTEST_ALONE && /[a-z]/i.test(password) &&
+    /[^a-z_ .-]/i.test(password);
+  return [password.length >= LONG || isUnlikeAWord ? password : inContext];
+}
+
+/** Not made of words, as `created_at` and `sessionId` are. */
+function isOpaque(value: string): boolean {
+  return value.startsWith("sk-") || !value.split(/[\s_.,:/#-]/).every((part) => WORD.test(part));
+}
+
+/** Base64 can start with a slash too, but it changes between cases and digits far more often. */
+function isPath(value: string): boolean {
+  const changes = value.match(/[a-z](?=[A-Z\d])|[A-Z](?=[A-Z\d])|\d(?=[A-Za-z])/g)?.length ?? 0;
+  return PATH.test(value) && !(/^[A-Za-z\d+/=]{16,}$/.test(value) && changes > value.length / 5);
+}
