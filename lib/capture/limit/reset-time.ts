@@ -37,7 +37,8 @@ export function findReset(text: string, present: Present): Reset | undefined {
   if (at !== undefined) return { at, hasSeconds: true };
   const [, inMilliseconds, delay] = DELAY_FIELD.exec(text) ?? [];
   if (delay !== undefined) {
-    return { at: present.now + Number(delay) * (inMilliseconds ? 1 : SECOND), hasSeconds: true };
+    const seconds = Math.round(Number(delay) / (inMilliseconds ? SECOND : 1));
+    return { at: present.now + seconds * SECOND, hasSeconds: true };
   }
   // The time stamp that starts the next line of a log is no continuation of this one.
   const prose = text.replace(/\n(?=\W{0,2}(\d{4}-\d\d-\d\d|\d\d:\d\d:\d\d))/g, " | ")
