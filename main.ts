@@ -1,11 +1,16 @@
 import process from "node:process";
-import { runCommand } from "./lib/commands/index.ts";
+import { readCall } from "./lib/cli/index.ts";
+import { printProgress } from "./lib/cli/print.ts";
 import { CommandError, EXIT, messageOf } from "./lib/errors.ts";
-import { printProgress } from "./lib/output/print.ts";
+import { keepOnly } from "./lib/permissions.ts";
 import { printable } from "./lib/text/display.ts";
 import { PRODUCT } from "./lib/version.ts";
 
-process.exitCode = await runCommand(process.argv.slice(2)).catch((error) => {
+try {
+  const call = await readCall(process.argv.slice(2));
+  keepOnly(...call.needs);
+  process.exitCode = await call.run();
+} catch (error) {
   printProgress(`${PRODUCT}: ${printable(messageOf(error))}`);
-  return error instanceof CommandError ? error.exitCode : EXIT.failed;
-});
+  process.exitCode = error instanceof CommandError ? error.exitCode : EXIT.failed;
+}

@@ -23,6 +23,13 @@ export class Refusal extends CommandError {
   }
 }
 
+/** The reason of an `AbortSignal` that stands for a signal to the process. */
+export class Interruption extends CommandError {
+  constructor(readonly signal: string, exitCode: number) {
+    super(`interrupted by ${signal}`, exitCode);
+  }
+}
+
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }

@@ -12,6 +12,7 @@ const MODULE_NEEDS = {
   /** Reading records; whether a supervisor lives can take a look at the process table. */
   lookup: ["read", "env", "run"],
   store: ["read", "write", "env", "run"],
+  run: ["read", "write", "env", "run"],
   spawn: ["read", "write", "env", "run"],
   workspace: ["read", "write", "env", "run"],
 } as const;

@@ -1,6 +1,14 @@
 /** The texts of `last.md` and `capture-status.txt`. */
-import type { Answer } from "./judge.ts";
-import type { Outcome, RunResult } from "./result.ts";
+import { isLimit, type Outcome, type RunResult } from "./result.ts";
+
+/** What the child said in one turn. */
+export interface AnswerTexts {
+  /** Its report under the verdict line or, without one, the text as it came. */
+  text: string;
+  finalMessage: string;
+}
+
+export const NO_ANSWER: AnswerTexts = { text: "", finalMessage: "" };
 
 const CAUSES: Partial<Record<Outcome, string>> = {
   "usage-limit": "usage/rate limit",
@@ -12,38 +20,47 @@ const CAUSES: Partial<Record<Outcome, string>> = {
   lost: "the run was lost",
 };
 
-function isLimit({ outcome }: RunResult): boolean {
-  return outcome === "usage-limit" || outcome === "billing";
-}
-
-export function captureStatus(result: RunResult, { verdict }: Answer): string {
+/** `source` is where the run's verdict stood. */
+export function captureStatus(result: RunResult, source: "report" | "message" | undefined): string {
   if (isLimit(result)) return "usage-limit";
-  if (!verdict) return "no-verdict";
-  return verdict.source === "report" ? "ok-report" : "ok";
+  if (!source) return "no-verdict";
+  return source === "report" ? "ok-report" : "ok";
 }
 
-export function bestAnswer(result: RunResult, answer: Answer, loginCommand: string): string {
+export interface Said {
+  /** The report that holds the run's verdict. */
+  answer?: string;
+  /** A report with a verdict that no longer counts. */
+  draft?: string;
+  /** What the last turn said, if it gave no verdict. */
+  unjudged?: string;
+}
+
+export function bestAnswer(result: RunResult, said: Said, loginCommand?: string): string {
+  const { answer, draft, unjudged = "" } = said;
   const cause = CAUSES[result.outcome];
-  const unjudged = [answer.report, answer.finalMessage].find((text) => text.trim()) ?? "";
   const facts = [
     result.evidence,
     result.reset_at && `The limit resets at ${result.reset_at}.`,
-    result.outcome === "auth" && `Log in with: ${loginCommand}`,
+    result.outcome === "auth" && loginCommand && `Log in with: ${loginCommand}`,
     result.resume_command && `Resume with: ${result.resume_command}`,
   ];
-  if (answer.verdict) {
-    if (!isLimit(result)) return answer.verdict.text;
+  const soFar = unjudged && `What the child had said so far:\n\n${unjudged}`;
+  if (answer !== undefined) {
+    if (!isLimit(result)) return answer;
     const caution = `A ${cause} cut this run off, so the report above may be a draft.`;
-    return paragraphs([answer.verdict.text, "---", caution, ...facts]);
+    return paragraphs([answer, "---", caution, ...facts, soFar]);
   }
-  if (!cause) return unjudged;
-  return paragraphs([
-    `VERDICT — BLOCKED: ${cause}`,
-    ...facts,
-    unjudged && `What the child had said so far:\n\n${unjudged}`,
-  ]);
+  // Quoted, so that nobody takes its verdict line for the run's.
+  const earlier = draft && `An earlier report, which counts only as a draft:\n\n${quote(draft)}`;
+  if (!cause) return earlier ? paragraphs([unjudged, earlier]) : unjudged;
+  return paragraphs([`VERDICT — BLOCKED: ${cause}`, ...facts, soFar, earlier]);
 }
 
-function paragraphs(texts: (string | false | null)[]): string {
+function quote(text: string): string {
+  return text.trimEnd().replace(/^/gm, "> ");
+}
+
+function paragraphs(texts: (string | false | null | undefined)[]): string {
   return `${texts.flatMap((text) => text ? text.trimEnd() : []).join("\n\n")}\n`;
 }

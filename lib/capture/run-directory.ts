@@ -5,10 +5,16 @@ import {
   isRealPath,
   linkStatus,
   makePrivateFolder,
+  readRegularFile,
   remove,
   replaceFile,
   writeAtomically,
 } from "../system/files.ts";
+import { formatJson, parseJson } from "../text/json.ts";
+import { resultSchema, type RunResult } from "./result.ts";
+
+/** Room for the names of a million changed files. */
+const RESULT_LIMIT = 128 * 1024 * 1024;
 
 export const FILE = {
   brief: "brief.md",
@@ -58,6 +64,15 @@ export class RunDirectory {
     writeAtomically(this.file(name), content);
   }
 
+  writeResult(result: RunResult): void {
+    this.write(FILE.result, `${formatJson(result)}\n`);
+  }
+
+  readResult(): RunResult | undefined {
+    const file = readRegularFile(this.file(FILE.result), RESULT_LIMIT);
+    return file.state === "read" ? parseJson(file.bytes.toString(), resultSchema) : undefined;
+  }
+
   copyIn(name: RunFile, source: string): void {
     this.repair();
     replaceFile(this.file(name), (draft) => {
@@ -70,6 +85,11 @@ export class RunDirectory {
     this.repair();
     remove(this.file(name));
     return fs.openSync(this.file(name), "wx");
+  }
+
+  rename(from: RunFile, to: RunFile): void {
+    this.remove(to);
+    fs.renameSync(this.file(from), this.file(to));
   }
 
   remove(name: RunFile): void {

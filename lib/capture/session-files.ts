@@ -1,8 +1,8 @@
 /** `session-id` and `session.json`, in the form that spawn.sh also wrote. */
 import * as z from "zod/mini";
 import { Refusal } from "../errors.ts";
-import { adapterFor, findAdapter } from "../registry/clis.ts";
-import { type CliName, EFFORT, MODEL_ID } from "../registry/model.ts";
+import { findAdapter } from "../registry/clis.ts";
+import { EFFORT, MODEL_ID } from "../registry/model.ts";
 import { readRegularFile } from "../system/files.ts";
 import { decode } from "../text/decode.ts";
 import { quoted } from "../text/display.ts";
@@ -14,7 +14,7 @@ export const SESSION_ID = /^[A-Za-z0-9][\w.-]{0,127}$/;
 const SIZE_LIMIT = 64 * 1024;
 
 export interface SessionFiles {
-  backend: CliName;
+  backend: string;
   id: string | null;
   project: string;
   originRun: string;
@@ -32,7 +32,7 @@ export function writeSessionFiles(
   attempt: string,
   session: SessionFiles,
 ): void {
-  const { sessionKey } = adapterFor(session.backend);
+  const sessionKey = findAdapter(session.backend)?.sessionKey ?? "session_id";
   const id = session.id ?? "";
   const json = formatJson({
     backend: session.backend,

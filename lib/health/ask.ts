@@ -1,8 +1,8 @@
 import fs from "node:fs";
 import { parse } from "node:path";
-import process from "node:process";
 import type { Adapter, Invocation } from "../registry/adapter.ts";
 import { environmentFor } from "../registry/clis.ts";
+import type { Environment } from "../system/platform.ts";
 import { probe, type ProbeResult } from "../system/probe.ts";
 import { SECOND } from "../text/duration.ts";
 
@@ -11,15 +11,20 @@ const PROBE_TIMEOUT_MS = 10 * SECOND;
 export interface InstalledCli {
   adapter: Adapter;
   program: string;
+  /** The caller's. */
+  env: Environment;
+  signal?: AbortSignal;
+  /** Where to ask it, if not in the user's home. */
+  cwd?: string;
 }
 
 /** Away from the current directory: a CLI would load that project's settings and hooks. */
 export function ask(
-  { adapter, program }: InstalledCli,
+  { adapter, program, env, signal, cwd: given }: InstalledCli,
   { args, input }: Invocation,
   timeoutMs = PROBE_TIMEOUT_MS,
 ): Promise<ProbeResult> {
-  const home = process.env.USERPROFILE ?? process.env.HOME;
-  const cwd = home && fs.existsSync(home) ? home : parse(program).root;
-  return probe({ program, args, input, cwd, env: environmentFor(adapter, process.env) }, timeoutMs);
+  const home = env.USERPROFILE ?? env.HOME;
+  const cwd = given ?? (home && fs.existsSync(home) ? home : parse(program).root);
+  return probe({ program, args, input, cwd, env: environmentFor(adapter, env) }, timeoutMs, signal);
 }

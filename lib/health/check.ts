@@ -1,10 +1,10 @@
 /** Is a CLI installed, working and logged in? */
-import process from "node:process";
 import type { Adapter } from "../registry/adapter.ts";
 import type { CliName } from "../registry/model.ts";
 import { sleep } from "../system/clock.ts";
 import { readOrEmpty } from "../system/files.ts";
 import { findProgram } from "../system/find-program.ts";
+import type { Environment } from "../system/platform.ts";
 import type { ProbeResult } from "../system/probe.ts";
 import { oneLine } from "../text/display.ts";
 import { MINUTE } from "../text/duration.ts";
@@ -26,27 +26,35 @@ export interface Health {
   fix: string | null;
 }
 
-export async function checkCli(adapter: Adapter, update: boolean): Promise<Health> {
+export async function checkCli(
+  adapter: Adapter,
+  env: Environment,
+  { update, signal }: { update?: boolean; signal?: AbortSignal },
+): Promise<Health> {
   const { name, binary, updateArgs, loginCommand } = adapter;
   const row = { name, version: null, login: null, update: null, live: null };
-  const program = findProgram(binary);
+  const program = findProgram(binary, env);
   if (program === undefined) return { ...row, state: "missing", fix: `install ${binary}` };
 
-  const cli = { adapter, program };
+  const cli = { adapter, program, env, signal };
   const updating = update && updateArgs
     ? await ask(cli, { args: updateArgs }, UPDATE_TIMEOUT_MS)
     : undefined;
   const reply = await ask(cli, { args: ["--version"] });
-  const version = reply.code === 0 ? versionIn(reply.stdout || reply.stderr) : "";
+  const version = reply.code === 0 ? versionIn(reply.stdout || reply.stderr, env) : "";
   if (!version) {
-    return { ...row, state: "broken", fix: `reinstall ${binary}: --version ${failureOf(reply)}` };
+    return {
+      ...row,
+      state: "broken",
+      fix: `reinstall ${binary}: --version ${failureOf(reply, env)}`,
+    };
   }
   const isLoggedIn = await checkLogin(cli);
   const fixes = [
     isLoggedIn === false && `log in: ${loginCommand}`,
     isLoggedIn === undefined && adapter.loginCheck &&
     `run ${binary} ${adapter.loginCheck.args.join(" ")} to see why its login check fails`,
-    updating && updating.code !== 0 && `update ${binary} by hand: it ${failureOf(updating)}`,
+    updating && updating.code !== 0 && `update ${binary} by hand: it ${failureOf(updating, env)}`,
   ];
   return {
     ...row,
@@ -58,22 +66,22 @@ export async function checkCli(adapter: Adapter, update: boolean): Promise<Healt
   };
 }
 
-function shown(text: string, limit: number): string {
-  return oneLine(redact(text, secretsIn(process.env)), limit);
+function shown(text: string, limit: number, env: Environment): string {
+  return oneLine(redact(text, secretsIn(env)), limit);
 }
 
-function versionIn(output: string): string {
-  return shown(/\d+\.\d+[\w.+-]*/.exec(output)?.[0] ?? output, 60);
+function versionIn(output: string, env: Environment): string {
+  return shown(/\d+\.\d+[\w.+-]*/.exec(output)?.[0] ?? output, 60, env);
 }
 
-function failureOf({ code, stdout, stderr }: ProbeResult): string {
-  const said = shown(stderr || stdout, 120);
+function failureOf({ code, stdout, stderr }: ProbeResult, env: Environment): string {
+  const said = shown(stderr || stdout, 120, env);
   return `${code === null ? "gave no answer" : `exited ${code}`}${said && ` (${said})`}`;
 }
 
 async function checkLogin(cli: InstalledCli): Promise<boolean | undefined> {
   const { loginCheck } = cli.adapter;
-  if (hasKey(cli.adapter)) return true;
+  if (hasKey(cli)) return true;
   if (!loginCheck) return undefined;
   const first = loginCheck.read(await ask(cli, loginCheck));
   if (first) return true;
@@ -82,8 +90,7 @@ async function checkLogin(cli: InstalledCli): Promise<boolean | undefined> {
   return loginCheck.read(await ask(cli, loginCheck)) ?? first;
 }
 
-function hasKey({ keyVariables, providerSettings }: Adapter): boolean {
-  const { env } = process;
+function hasKey({ adapter: { keyVariables, providerSettings }, env }: InstalledCli): boolean {
   if (keyVariables.some((name) => env[name]?.trim())) return true;
   if (!providerSettings) return false;
   return providerSettings.isLogin(readOrEmpty(providerSettings.path(env)), env);

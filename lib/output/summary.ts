@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { isUnfinished, type RunResult } from "../capture/result.ts";
 import { FILE } from "../capture/run-directory.ts";
 import { needsInput } from "../capture/verdict.ts";
-import { adapterFor } from "../registry/clis.ts";
+import { findAdapter } from "../registry/clis.ts";
 import { withForwardSlashes } from "../system/platform.ts";
 import { suggestedCommand } from "../system/self.ts";
 import { oneLine, printable, someOf } from "../text/display.ts";
@@ -34,11 +34,13 @@ function costOf({ usage: { cost_usd: cost, cost_estimated: estimated } }: RunRes
   return `$${cost.toFixed(cost < 0.01 ? 4 : 2)}${estimated ? " (estimate)" : ""}`;
 }
 
-function checkOf(result: RunResult): string {
-  const code = result.verify?.exit_code;
-  if (code === undefined) return "";
+function stateOf(result: RunResult, { exit_code: code }: { exit_code: number | null }): string {
   if (code === null) return isUnfinished(result) ? "running" : "stopped";
   return code === 0 ? "passed" : `FAILED (exit ${code})`;
+}
+
+function checkOf(result: RunResult): string {
+  return result.verify ? stateOf(result, result.verify) : "";
 }
 
 function fileOf({ run }: RunResult, name: string): string {
@@ -47,20 +49,21 @@ function fileOf({ run }: RunResult, name: string): string {
 
 /** `waitMs` is the slice that the caller waits in. */
 export function summarise(result: RunResult, waitMs?: number): string {
-  const { id, outcome, verdict, evidence, changed_files: changed, usage, worktree } = result;
+  const { id, outcome, verdict, evidence, usage, worktree, setup } = result;
   const isOver = result.ended_at !== null;
   const tokens = usage.input_tokens !== null &&
     `${usage.input_tokens} tokens in, ${usage.output_tokens} out`;
   const lines = [
     `${outcome} · ${modelOf(result)} · ${elapsedOf(result)} · ${id}`,
     verdict !== null && `VERDICT — ${oneLine(verdict, 500)}`,
+    setup && setup.exit_code !== 0 && `setup: ${stateOf(result, setup)}: ${oneLine(setup.command)}`,
     result.verify && `check: ${checkOf(result)}: ${oneLine(result.verify.command)}`,
     evidence?.replace(/^/gm, "  | "),
     outcome === "running" && `last action: ${activityOf(result)}`,
     result.reset_at && `limit resets: ${localTime(result.reset_at)}`,
     result.denials.length > 0 && `denied: ${someOf(result.denials, 3)}`,
     ...result.warnings.map((warning) => `warning: ${warning}`),
-    changed && `changed: ${someOf(changed, 10) || "no files"}`,
+    ...workLines(result),
     worktree && !result.read_only && `worktree: ${withForwardSlashes(worktree.path)}`,
     worktree?.left_out[0] && `ignored, so not in the worktree: ${someOf(worktree.left_out, 5)}`,
     tokens && `usage: ${[tokens, costOf(result)].filter(Boolean).join(", ")}`,
@@ -71,11 +74,44 @@ export function summarise(result: RunResult, waitMs?: number): string {
   return printable(lines.filter(Boolean).join("\n"));
 }
 
+/** `+12 -3`, or nothing if no file differs. */
+function linesOf({ work }: RunResult): string {
+  return work && work.files.length > 0 ? `+${work.lines_added} -${work.lines_removed}` : "";
+}
+
+/** For a worktree, all that `apply` would bring, which a resume adds to. */
+function changedOf({ work, changed_files: changed }: RunResult): string[] | null {
+  return work?.files ?? changed;
+}
+
+function workLines(result: RunResult): (string | false | null)[] {
+  const { work, changed_meanwhile: meanwhile, id } = result;
+  const [changed, lines] = [changedOf(result), linesOf(result)];
+  const listed = (label: string, items: string[] | null = []): string | false =>
+    items !== null && items.length > 0 && `${label}: ${someOf(items, 5)}`;
+  const thrownAway = listed("the child threw away uncommitted changes to", work?.thrown_away);
+  return [
+    changed && `changed: ${someOf(changed, 10) || "no files"}${lines && ` (${lines})`}`,
+    thrownAway && `${thrownAway}; to get them back: ${suggestedCommand("undo", id)}`,
+    listed("ignored, so apply leaves them in the worktree", work?.ignored),
+    listed("commits that apply leaves in the worktree", work?.commits),
+    listed("not kept, so undo cannot restore them", work?.not_kept),
+    listed("changed in the project meanwhile", meanwhile),
+  ];
+}
+
 export function nextStep(result: RunResult, waitMs?: number): string {
   const { id, resume_command: resume, resume_at: resumeAt } = result;
   const wait = suggestedCommand("wait", id, "--wait", formatDuration(waitMs || USUAL_WAIT_MS));
   const orResume = (lead: string, options = ""): string =>
     resume ? `${lead}: ${resume}${options}` : "start the task again; this run has no session";
+  if (result.resumed_as) {
+    return `it was resumed as ${result.resumed_as}: ${suggestedCommand("wait", result.resumed_as)}`;
+  }
+  if (result.unwatched) {
+    const when = resumeAt ? `, so it will not resume at ${localTime(resumeAt)} by itself` : "";
+    return `nothing is watching it${when}; take it up with: ${wait}`;
+  }
   switch (result.outcome) {
     case "running":
       return `it goes on, so do not start it again: ${wait}`;
@@ -96,10 +132,14 @@ export function nextStep(result: RunResult, waitMs?: number): string {
     case "billing":
       return `tell the user; once they have raised the cap, ${orResume("resume")}`;
     case "auth":
-      return `ask the user to log in (${adapterFor(result.backend).loginCommand}), then ` +
+      return `ask the user to log in (${
+        findAdapter(result.backend)?.loginCommand ?? result.backend
+      }), then ` +
         orResume("resume");
     default:
-      return orResume("to go on");
+      return result.setup?.exit_code && result.session_id === null
+        ? `read ${fileOf(result, FILE.setupLog)}, mend --setup and start the task again`
+        : orResume("to go on");
   }
 }
 
@@ -112,7 +152,7 @@ export function compare(results: readonly RunResult[], waitMs?: number): string 
         result.model ?? result.backend,
         result.outcome,
         oneLine(result.verdict ?? "", 60),
-        String(result.changed_files?.length ?? ""),
+        [changedOf(result)?.length, linesOf(result)].join(" ").trim(),
         checkOf(result),
         elapsedOf(result),
         costOf(result),
@@ -127,6 +167,8 @@ export function compare(results: readonly RunResult[], waitMs?: number): string 
       result.ended_at ? `report: ${fileOf(result, FILE.answer)}` : "",
       result.outcome === "running" ? `last action: ${activityOf(result)}` : "",
       oneLine(result.evidence ?? ""),
+      result.denials.length > 0 ? `denied: ${someOf(result.denials, 3)}` : "",
+      ...result.warnings.map((warning) => `warning: ${warning}`),
       isPlainSuccess || result.outcome === "running" ? "" : `next: ${nextStep(result, waitMs)}`,
     ].filter(Boolean).map((line) => `${result.model ?? result.backend}: ${line}`);
   });

@@ -1,8 +1,8 @@
 /** The state directory and its layout. */
 import { isAbsolute, join, resolve } from "node:path";
-import process from "node:process";
 import { messageOf, Refusal } from "../errors.ts";
-import { type Environment, isWindows, randomHex } from "../system/platform.ts";
+import type { Host } from "../system/host.ts";
+import { type Environment, isWindows, randomHex, variable } from "../system/platform.ts";
 import { PRODUCT } from "../version.ts";
 
 const HOME_VARIABLE = "HARNESS_SUBAGENT_HOME";
@@ -15,16 +15,20 @@ export function newRunId(now: number): string {
   return `${stamp}-${randomHex(3)}`;
 }
 
-/** `undefined` where the environment names no home at all. */
-export function findHome(): string | undefined {
-  const { env } = process;
-  if (env[HOME_VARIABLE]) return resolve(env[HOME_VARIABLE]);
-  const user = isWindows ? env.USERPROFILE : env.HOME;
+export function findHome(env: Environment, cwd: string): string | undefined {
+  const named = variable(env, HOME_VARIABLE);
+  if (named) return resolve(cwd, named);
+  const user = variable(env, isWindows ? "USERPROFILE" : "HOME");
   const parents = isWindows
-    ? [env.LOCALAPPDATA, user && join(user, "AppData", "Local")]
+    ? [variable(env, "LOCALAPPDATA"), user && join(user, "AppData", "Local")]
     : [env.XDG_STATE_HOME, user && join(user, ".local", "state")];
   const parent = parents.find((path) => path && isAbsolute(path));
   return parent && join(parent, PRODUCT);
+}
+
+export function homeOf({ home }: Host): string {
+  if (home === undefined) throw new Error("no home directory is set");
+  return home;
 }
 
 /**
@@ -32,23 +36,20 @@ export function findHome(): string | undefined {
  * out of its reach.
  */
 export function statePath(
+  host: Host,
   area: "runs" | "records" | "sessions" | "worktrees",
   ...below: string[]
 ): string {
-  const home = findHome();
-  if (home === undefined) throw new Error("no home directory is set");
-  return join(home, area, ...below);
+  return join(homeOf(host), area, ...below);
 }
 
-export function catalogueFile(): string | undefined {
-  const home = findHome();
+export function catalogueFile({ home }: Host): string | undefined {
   return home && join(home, "catalogue.json");
 }
 
 /** For our own helper processes, which start in another directory. */
-export function environmentWithHome(): Environment {
-  const home = findHome();
-  return home ? { ...process.env, [HOME_VARIABLE]: home } : { ...process.env };
+export function environmentWithHome({ env, home }: Host): Environment {
+  return home ? { ...env, [HOME_VARIABLE]: home } : env;
 }
 
 export function homeAdvice(): string {

@@ -1,90 +1,75 @@
-/** From what the user typed to a run, and to its state at this moment. Nothing here writes. */
+/** From what the user typed to a run. Nothing here writes. */
 import fs from "node:fs";
-import { basename, dirname, join } from "node:path";
-import { TEXT_LIMIT } from "../capture/report.ts";
-import { isUnfinished, resultSchema, type RunResult } from "../capture/result.ts";
-import { FILE, RETRY_PREFIX } from "../capture/run-directory.ts";
-import { CommandError, EXIT, orUndefined, Refusal } from "../errors.ts";
-import { readRegularFile } from "../system/files.ts";
-import { suggestedCommand } from "../system/self.ts";
+import { basename, dirname, join, resolve } from "node:path";
+import { isUnfinished, type RunResult } from "../capture/result.ts";
+import { FILE, RunDirectory, TURN_PREFIXES } from "../capture/run-directory.ts";
+import { CommandError, orUndefined, Refusal } from "../errors.ts";
+import type { Host } from "../system/host.ts";
+import { pathWithin } from "../system/platform.ts";
 import { quoted } from "../text/display.ts";
-import { parseJson } from "../text/json.ts";
-import { homeAdvice, RUN_ID } from "./home.ts";
-import { isSupervised } from "./lifeline.ts";
+import { gitRootAbove } from "../workspace/repository.ts";
+import { homeAdvice } from "./home.ts";
 import type { RunRecord } from "./record.ts";
-import { loadRecord, loadRecords, recordFile } from "./records.ts";
+import { loadRecords, readRecord, recordFile } from "./records.ts";
 
-export const LOST_REASON = "the run's supervisor is gone (a crash, a kill or a power cut)";
+/** In git the whole repository is one project; elsewhere, a folder and what is below it. */
+export function inThisProject({ cwd }: Host): (record: RunRecord) => boolean {
+  const here = fs.realpathSync(cwd);
+  const root = gitRootAbove(here);
+  return ({ plan: { project } }) =>
+    (root ? pathWithin(root, project) : pathWithin(project, here)) !== undefined;
+}
 
-function realDirectory(run: string): string | undefined {
-  const path = orUndefined(() => fs.realpathSync(run));
-  return path && basename(path).startsWith(RETRY_PREFIX) ? dirname(path) : path;
+function realDirectory({ cwd }: Host, run: string): string | undefined {
+  const path = orUndefined(() => fs.realpathSync(resolve(cwd, run)));
+  const isOfATurn = path && TURN_PREFIXES.some((prefix) => basename(path).startsWith(prefix));
+  return isOfATurn ? dirname(path) : path;
+}
+
+function recordWithId(host: Host, id: string): RunRecord | undefined {
+  const read = readRecord(host, id);
+  if (read === "missing") return undefined;
+  if (typeof read !== "string") return read;
+  throw new CommandError(
+    read === "later"
+      ? `run ${id} was stored by a later release, and is left alone: update this program`
+      : `the record ${recordFile(host, id)} is damaged: read the files in the run's directory`,
+  );
 }
 
 /** `run` is an id or a directory. A directory is matched against our records, never trusted. */
-function recordOf(run: string): RunRecord | undefined {
-  const byId = loadRecord(run);
-  if (byId) return byId;
-  const directory = realDirectory(run);
-  if (directory === undefined) return undefined;
-  return loadRecords().records.find(({ plan }) => plan.directory === directory);
+function recordOf(host: Host, run: string): RunRecord | undefined {
+  const byId = recordWithId(host, run);
+  const directory = byId ? undefined : realDirectory(host, run);
+  if (directory === undefined) return byId;
+  return loadRecords(host, ({ plan, result }) => [plan.directory, result.run].includes(directory))
+    .records[0];
 }
 
-export function findRecord(run: string): RunRecord {
-  const record = recordOf(run);
+export function findRecord(host: Host, run: string): RunRecord {
+  const record = recordOf(host, run);
   if (record) return record;
-  throw notFound(run);
+  throw notFound(host, run);
+}
+
+export interface Showable {
+  record?: RunRecord;
+  result: RunResult;
 }
 
 /** For commands that only show a run: a finished one needs no record for that. */
-export function findShowable(run: string): { record?: RunRecord; result: RunResult } {
-  const record = recordOf(run);
+export function findShowable(host: Host, run: string): Showable {
+  const record = recordOf(host, run);
   if (record) return { record, result: record.result };
-  const directory = realDirectory(run);
-  const file = directory && readRegularFile(join(directory, FILE.result), TEXT_LIMIT);
-  const result = file && file.state === "read" && parseJson(file.bytes.toString(), resultSchema());
-  if (!directory || !result || isUnfinished(result)) throw notFound(run);
+  const directory = realDirectory(host, run);
+  const result = directory && new RunDirectory(directory).readResult();
+  if (!directory || !result || isUnfinished(result)) throw notFound(host, run);
   return { result: { ...result, run: directory } };
 }
 
-function notFound(run: string): CommandError {
-  if (RUN_ID.test(run) && orUndefined(() => fs.existsSync(recordFile(run)))) {
-    return new CommandError(
-      `the record ${recordFile(run)} is damaged: read the files in the run's directory`,
-    );
-  }
-  if (fs.existsSync(join(run, FILE.prompt))) {
+function notFound({ cwd }: Host, run: string): CommandError {
+  if (fs.existsSync(join(resolve(cwd, run), FILE.prompt))) {
     return new Refusal(`the state directory has no record of ${quoted(run)}; ${homeAdvice()}`);
   }
   return new Refusal(`no run ${quoted(run)}: give a run directory, or an id from status --all`);
-}
-
-export type Liveness = "finished" | "live" | "lost";
-
-/** The record as it is now, and whether anyone still works on it. */
-export async function inspect(seen: RunRecord): Promise<{ record: RunRecord; state: Liveness }> {
-  if (!isUnfinished(seen.result)) return { record: seen, state: "finished" };
-  const isLive = await isSupervised(seen);
-  // It may have finished and exited since `seen` was read.
-  const record = loadRecord(seen.plan.id) ?? seen;
-  if (!isUnfinished(record.result)) return { record, state: "finished" };
-  const changedHands = record.supervisor.pid !== seen.supervisor.pid;
-  return { record, state: isLive || changedHands ? "live" : "lost" };
-}
-
-export async function currentResult(seen: RunRecord): Promise<RunResult> {
-  const { record, state } = await inspect(seen);
-  return state === "lost" ? lostResult(record) : record.result;
-}
-
-/** How a lost run reads until it is settled. */
-export function lostResult({ result, plan }: RunRecord): RunResult {
-  return {
-    ...result,
-    outcome: "lost",
-    exit_code: EXIT.failed,
-    evidence: LOST_REASON,
-    resume_at: null,
-    resume_command: result.session_id && suggestedCommand("resume", plan.id),
-  };
 }

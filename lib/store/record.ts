@@ -1,76 +1,81 @@
 /** `record.json`: everything about a run that we act on. A released format. */
 import * as z from "zod/mini";
 import { resultSchema } from "../capture/result.ts";
-import { once } from "../once.ts";
-import { CLI_NAMES } from "../registry/model.ts";
-import { RUN_ID } from "./home.ts";
+import { planSchema } from "./plan.ts";
+import { lastStep, NO_SESSION, reasonSchema, type SessionState, stepSchema } from "./steps.ts";
 
-/** The usual `sessionUnavailable`. */
-export const NO_SESSION = "the CLI never started one";
+export const RECORD_FORMAT = 2;
 
-export const recordSchema = once(() => {
-  const id = z.string().check(z.regex(RUN_ID));
-  const text = z.nullable(z.string());
-  const tokens = z.nullable(
-    z.object({ input: z.number(), cached: z.number(), output: z.number() }),
-  );
-  return z.object({
-    format: z.literal(1),
-    /** What was asked for, checked and resolved. It never changes. */
-    plan: z.object({
-      id,
-      directory: z.string(),
-      /** We made the directory, so `clean` may delete it. */
-      ownsDirectory: z.boolean(),
-      project: z.string(),
-      backend: z.enum(CLI_NAMES),
-      program: z.string(),
-      model: text,
-      /** The model as the CLI is told it; for cursor this holds the effort too. */
-      modelArgument: text,
-      effort: text,
-      price: z.nullable(z.object({ usdPerMtokIn: z.number(), usdPerMtokOut: z.number() })),
-      images: z.array(z.string()),
-      readOnly: z.boolean(),
-      worktree: z.nullable(z.object({ id, throwaway: z.boolean() })),
-      verify: text,
-      timeoutMs: z.number(),
-      idleTimeoutMs: z.number(),
-      waitsForLimit: z.boolean(),
-      background: z.boolean(),
-      /** The session that this run continues. */
-      resumes: z.nullable(
-        z.object({ sessionId: z.string(), originRun: z.string(), runId: text, tokens }),
-      ),
-    }),
-    /** False where the state directory could not be written; the record then lives in memory. */
-    stored: z.boolean(),
-    supervisor: z.object({ pid: z.number(), start: text, seenAt: z.number() }),
-    tree: z.object({
-      mark: z.string(),
-      root: z.nullable(z.object({ pid: z.number(), from: z.number(), until: z.number() })),
-      known: z.array(z.object({ pid: z.number(), start: z.string() })),
-    }),
-    /** The launch, and a second one after a limit. */
-    attempts: z.array(z.object({
-      directory: z.string(),
-      resumedId: text,
-      /** For a CLI that can write only in the project. */
-      reportInProject: text,
-      litter: z.array(z.string()),
-    })),
-    /** The worktree's snapshot from before the launch. */
-    startSnapshot: text,
-    /** Why the session cannot be resumed, if so. */
-    sessionUnavailable: text,
-    /** The CLI has given the session's id to a new, empty one. */
-    sessionWasReplaced: z.boolean(),
-    /** The session's totals at the end of this run, for CLIs that count that way. */
-    sessionTokens: tokens,
-    result: resultSchema(),
-  });
+const text = z.nullable(z.string());
+
+const phaseSchema = z.discriminatedUnion("is", [
+  z.object({ is: z.enum(["preparing", "setup", "saving", "checking", "closing", "ended"]) }),
+  z.object({ is: z.literal("turn"), why: reasonSchema }),
+  z.object({ is: z.literal("waiting"), until: z.number() }),
+]);
+export type Phase = z.infer<typeof phaseSchema>;
+
+/** What it takes to judge the turn under way, should its supervisor die. */
+export const launchSchema = z.object({
+  directory: z.string(),
+  resumedId: text,
+  /** For a CLI that can write only in the project. */
+  reportInProject: text,
+  /** Folders that the CLI may leave behind, and that were not there before. */
+  litter: z.array(z.string()),
+  /** Known from the CLI's exit on, while its other processes are still being ended. */
+  exitCode: z.prefault(z.nullable(z.number()), null),
 });
+export type Launch = z.infer<typeof launchSchema>;
 
-export type RunRecord = z.infer<ReturnType<typeof recordSchema>>;
-export type Plan = RunRecord["plan"];
-export type Attempt = RunRecord["attempts"][number];
+const stateSchema = z.object({
+  plan: planSchema,
+  /** Always what `next` makes of the history. */
+  phase: phaseSchema,
+  history: z.array(stepSchema),
+  sessionId: text,
+  launch: z.nullable(launchSchema),
+  /** The user's command that is under way. */
+  command: z.nullable(z.object({ is: z.enum(["setup", "check"]), shown: z.string() })),
+  activity: z.object({ action: text, at: z.nullable(z.number()) }),
+});
+export type RunState = z.infer<typeof stateSchema>;
+
+export const recordSchema = z.extend(stateSchema, {
+  format: z.literal(RECORD_FORMAT),
+  supervisor: z.object({
+    pid: z.number(),
+    start: text,
+    seenAt: z.number(),
+    /** How often the run has changed hands. */
+    term: z.number(),
+    /** It belongs to no command, so the end of one does not cancel it. */
+    detached: z.boolean(),
+  }),
+  tree: z.object({
+    mark: z.string(),
+    root: z.nullable(z.object({ pid: z.number(), from: z.number(), until: z.number() })),
+    known: z.array(z.object({ pid: z.number(), start: z.string() })),
+  }),
+  /** The state as it was published, so that no later release reads another ending into it. */
+  result: resultSchema,
+});
+export type RunRecord = z.infer<typeof recordSchema>;
+
+export function directoryOf(state: RunState): string {
+  return lastStep(state, "moved")?.directory ?? state.plan.directory;
+}
+
+/** Where each turn's logs are, the one under way included. */
+export function turnDirectoriesOf({ history, launch }: RunState): string[] {
+  const judged = history.flatMap((step) =>
+    step.is === "imported" ? step.turnDirectories : step.is === "turn" ? step.directory : []
+  );
+  return launch ? [...judged, launch.directory] : judged;
+}
+
+export function sessionOf(state: RunState): SessionState {
+  const known = (lastStep(state, "turn") ?? lastStep(state, "imported"))?.session ??
+    { unavailable: null, wasReplaced: false, tokens: state.plan.resumes?.tokens ?? null };
+  return state.sessionId === null ? { ...known, unavailable: NO_SESSION } : known;
+}

@@ -1,55 +1,81 @@
-/** Reads and writes records. Only a run's supervisor, or whoever settles it, writes its record. */
+/** Reads and writes records. While a run goes on, only the holder of its term writes its record. */
 import fs from "node:fs";
 import { orUndefined } from "../errors.ts";
 import { namesIn, writeAtomically } from "../system/files.ts";
-import { parseJson } from "../text/json.ts";
+import type { Host } from "../system/host.ts";
 import { RUN_ID, statePath, stateUnusable } from "./home.ts";
-import { recordSchema, type RunRecord } from "./record.ts";
+import { migrate } from "./migrate.ts";
+import type { RunRecord } from "./record.ts";
 
-export function recordFile(id: string): string {
-  return statePath("records", id, "record.json");
+export function recordFile(host: Host, id: string): string {
+  return statePath(host, "records", id, "record.json");
 }
 
-export function saveRecord(record: RunRecord): void {
-  writeAtomically(recordFile(record.plan.id), JSON.stringify(record));
+export function saveRecord(host: Host, record: RunRecord): void {
+  writeAtomically(recordFile(host, record.plan.id), JSON.stringify(record));
 }
 
-/** `undefined` if it is missing or damaged. */
-export function loadRecord(id: string): RunRecord | undefined {
-  const text = RUN_ID.test(id) && orUndefined(() => fs.readFileSync(recordFile(id), "utf8"));
-  const record = text ? parseJson(text, recordSchema()) : undefined;
-  return record?.plan.id === id ? record : undefined;
+export function hasRecord(host: Host, id: string): boolean {
+  return RUN_ID.test(id) && host.home !== undefined && fs.existsSync(recordFile(host, id));
 }
 
-/** Newest first. */
-export function loadRecords(): { records: RunRecord[]; damaged: string[] } {
+/** A `later` record was written by a later release. */
+export function readRecord(host: Host, id: string): RunRecord | "missing" | "later" | "damaged" {
+  if (!hasRecord(host, id)) return "missing";
+  const read = migrate(
+    orUndefined(() => JSON.parse(fs.readFileSync(recordFile(host, id), "utf8"))),
+  );
+  return typeof read === "string" || read.plan.id === id ? read : "damaged";
+}
+
+/** `undefined` if there is none that we can read. */
+export function loadRecord(host: Host, id: string): RunRecord | undefined {
+  const read = readRecord(host, id);
+  return typeof read === "string" ? undefined : read;
+}
+
+export function recordIds(host: Host): string[] {
+  return host.home === undefined ? [] : namesIn(statePath(host, "records"));
+}
+
+/** The ids of the records that a listing had to leave out. */
+export interface Unread {
+  damaged: string[];
+  later: string[];
+}
+
+/** Those that pass the test, newest first. */
+export function loadRecords(
+  host: Host,
+  test: (record: RunRecord) => boolean = () => true,
+): { records: RunRecord[] } & Unread {
   const records: RunRecord[] = [];
-  const damaged: string[] = [];
-  for (const id of orUndefined(() => namesIn(statePath("records"))) ?? []) {
+  const unread: Unread = { damaged: [], later: [] };
+  for (const id of recordIds(host)) {
+    const read = readRecord(host, id);
     // A folder without the file is a run that is just being made.
-    if (!fs.existsSync(recordFile(id))) continue;
-    const record = loadRecord(id);
-    if (record) records.push(record);
-    else damaged.push(id);
+    if (read === "missing") continue;
+    if (typeof read === "string") unread[read].push(id);
+    else if (test(read)) records.push(read);
   }
-  records.sort((a, b) => Date.parse(b.result.started_at) - Date.parse(a.result.started_at));
-  return { records, damaged };
+  records.sort((a, b) => b.plan.startedAt - a.plan.startedAt);
+  return { records, ...unread };
 }
 
 /** Throws where the state directory is read-only, before a command has changed anything else. */
-export function checkWritable(id: string): void {
+export function checkWritable(host: Host, id: string): void {
   try {
-    fs.writeFileSync(statePath("records", id, "writable"), "");
+    fs.writeFileSync(statePath(host, "records", id, "writable"), "");
   } catch (error) {
     throw stateUnusable(error);
   }
 }
 
 /** A file, not a signal: it needs no pid, and works from a sandbox and on Windows. */
-export function requestCancel(id: string): void {
-  fs.writeFileSync(statePath("records", id, "cancel"), "");
+export function requestCancel(host: Host, id: string): void {
+  fs.writeFileSync(statePath(host, "records", id, "cancel"), "");
 }
 
-export function isCancelRequested(id: string): boolean {
-  return fs.existsSync(statePath("records", id, "cancel"));
+export function isCancelRequested(host: Host, id: string): boolean {
+  return fs.existsSync(statePath(host, "records", id, "cancel"));
 }

@@ -4,14 +4,18 @@
  */
 import fs from "node:fs";
 import { join } from "node:path";
-import { hasCode, orUndefined, Refusal } from "../errors.ts";
-import { CLI_NAMES, type CliName } from "../registry/model.ts";
+import { hasCode, Refusal } from "../errors.ts";
 import { makePrivateFolder, namesIn, readOrEmpty, remove } from "../system/files.ts";
+import type { Host } from "../system/host.ts";
 import { suggestedCommand } from "../system/self.ts";
 import { statePath } from "./home.ts";
-import { inspect } from "./lookup.ts";
 import type { RunRecord } from "./record.ts";
-import { loadRecord } from "./records.ts";
+import { hasRecord, readRecord } from "./records.ts";
+
+export interface SessionKey {
+  backend: string;
+  sessionId: string;
+}
 
 interface Claim {
   number: number;
@@ -20,12 +24,14 @@ interface Claim {
   runId: string;
 }
 
-function folderOf(backend: CliName, sessionId: string): string {
-  return statePath("sessions", `${backend}-${sessionId}`);
+function folderOf(host: Host, { backend, sessionId }: SessionKey): string {
+  return statePath(host, "sessions", `${backend}-${sessionId}`);
 }
 
 /** Newest first. */
-function claimsIn(folder: string): Claim[] {
+function claimsOn(host: Host, session: SessionKey): Claim[] {
+  if (host.home === undefined) return [];
+  const folder = folderOf(host, session);
   return namesIn(folder).map(Number).filter(Number.isInteger).sort((a, b) => b - a).map(
     (number) => {
       const path = join(folder, String(number));
@@ -34,20 +40,29 @@ function claimsIn(folder: string): Claim[] {
   );
 }
 
-function recordsOf(claims: Claim[]): RunRecord[] {
-  return claims.flatMap(({ runId }) => loadRecord(runId) ?? []);
+/** The id of the last run of this session that still has a record. */
+export function latestRunId(host: Host, session: SessionKey): string | undefined {
+  return claimsOn(host, session).find(({ runId }) => hasRecord(host, runId))?.runId;
 }
 
-/** The last run of this session. `likely` may come from files that the child rewrote. */
-export function latestRunOf(likely: CliName, sessionId: string): RunRecord | undefined {
-  return [likely, ...CLI_NAMES]
-    .flatMap((backend) =>
-      orUndefined(() => recordsOf(claimsIn(folderOf(backend, sessionId)))) ?? []
-    )
-    .at(0);
+/** The last run of this session whose record is whole. */
+export function latestRunOf(host: Host, session: SessionKey): RunRecord | undefined {
+  return latestIn(host, claimsOn(host, session));
 }
 
-function addClaim(folder: string, claims: Claim[], runId: string): string {
+function latestIn(host: Host, claims: Claim[]): RunRecord | undefined {
+  for (const { runId } of claims) {
+    const read = readRecord(host, runId);
+    if (typeof read !== "string") return read;
+    if (read === "later") {
+      throw new Refusal(`a later release went on with the session, as run ${runId}: use that one`);
+    }
+  }
+  return undefined;
+}
+
+function addClaim(host: Host, session: SessionKey, claims: Claim[], runId: string): string {
+  const folder = folderOf(host, session);
   const path = join(folder, String((claims[0]?.number ?? 0) + 1));
   makePrivateFolder(folder);
   fs.writeFileSync(path, runId, { flag: "wx" });
@@ -55,13 +70,12 @@ function addClaim(folder: string, claims: Claim[], runId: string): string {
 }
 
 /** Notes that a run has started a new session. */
-export function registerSession(backend: CliName, sessionId: string, runId: string): void {
-  const folder = folderOf(backend, sessionId);
-  addClaim(folder, claimsIn(folder), runId);
+export function registerSession(host: Host, session: SessionKey, runId: string): void {
+  addClaim(host, session, claimsOn(host, session), runId);
 }
 
-export async function refuseIfLive(record: RunRecord): Promise<void> {
-  if ((await inspect(record)).state !== "live") return;
+export function refuseIfUnfinished(record: RunRecord | undefined): void {
+  if (!record || record.phase.is === "ended") return;
   const { id } = record.plan;
   throw new Refusal(
     `the session is in use by run ${id}: cancel it, or wait with: ${suggestedCommand("wait", id)}`,
@@ -69,26 +83,20 @@ export async function refuseIfLive(record: RunRecord): Promise<void> {
 }
 
 /** Takes a session for a resume, or refuses. Returns the claim's file. */
-export async function claimSession(
-  backend: CliName,
-  sessionId: string,
-  runId: string,
-): Promise<string> {
-  const folder = folderOf(backend, sessionId);
-  const claims = claimsIn(folder);
-  for (const record of recordsOf(claims)) await refuseIfLive(record);
+export function claimSession(host: Host, session: SessionKey, runId: string): string {
+  const claims = claimsOn(host, session);
+  refuseIfUnfinished(latestIn(host, claims));
   const raced = new Refusal("another resume of this session has just started: see status");
   const [last] = claims;
   if (last?.runId === "" && Date.now() - fs.statSync(last.path).mtimeMs < 5000) throw raced;
   try {
-    return addClaim(folder, claims, runId);
+    return addClaim(host, session, claims, runId);
   } catch (error) {
     throw hasCode(error, "EEXIST") ? raced : error;
   }
 }
 
 /** Drops the session's folder once none of its runs has a record. */
-export function forgetSession(backend: CliName, sessionId: string): void {
-  const folder = folderOf(backend, sessionId);
-  if (recordsOf(claimsIn(folder)).length === 0) remove(folder);
+export function forgetSession(host: Host, session: SessionKey): void {
+  if (latestRunId(host, session) === undefined) remove(folderOf(host, session));
 }

@@ -18,6 +18,13 @@ export function sleep(milliseconds: number, signal?: AbortSignal): Promise<void>
 
 export const wallClock: Clock = { now: Date.now, sleep };
 
+/** Timers stand still while a laptop sleeps, so the clock is read again every second. */
+export async function waitUntil(instant: number, signal: AbortSignal, clock: Clock): Promise<void> {
+  while (!signal.aborted && clock.now() < instant) {
+    await clock.sleep(Math.min(instant - clock.now(), 1000), signal);
+  }
+}
+
 const SLICE_MS = 100;
 
 /**

@@ -17,6 +17,12 @@ export function isRealPath(path: string): boolean {
   return orUndefined(() => fs.realpathSync(path)) === path;
 }
 
+/** The path without links, though its last parts may not exist yet. */
+export function realPathOfFuture(path: string): string {
+  if (linkStatus(path) || dirname(path) === path) return fs.realpathSync(path);
+  return join(realPathOfFuture(dirname(path)), basename(path));
+}
+
 export function makePrivateFolder(path: string): void {
   fs.mkdirSync(path, { recursive: true, mode: 0o700 });
 }

@@ -1,10 +1,9 @@
 import { Buffer } from "node:buffer";
-import { CommandError, messageOf } from "../errors.ts";
+import { messageOf } from "../errors.ts";
 import { printable } from "../text/display.ts";
 import { sleep } from "./clock.ts";
 import { type Command, launch } from "./launch.ts";
 import { ProcessTree } from "./process-tree.ts";
-import { onInterrupt } from "./signals.ts";
 
 export interface ProbeResult {
   /** `null` if it did not start or ran out of time. */
@@ -16,7 +15,12 @@ export interface ProbeResult {
 const OUTPUT_LIMIT = 16 * 1024 * 1024;
 
 /** Asks a CLI a short question. Whatever it started is gone when this settles. */
-export async function probe(command: Command, timeoutMs: number): Promise<ProbeResult> {
+export async function probe(
+  command: Command,
+  timeoutMs: number,
+  signal?: AbortSignal,
+): Promise<ProbeResult> {
+  signal?.throwIfAborted();
   const tree = new ProcessTree();
   const stdout: Buffer[] = [];
   const stderr: Buffer[] = [];
@@ -25,9 +29,8 @@ export async function probe(command: Command, timeoutMs: number): Promise<ProbeR
     if ((size += chunk.length) <= OUTPUT_LIMIT) chunks.push(chunk);
   };
   const over = new AbortController();
-  const stopListening = onInterrupt((signal, exitCode) => {
-    over.abort(new CommandError(`interrupted by ${signal}`, exitCode));
-  });
+  const finish = (): void => over.abort();
+  signal?.addEventListener("abort", finish);
   let code: number | null = null;
   try {
     const launchedAt = Date.now();
@@ -42,9 +45,9 @@ export async function probe(command: Command, timeoutMs: number): Promise<ProbeR
   } catch (error) {
     stderr.push(Buffer.from(messageOf(error)));
   }
-  stopListening();
-  over.signal.throwIfAborted();
-  over.abort();
+  finish();
+  signal?.removeEventListener("abort", finish);
+  signal?.throwIfAborted();
   const text = (chunks: Buffer[]): string => printable(Buffer.concat(chunks).toString());
   return { code, stdout: text(stdout), stderr: text(stderr) };
 }

@@ -36,7 +36,7 @@ export function suggestedCommand(...args: string[]): string {
   return shellLine([...spokenSelf(), ...args]);
 }
 
-const spokenSelf = once((): string[] => {
+export const spokenSelf = once((): string[] => {
   const [program, ...rest] = selfCommand();
   if (isOnPathAs(PRODUCT, rest.at(-1) ?? program)) return [PRODUCT];
   const runtime = isDeno ? "deno" : "node";

@@ -127,7 +127,7 @@ test("status lists this project's ten newest of a thousand, past a damaged recor
     const started_at = new Date(count * 1000).toISOString();
     const copy = {
       ...record,
-      plan: { ...record.plan, id, project },
+      plan: { ...record.plan, id, project, startedAt: count * 1000 },
       result: { ...record.result, id, started_at },
     };
     fs.writeFileSync(

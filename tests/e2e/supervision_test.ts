@@ -202,6 +202,7 @@ test("on a read-only state directory, runs can be seen but not changed", async (
   box.stub("codex");
   const { id } = await box.task("codex");
   const record = box.record(id);
+  Object.assign(record, { phase: { is: "preparing" }, history: [] });
   record.result = { ...record.result, outcome: "running", ended_at: null };
   fs.writeFileSync(join(box.state, "records", id, "record.json"), JSON.stringify(record));
   const command = inNamespace("-rm", `/bin/mount -o bind,ro '${box.state}' '${box.state}' && "$@"`);

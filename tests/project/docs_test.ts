@@ -79,7 +79,7 @@ test("the manual names every option of spawn and every field of the result", asy
   for (const option of options) {
     assert.ok(read(ROOT, "references/commands.md").includes(`\`${option}`), option);
   }
-  for (const field of Object.keys(resultSchema().shape)) {
+  for (const field of Object.keys(resultSchema.shape)) {
     assert.ok(read(ROOT, "references/run-files.md").includes(`\`${field}\``), field);
   }
 });

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import fs from "node:fs";
-import { join } from "node:path";
+import { join, posix } from "node:path";
 import { pathToFileURL } from "node:url";
 import { PERMISSION_FLAGS } from "../../lib/permissions.ts";
 import { isWindows, read, ROOT } from "../support/sandbox.ts";
@@ -11,48 +11,46 @@ const SOURCES = fs.readdirSync(join(ROOT, "lib"), { recursive: true })
     path,
   ) => [path.replaceAll("\\", "/"), read(ROOT, "lib", path)]);
 
-/** Each folder may import only from those that it lists. */
-const LAYERS = {
-  text: [],
-  system: ["text"],
-  registry: ["text"],
-  capture: ["text", "system", "registry"],
-  health: ["text", "system", "registry"],
-  store: ["text", "system", "registry", "capture"],
-  workspace: ["text", "system", "capture"],
-  output: ["text", "system", "registry", "capture"],
-  spawn: ["text", "system", "registry", "capture", "store", "workspace"],
-  commands: [
-    "text",
-    "system",
-    "registry",
-    "capture",
-    "health",
-    "store",
-    "workspace",
-    "output",
-    "spawn",
-  ],
-};
+/** Each folder may import only from the rows above its own. */
+const LAYERS = [
+  ["text"],
+  ["system", "registry"],
+  ["capture", "health", "spawn"],
+  ["workspace", "output"],
+  ["store"],
+  ["request"],
+  ["run"],
+  ["operations"],
+  ["cli"],
+];
+const layerOf = (folder) => LAYERS.findIndex((row) => row.includes(folder));
+const matching = (pattern) =>
+  SOURCES.filter(([, source]) => pattern.test(source)).map(([path]) => path);
 
 test("imports between modules go one way", () => {
   let imports = 0;
   for (const [path, source] of SOURCES.filter(([path]) => path.includes("/"))) {
     const [own] = path.split("/");
-    for (const [, folder] of source.matchAll(/"(?:\.\.\/)+(\w+)\/[\w/-]+\.ts"/g)) {
+    for (const [, target] of source.matchAll(/"(\.\.\/[\w./-]+\.ts)"/g)) {
+      const [folder, below] = posix.join(posix.dirname(path), target).split("/");
+      if (folder === own || below === undefined) continue;
       imports++;
-      assert.ok(LAYERS[own].includes(folder), `${path} imports from ${folder}`);
+      assert.ok(layerOf(folder) < layerOf(own), `${path} imports from ${folder}`);
     }
   }
   assert.ok(imports > 0);
 });
 
 test("only permissions.ts uses Deno, and only the registry knows which CLI runs", () => {
-  const matching = (pattern) =>
-    SOURCES.filter(([, source]) => pattern.test(source)).map(([path]) => path);
   assert.deepEqual(matching(/\bDeno\.\w/), ["permissions.ts"]);
   const naming = matching(/"(claude|codex|grok|agy|cursor|muse)"/);
   assert.deepEqual(naming.filter((path) => !path.startsWith("registry/")), []);
+});
+
+test("only the command line prints or hears signals, and only its table imports late", () => {
+  const outsideCli = (pattern) => matching(pattern).filter((path) => !path.startsWith("cli/"));
+  assert.deepEqual(outsideCli(/console\.|process\.(on|std|exit|cwd)|(?<!function )keepOnly\(/), []);
+  assert.deepEqual(matching(/\bimport\(/), ["cli/index.ts"]);
 });
 
 test("deno.json grants what the modules need and nothing else", () => {
@@ -65,9 +63,8 @@ test("each command gives up what it does not need, even when started with everyt
   const probe = join(box.root, "probe.ts");
   fs.writeFileSync(
     probe,
-    `import { runCommand } from "${pathToFileURL(join(ROOT, "lib/commands/index.ts"))}";
+    `import "${pathToFileURL(join(ROOT, "main.ts"))}";
     const deno = Deno.execPath();
-    await runCommand(Deno.args);
     const actions = {
       write: () => Deno.writeTextFileSync("written", ""),
       run: () => new Deno.Command(deno, { args: ["--version"] }).outputSync(),

@@ -1,0 +1,46 @@
+import process from "node:process";
+import { resumeTime } from "../capture/limit/failure.ts";
+import { readPastedText } from "../capture/limit/pasted-text.ts";
+import { EXIT, Refusal } from "../errors.ts";
+import { parsed } from "../request/option.ts";
+import { readUpTo } from "../system/files.ts";
+import { decode } from "../text/decode.ts";
+import { isoInstant, SECOND } from "../text/duration.ts";
+import { defineCommand, JSON_OPTION } from "./command.ts";
+import { print, printJson } from "./print.ts";
+
+const INPUT_LIMIT = 64 * 1024 * 1024;
+
+function parseInstant(text: string): number | undefined {
+  return /^\d{4}-\d\d-\d\d[T ]\d\d:\d\d/.test(text) && Date.parse(text) || undefined;
+}
+
+export const limit = defineCommand({
+  name: "limit",
+  about: "Reads a CLI's error text from stdin, and prints `wait SECONDS` or `stop`.",
+  examples: ["limit < RUN/stderr.log", "limit --now 2026-12-31T09:00:00Z --json < error.txt"],
+  options: {
+    now: parsed(
+      "ISO",
+      "read it as at this time",
+      parseInstant,
+      "a time such as 2026-12-31T09:00:00Z",
+    ),
+    json: JSON_OPTION,
+  },
+  needs: [],
+  async run(options) {
+    if (process.stdin.isTTY) throw new Refusal("limit reads stdin: pipe the error text in");
+    const bytes = await readUpTo(process.stdin, INPUT_LIMIT);
+    if (!bytes) throw new Refusal("the text is over 64 MB: pass only its end");
+    const now = options.now ?? Date.now();
+    const failure = readPastedText(decode(bytes), { now });
+    const resumeAt = failure && resumeTime(failure, now);
+    const seconds = resumeAt === undefined ? null : Math.ceil((resumeAt - now) / SECOND);
+    const resetAt = failure?.reset ? isoInstant(failure.reset.at) : null;
+    if (options.json) {
+      printJson({ kind: failure?.kind ?? "other", reset_at: resetAt, wait_seconds: seconds });
+    } else print(seconds === null ? "stop" : `wait ${seconds}`);
+    return EXIT.ok;
+  },
+});

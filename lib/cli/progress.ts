@@ -1,0 +1,52 @@
+/** While runs go on: a live line on a terminal, and next to nothing in a pipe. */
+import process from "node:process";
+import { isUnfinished, type RunResult } from "../capture/result.ts";
+import { oneLine } from "../text/display.ts";
+import { formatDuration } from "../text/duration.ts";
+import { printProgress } from "./print.ts";
+import { elapsedOf, localTime } from "../output/summary.ts";
+
+const CLEAR_LINE = "\r\x1b[2K";
+
+/** Shows what the operation reports, and wipes the line when it is over. */
+export async function withProgress<T>(
+  operation: (onProgress: (results: RunResult[]) => void) => Promise<T>,
+): Promise<T> {
+  const announced = new Set<string>();
+  let shown = "";
+  const draw = (line: string): void => {
+    if (line !== shown) process.stderr.write(CLEAR_LINE + line);
+    shown = line;
+  };
+  const onProgress = (results: RunResult[]): void => {
+    const live = results.filter(isUnfinished);
+    for (const { id, backend, resume_at: resumeAt } of live) {
+      if (resumeAt === null || announced.has(id)) continue;
+      announced.add(id);
+      draw("");
+      printProgress(`${backend} hit a usage limit; waiting to resume at ${localTime(resumeAt)}`);
+    }
+    const { stderr } = process;
+    if (!stderr.isTTY || process.env.TERM === "dumb") return;
+    if (stderr.listenerCount("error") === 0) stderr.on("error", () => {});
+    draw(fitted(live.map(liveText).join(" | "), (stderr.columns || 80) - 1));
+  };
+  try {
+    return await operation(onProgress);
+  } finally {
+    draw("");
+  }
+}
+
+function liveText(result: RunResult): string {
+  const doing = result.resume_at === null
+    ? result.last_action ?? "starting"
+    : `resumes in ${formatDuration(Date.parse(result.resume_at) - Date.now())}`;
+  return `${result.backend} ${elapsedOf(result)}: ${doing}`;
+}
+
+/** A line that wraps cannot be redrawn, and East Asian letters take two columns. */
+function fitted(text: string, columns: number): string {
+  const wide = oneLine(text, columns).match(/[\u1100-\uffff]/g)?.length ?? 0;
+  return oneLine(text, Math.max(columns - wide, Math.floor(columns / 2)));
+}

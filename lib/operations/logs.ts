@@ -1,0 +1,37 @@
+import { AttemptLog, type LogLine } from "../output/log-lines.ts";
+import { resolveAdapter } from "../registry/clis.ts";
+import { inspect } from "../store/custody.ts";
+import { findShowable } from "../store/lookup.ts";
+import { turnDirectoriesOf } from "../store/record.ts";
+import type { Host } from "../system/host.ts";
+
+const LAST_LINES = 40;
+const POLL_MS = 250;
+
+/** A run's messages and tool calls: the last 40 unless `all`, then with `follow` each new one. */
+export async function* logs(
+  host: Host,
+  run: string,
+  { all, follow }: { all?: boolean; follow?: boolean },
+): AsyncGenerator<LogLine> {
+  const { record, result } = findShowable(host, run);
+  const turns: AttemptLog[] = [];
+  for (let isFirstLook = true;; isFirstLook = false) {
+    const now = record && await inspect(host, record);
+    const goesOn = follow && now && !now.isUnwatched && now.record.phase.is !== "ended";
+    const directories = now ? turnDirectoriesOf(now.record) : [result.run];
+    for (const directory of directories.slice(turns.length)) {
+      turns.push(new AttemptLog(resolveAdapter(result.backend), directory));
+    }
+    const kept: LogLine[] = [];
+    for (const turn of turns) {
+      for (const line of turn.read(!goesOn)) {
+        if (all || !isFirstLook) yield line;
+        else if (kept.push(line) > LAST_LINES) kept.shift();
+      }
+    }
+    yield* kept;
+    if (!goesOn) return;
+    await host.clock.sleep(POLL_MS);
+  }
+}

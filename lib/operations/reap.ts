@@ -1,0 +1,28 @@
+/** What the watchdog does once its supervisor has gone. */
+import { orUndefined } from "../errors.ts";
+import { recover } from "../run/recover.ts";
+import { cancellation, LOST } from "../run/stops.ts";
+import { takeCustody } from "../store/custody.ts";
+import { migrate } from "../store/migrate.ts";
+import { loadRecord } from "../store/records.ts";
+import type { Host } from "../system/host.ts";
+import { ProcessTree } from "../system/process-tree.ts";
+
+const KILLED = cancellation("the command that started the run was killed");
+
+/** `line` is the last record that the supervisor sent. */
+export async function reap(host: Host, line: string): Promise<void> {
+  const told = migrate(orUndefined(() => JSON.parse(line)));
+  if (typeof told === "string") return;
+  const { plan, supervisor } = told;
+  // A temporary state directory is within the child's reach, so only the pipe counts for it.
+  const stored = plan.recorded ? loadRecord(host, plan.id) : undefined;
+  if (stored?.phase.is === "ended") return;
+  const record = stored && stored.history.length > told.history.length ? stored : told;
+  record.supervisor.seenAt = Date.now();
+  const custody = orUndefined(() => takeCustody(host, plan.id, supervisor.term));
+  if (custody) await recover(host, record, custody, supervisor.detached ? LOST : KILLED);
+  else if (!stored || stored.supervisor.term === supervisor.term) {
+    await new ProcessTree(record.tree).end();
+  }
+}

@@ -1,0 +1,178 @@
+/** From a request to plans. Every check is made here, before anything is written or launched. */
+import fs from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { CommandError, EXIT, messageOf, Refusal } from "../errors.ts";
+import { ask, type InstalledCli } from "../health/ask.ts";
+import type { Adapter } from "../registry/adapter.ts";
+import { cachedModels, withBuiltIns } from "../registry/catalogue.ts";
+import { type Choice, resolveChoice } from "../registry/choice.ts";
+import { resolveAdapter } from "../registry/clis.ts";
+import type { Model } from "../registry/model.ts";
+import { catalogueFile, newRunId, statePath, stateUnusable } from "../store/home.ts";
+import type { Plan } from "../store/plan.ts";
+import { realPathOfFuture, remove } from "../system/files.ts";
+import { findProgram } from "../system/find-program.ts";
+import { type Host, isInsideARun, RUN_VARIABLE } from "../system/host.ts";
+import { spokenSelf } from "../system/self.ts";
+import { HOUR, MINUTE, SECOND } from "../text/duration.ts";
+import { PRODUCT } from "../version.ts";
+import { findRepository } from "../workspace/repository.ts";
+import type { SpawnOptions } from "./launch-options.ts";
+import { checkImage } from "./places.ts";
+import type { Session } from "./session.ts";
+
+const DEFAULT_TIMEOUT_MS = 4 * HOUR;
+const DEFAULT_IDLE_TIMEOUT_MS = 30 * MINUTE;
+const CATALOGUE_TIMEOUT_MS = 15 * SECOND;
+
+export interface Request {
+  options: SpawnOptions;
+  title: string;
+  /** Checked already, as is `directory`. */
+  project: string;
+  directory?: string;
+  session?: Session;
+  /** Its CLI need not be installed. */
+  dryRun?: boolean;
+  signal?: AbortSignal;
+}
+
+export function refuseInsideARun(host: Host): void {
+  if (!isInsideARun(host)) return;
+  throw new Refusal(`${RUN_VARIABLE} is set, so you are the worker: do the task yourself`);
+}
+
+/** One plan for each model. */
+export async function planRuns(host: Host, request: Request): Promise<Plan[]> {
+  const { session, options: { backend, effort, model: names = [] } } = request;
+  const models = withBuiltIns(cachedModels(catalogueFile(host)));
+  const choices: Choice[] = session ? [session] : (names.length > 0 ? names : [undefined])
+    .map((model) => resolveChoice({ backend, model, effort: effort || undefined }, models));
+  const plans: Plan[] = [];
+  for (const choice of choices) plans.push(await planRun(host, request, choice, models));
+  const callId = plans[0]?.id ?? null;
+  return await Promise.all(plans.map((plan) => withProgram(host, request, { ...plan, callId })));
+}
+
+async function planRun(
+  host: Host,
+  request: Request,
+  { backend, model, effort }: Choice,
+  models: Model[],
+): Promise<Plan> {
+  const adapter = resolveAdapter(backend);
+  const { session, options } = request;
+  const { image: images = [] } = options;
+  if (images.length > 0 && !adapter.takesImages) {
+    throw new Refusal(`--image works with codex only, not ${backend}: name the file in the brief`);
+  }
+  const readOnly = Boolean(options["read-only"] || session?.readOnly);
+  if (readOnly && adapter.readOnlyMode === "none") {
+    throw new Refusal(`${backend} has no read-only mode that holds: use --worktree instead`);
+  }
+  const startedAt = host.clock.now();
+  const id = newRunId(startedAt);
+  const worktree = await worktreeFor(host, request, adapter, readOnly, id);
+  if (options.setup !== undefined && !worktree) {
+    throw new Refusal("--setup prepares a worktree: add --worktree, or run the command yourself");
+  }
+  return {
+    id,
+    callId: null,
+    title: request.title,
+    startedAt,
+    directory: request.directory ?? ownDirectory(host, id),
+    ownsDirectory: request.directory === undefined,
+    recorded: true,
+    self: spokenSelf(),
+    project: request.project,
+    backend,
+    program: adapter.binary,
+    model,
+    modelArgument: model,
+    effort,
+    price: priceOf(models.find((each) => each.cli === backend && each.id === model)),
+    images: images.map((image) => checkImage(host.cwd, image)),
+    readOnly,
+    worktree,
+    setup: options.setup ?? session?.setup ?? null,
+    verify: options.verify ?? null,
+    timeoutMs: options.timeout ?? DEFAULT_TIMEOUT_MS,
+    idleTimeoutMs: options["idle-timeout"] ?? DEFAULT_IDLE_TIMEOUT_MS,
+    waitsForLimit: !options["limit-retry"],
+    resumes: session?.resumes ?? null,
+  };
+}
+
+function priceOf(model: Model | undefined): Plan["price"] {
+  const { usd_per_mtok_in: usdPerMtokIn = null, usd_per_mtok_out: usdPerMtokOut = null } = model ??
+    {};
+  return usdPerMtokIn === null || usdPerMtokOut === null ? null : { usdPerMtokIn, usdPerMtokOut };
+}
+
+function ownDirectory(host: Host, id: string): string {
+  try {
+    return realPathOfFuture(statePath(host, "runs", id));
+  } catch (error) {
+    throw stateUnusable(error);
+  }
+}
+
+async function worktreeFor(
+  _host: Host,
+  { session, project, options: { worktree, model: models = [] } }: Request,
+  adapter: Adapter,
+  readOnly: boolean,
+  id: string,
+): Promise<Plan["worktree"]> {
+  if (session?.worktree) return session.worktree;
+  const isRequired = worktree || (models.length > 1 && !readOnly);
+  if (!isRequired && !(readOnly && adapter.readOnlyMode === "unproven")) return null;
+  const repository = await findRepository(project).catch((error) => {
+    throw new Refusal(messageOf(error));
+  });
+  if (!repository) {
+    if (!isRequired) return null;
+    throw new Refusal(
+      worktree
+        ? "--worktree needs git and a project in a git repository: run git init, or leave it out"
+        : "several models need a git worktree each: run git init in the project, or add --read-only",
+    );
+  }
+  if (session) {
+    throw new Refusal(
+      "the session works in the project and cannot move to a worktree: start a new run",
+    );
+  }
+  return { id, throwaway: readOnly };
+}
+
+async function withProgram({ env }: Host, { dryRun, signal }: Request, plan: Plan): Promise<Plan> {
+  const adapter = resolveAdapter(plan.backend);
+  const program = findProgram(adapter.binary, env);
+  if (program === undefined && !dryRun) {
+    throw new CommandError(
+      `${adapter.binary} is not installed, or not on PATH: install it, or ask the user`,
+      EXIT.notInstalled,
+    );
+  }
+  const { model, effort } = plan;
+  const planned = { ...plan, program: program ?? plan.program };
+  if (!adapter.modelWithEffort || model === null || effort === null) return planned;
+  const listed = program ? await listedIds({ adapter, program, env, signal }) : [];
+  return { ...planned, modelArgument: adapter.modelWithEffort(model, effort, listed) };
+}
+
+/** Asked from an empty folder: in the project, the CLI would load its hooks. */
+async function listedIds(cli: InstalledCli): Promise<string[]> {
+  const { catalogue } = cli.adapter;
+  if (!catalogue) return [];
+  const cwd = fs.mkdtempSync(join(tmpdir(), `${PRODUCT}-`));
+  try {
+    const reply = await ask({ ...cli, cwd }, catalogue, CATALOGUE_TIMEOUT_MS);
+    return catalogue.read(reply).map(({ id }) => id);
+  } finally {
+    remove(cwd);
+  }
+}

@@ -1,0 +1,83 @@
+/** The session that a resume continues, and whether the options agree with it. */
+import { RunDirectory } from "../capture/run-directory.ts";
+import { readSessionFiles, SESSION_ID, type SessionFiles } from "../capture/session-files.ts";
+import { orUndefined, Refusal } from "../errors.ts";
+import { type Choice, normalEffort, type Wish } from "../registry/choice.ts";
+import { resolveAdapter } from "../registry/clis.ts";
+import { nameFits } from "../registry/model-names.ts";
+import { homeAdvice } from "../store/home.ts";
+import type { Plan } from "../store/plan.ts";
+import { type RunRecord, sessionOf } from "../store/record.ts";
+import { NO_SESSION } from "../store/steps.ts";
+import { realPathOfFuture } from "../system/files.ts";
+import { quoted } from "../text/display.ts";
+
+export interface Session extends Choice, Pick<Plan, "project" | "readOnly" | "worktree" | "setup"> {
+  resumes: NonNullable<Plan["resumes"]>;
+}
+
+function cannotResume(reason: string): Refusal {
+  return new Refusal(`the session cannot be resumed (${reason}): start the task as a new run`);
+}
+
+/** The session as `latest`, its last run, left it. `runId` is the run that the user named. */
+export function sessionAfter(latest: RunRecord, runId: string): Session {
+  const { plan, sessionId } = latest;
+  const { unavailable, wasReplaced, tokens } = sessionOf(latest);
+  if (sessionId === null) throw cannotResume(NO_SESSION);
+  // A session that one resume could not find may be there for the next, under another HOME.
+  const isWorthATry = plan.resumes !== null && !wasReplaced;
+  if (unavailable !== null && !isWorthATry) throw cannotResume(unavailable);
+  const { model, effort, project, readOnly, worktree, setup } = plan;
+  const originRun = plan.resumes?.originRun ?? plan.directory;
+  const resumes = { sessionId, originRun, runId, tokens };
+  const backend = resolveAdapter(plan.backend).name;
+  return { backend, model, effort, project, readOnly, worktree, setup, resumes };
+}
+
+/** For `--resume-id`. */
+export function sessionFilesIn(directory: string | undefined, id: string): SessionFiles {
+  if (!SESSION_ID.test(id)) {
+    throw new Refusal(`${quoted(id)} is not a session id: pass the content of session-id`);
+  }
+  if (directory === undefined) {
+    throw new Refusal(
+      "--resume-id needs --run, a new directory that holds session-id and session.json; " +
+        "the resume command needs neither",
+    );
+  }
+  return readSessionFiles(new RunDirectory(directory), id);
+}
+
+/** For a session of which we have no record. */
+export function sessionOfFiles(files: SessionFiles, sessionId: string): Session {
+  if (files.unavailable !== null) throw cannotResume(files.unavailable);
+  if (files.inWorktree) {
+    throw new Refusal(`the session's worktree is not in the state directory; ${homeAdvice()}`);
+  }
+  const { model, effort, readOnly, originRun } = files;
+  const backend = resolveAdapter(files.backend).name;
+  const project = orUndefined(() => realPathOfFuture(files.project)) ?? files.project;
+  const resumes = { sessionId, originRun, runId: null, tokens: null };
+  return { backend, model, effort, project, readOnly, worktree: null, setup: null, resumes };
+}
+
+/** What is left out is taken from the session, and a family name keeps the session's model. */
+export function checkAgainstSession(wish: Wish, project: string, session: Session): void {
+  const differs = (option: string, given: string, own: string | null): Refusal =>
+    new Refusal(
+      `the session's ${option} is ${own === null ? "the CLI's default" : quoted(own)}, not ` +
+        `${quoted(given)}: pass the session's own, or start a new run`,
+    );
+  const { backend, model, effort } = wish;
+  if (backend !== undefined && resolveAdapter(backend).name !== session.backend) {
+    throw differs("CLI", backend, session.backend);
+  }
+  if (model !== undefined && model !== session.model && !nameFits(model, session.model ?? "")) {
+    throw differs("model", model, session.model);
+  }
+  if (effort !== undefined && normalEffort(effort) !== session.effort) {
+    throw differs("effort", effort, session.effort);
+  }
+  if (project !== session.project) throw differs("project", project, session.project);
+}

@@ -1,0 +1,19 @@
+/** Adds to the history of a run that has ended. */
+import { RunDirectory } from "../capture/run-directory.ts";
+import type { RunRecord } from "../store/record.ts";
+import { saveRecord } from "../store/records.ts";
+import type { Host } from "../system/host.ts";
+import { advance } from "./next.ts";
+import { holdsThisRun } from "./run-files.ts";
+import { toResult } from "./to-result.ts";
+
+/** Notes whether the run's worktree now holds work that the project lacks. */
+export function noteDelivery(host: Host, record: RunRecord, unapplied: boolean): void {
+  if (!record.result.worktree || record.result.worktree.unapplied === unapplied) return;
+  const at = host.clock.now();
+  const state = advance(record, [{ is: "delivered", unapplied, at, warnings: [] }]);
+  const result = toResult(state);
+  saveRecord(host, { ...state, result });
+  const directory = new RunDirectory(result.run);
+  if (directory.isIntact() && holdsThisRun(state)) directory.writeResult(result);
+}

@@ -1,0 +1,63 @@
+/** Hands a run to a supervisor of its own, which outlives the command. */
+import { EXIT, orUndefined } from "../errors.ts";
+import { type Custody, endCustody, takeCustody } from "../store/custody.ts";
+import type { RunRecord } from "../store/record.ts";
+import { loadRecord } from "../store/records.ts";
+import { sleep } from "../system/clock.ts";
+import type { Host } from "../system/host.ts";
+import { selfCommand } from "../system/self.ts";
+import { SECOND } from "../text/duration.ts";
+import { startHelper } from "./helper-process.ts";
+import { recover } from "./recover.ts";
+import { Run } from "./run.ts";
+import { supervise } from "./supervise.ts";
+
+const HANDOVER_MS = 30 * SECOND;
+const POLL_MS = 20;
+
+/** Starts us again in a session of our own, for the run that is in the hands of `term`. */
+export function startDetached(host: Host, command: string, id: string, term: number): void {
+  startHelper(host, [...selfCommand(), command, id, String(term)], "ignore");
+}
+
+/**
+ * Resolves once the supervisor has signed the record. It is started through a process that exits
+ * at once: some agents end a command by walking its descendants, and it must not be one.
+ */
+export async function handOver(
+  host: Host,
+  record: RunRecord,
+  custody: Custody,
+): Promise<RunRecord> {
+  const { id } = record.plan;
+  startDetached(host, "internal-detach", id, custody.term);
+  let stored = record;
+  for (let waited = 0; waited < HANDOVER_MS; waited += POLL_MS) {
+    stored = loadRecord(host, id) ?? stored;
+    if (stored.supervisor.term > custody.term) break;
+    await sleep(POLL_MS);
+  }
+  // Taking the supervisor's term keeps it from starting late.
+  const regained = stored.supervisor.term <= custody.term &&
+    orUndefined(() => takeCustody(host, id, custody.term));
+  endCustody(custody);
+  if (!regained) return stored;
+  const reason = "the background supervisor did not start: try without --wait";
+  const stop = { outcome: "failed", exitCode: EXIT.failed, reason, sparesAWait: true } as const;
+  return await recover(host, stored, regained, stop);
+}
+
+/** The supervisor's side of `handOver`. It does nothing if the run has changed hands since. */
+export async function superviseDetached(
+  host: Host,
+  id: string,
+  term: number,
+  signal: AbortSignal,
+): Promise<void> {
+  const record = loadRecord(host, id);
+  const isAtRest = record?.phase.is === "preparing" || record?.phase.is === "waiting";
+  const custody = isAtRest && takeCustody(host, id, term);
+  if (!record || !custody) return;
+  const supervisor = { ...record.supervisor, detached: true };
+  await supervise(new Run(host, { ...record, supervisor }, custody), signal);
+}

@@ -1,0 +1,54 @@
+import fs from "node:fs";
+import { join } from "node:path";
+import { FILE } from "../capture/run-directory.ts";
+import { resolveAdapter, environmentFor } from "../registry/clis.ts";
+import type { Plan } from "../store/plan.ts";
+import { findProgram } from "../system/find-program.ts";
+import { type Host, RUN_VARIABLE } from "../system/host.ts";
+import type { Command } from "../system/launch.ts";
+import { type Environment, isWindows } from "../system/platform.ts";
+
+export interface TurnInput {
+  runDirectory: string;
+  /** Where the turn's own files go: the run's directory, or one inside it. */
+  directory: string;
+  cwd: string;
+  prompt: string;
+  images: readonly string[];
+  resumedId: string | null;
+  /** What remains of the run's time limit. */
+  timeoutMs: number;
+}
+
+export function childCommand(
+  host: Host,
+  plan: Plan,
+  turn: TurnInput,
+): Command & { sessionId: string | null } {
+  const adapter = resolveAdapter(plan.backend);
+  const { runDirectory, directory, cwd, resumedId } = turn;
+  const sessionId = resumedId ?? (adapter.preassignsSession ? crypto.randomUUID() : null);
+  const invocation = adapter.invocation({
+    ...turn,
+    promptFile: join(directory, FILE.prompt),
+    logFile: join(directory, FILE.cliLog),
+    model: plan.modelArgument,
+    effort: plan.effort,
+    readOnly: plan.readOnly,
+    sessionId,
+    resuming: resumedId !== null,
+  });
+  const env = insideRun(environmentFor(adapter, host.env), runDirectory, cwd);
+  // A version manager's path for one shell is gone after a reboot.
+  const moved = fs.existsSync(plan.program) ? undefined : findProgram(adapter.binary, host.env);
+  return { ...invocation, program: moved ?? plan.program, cwd, env, sessionId };
+}
+
+export function insideRun(parent: Environment, directory: string, cwd: string): Environment {
+  // Without this, an npm shim would take a `node.cmd` in the project for Node.
+  const system = isWindows ? { NoDefaultCurrentDirectoryInExePath: "1" } : { PWD: cwd };
+  // A parent inside a git hook would point the child's git at the user's own index.
+  const inherited = Object.entries(parent)
+    .filter(([name]) => !/^GIT_(DIR|WORK_TREE|INDEX_FILE)$/.test(name));
+  return { ...Object.fromEntries(inherited), ...system, [RUN_VARIABLE]: directory };
+}

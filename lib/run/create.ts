@@ -1,0 +1,131 @@
+/** Gives planned runs their directories and records: all of them, or none. */
+import fs from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import process from "node:process";
+import type { Brief } from "../capture/brief.ts";
+import { FILE, RunDirectory } from "../capture/run-directory.ts";
+import { CommandError, hasCode, messageOf, orUndefined, Refusal } from "../errors.ts";
+import { holdsARun } from "../request/places.ts";
+import { beginCustody, type Custody, endCustody } from "../store/custody.ts";
+import { statePath, stateUnusable } from "../store/home.ts";
+import type { Plan } from "../store/plan.ts";
+import { RECORD_FORMAT, type RunRecord, type RunState } from "../store/record.ts";
+import { saveRecord } from "../store/records.ts";
+import { claimSession } from "../store/sessions.ts";
+import { linkStatus, makePrivateFolder, remove, writeAtomically } from "../system/files.ts";
+import type { Host } from "../system/host.ts";
+import { newTreeIdentity } from "../system/process-tree.ts";
+import { quoted } from "../text/display.ts";
+import { PRODUCT } from "../version.ts";
+import { toResult } from "./to-result.ts";
+
+export interface NewRun {
+  /** The caller's, unless the run has a state directory of its own. */
+  host: Host;
+  record: RunRecord;
+  custody: Custody;
+}
+
+type Undo = (() => void)[];
+
+export function createRuns(host: Host, plans: Plan[], brief: Brief, detached: boolean): NewRun[] {
+  return undoneOnError((undo) =>
+    plans.map((plan) => {
+      claimDirectory(plan, brief, undo);
+      const run = recordRun(host, plan, detached, undo);
+      new RunDirectory(plan.directory).writeResult(run.record.result);
+      undo.push(() => remove(join(plan.directory, FILE.result)));
+      return run;
+    })
+  );
+}
+
+function undoneOnError<T>(action: (undo: Undo) => T): T {
+  const undo: Undo = [];
+  try {
+    return action(undo);
+  } catch (error) {
+    for (const step of undo.reverse()) orUndefined(step);
+    throw error;
+  }
+}
+
+/** Of two launches on one directory, only one can create `prompt.md`. */
+function claimDirectory({ directory, ownsDirectory }: Plan, brief: Brief, undo: Undo): void {
+  const [promptFile, briefFile] = [join(directory, FILE.prompt), join(directory, FILE.brief)];
+  try {
+    if (!linkStatus(directory)) {
+      makePrivateFolder(directory);
+      undo.push(() => fs.rmdirSync(directory));
+    }
+    fs.writeFileSync(promptFile, "", { flag: "wx" });
+    undo.push(() => remove(promptFile));
+    if (!linkStatus(briefFile)) {
+      writeAtomically(briefFile, brief.bytes);
+      undo.push(() => remove(briefFile));
+    }
+  } catch (error) {
+    if (ownsDirectory) throw stateUnusable(error);
+    if (hasCode(error, "EEXIST")) throw holdsARun(directory, FILE.prompt);
+    throw new Refusal(`${quoted(directory)} cannot be written (${messageOf(error)}): check --run`);
+  }
+}
+
+/** A call that spawn.sh would have served needs no state directory: it gets one for its time. */
+function recordRun(host: Host, plan: Plan, detached: boolean, undo: Undo): NewRun {
+  try {
+    if (plan.recorded) {
+      return undoneOnError((own) => {
+        const run = store(host, newRecord(plan, detached), own);
+        undo.push(...own);
+        return run;
+      });
+    }
+  } catch (error) {
+    if (error instanceof CommandError) throw error;
+    if (plan.ownsDirectory || detached || plan.worktree) throw stateUnusable(error);
+  }
+  const home = orUndefined(() => fs.mkdtempSync(join(tmpdir(), `${PRODUCT}-`))) ??
+    fs.mkdtempSync(join(plan.directory, ".state-"));
+  undo.push(() => remove(home));
+  return store({ ...host, home }, newRecord({ ...plan, recorded: false }, detached), undo);
+}
+
+function store(host: Host, record: RunRecord, undo: Undo): NewRun {
+  const { id, backend, resumes } = record.plan;
+  const folder = statePath(host, "records", id);
+  makePrivateFolder(folder);
+  undo.push(() => remove(folder));
+  const custody = beginCustody(host, id);
+  undo.push(() => endCustody(custody));
+  saveRecord(host, record);
+  if (resumes) {
+    const claim = claimSession(host, { backend, sessionId: resumes.sessionId }, id);
+    undo.push(() => remove(claim));
+  }
+  return { host, record, custody };
+}
+
+export function firstState(plan: Plan): RunState {
+  return {
+    plan,
+    phase: { is: "preparing" },
+    history: [],
+    sessionId: plan.resumes?.sessionId ?? null,
+    launch: null,
+    command: null,
+    activity: { action: null, at: null },
+  };
+}
+
+function newRecord(plan: Plan, detached: boolean): RunRecord {
+  const state = firstState(plan);
+  return {
+    format: RECORD_FORMAT,
+    ...state,
+    supervisor: { pid: process.pid, start: null, seenAt: Date.now(), term: 0, detached },
+    tree: newTreeIdentity(),
+    result: toResult(state),
+  };
+}

@@ -1,0 +1,74 @@
+/** The one loop of a run: perform the phase, add its steps to the history, save, repeat. */
+import { orUndefined } from "../errors.ts";
+import type { Phase } from "../store/record.ts";
+import type { Fact } from "../store/steps.ts";
+import { sleep, waitUntil } from "../system/clock.ts";
+import { isStoppable } from "./next.ts";
+import { close } from "./phases/close.ts";
+import { prepare, saveWork } from "./phases/files.ts";
+import { takeTurn } from "./phases/turn.ts";
+import { runCheck, runSetup } from "./phases/user-command.ts";
+import { keepOwnDirectory, publishResult } from "./run-files.ts";
+import type { Run } from "./run.ts";
+import { LOST } from "./stops.ts";
+
+const SAVE_TRIES = 4;
+const SAVE_PAUSE_MS = 100;
+
+/**
+ * Resolves when the run has ended, or is left waiting. It never throws: whatever goes wrong becomes
+ * the run's outcome. If a stop was requested before, it launches nothing.
+ */
+export async function drive(run: Run): Promise<void> {
+  for (let phase; (phase = run.record.phase).is !== "ended";) {
+    if (phase.is === "waiting" && run.stop?.sparesAWait) return;
+    if (phase.is === "closing") {
+      // The next command would find a run that was cut short, so that is its ending for us too.
+      if (!await isOnRecord(run)) run.adopt(run.after([UNRECORDED]));
+      await close(run);
+    } else {
+      const facts = await perform(run, phase).catch((error) => [run.failure(error)]);
+      run.adopt(run.after(facts));
+      // Closing writes it again, and fails the run if it cannot.
+      orUndefined(() => publishResult(run));
+    }
+    await run.checkpoint();
+  }
+  await isOnRecord(run);
+}
+
+const UNRECORDED: Fact = {
+  is: "stop",
+  ...LOST,
+  reason: "the run's record could not be written: check the state directory",
+};
+
+async function perform(run: Run, phase: Phase): Promise<Fact[]> {
+  if (run.stop && isStoppable(phase)) return [{ is: "stop", ...run.stop }];
+  switch (phase.is) {
+    case "preparing":
+      return await prepare(run);
+    case "setup":
+      return await runSetup(run);
+    case "turn":
+      return await takeTurn(run, phase.why);
+    case "saving":
+      return await saveWork(run);
+    case "checking":
+      return await runCheck(run);
+    case "waiting":
+      await waitUntil(phase.until, run.stopSignal, run.host.clock);
+      keepOwnDirectory(run, "after a wait");
+      return run.stop ? [] : [{ is: "waited" }];
+    default:
+      throw new Error(`nothing to do in the phase "${phase.is}"`);
+  }
+}
+
+async function isOnRecord(run: Run): Promise<boolean> {
+  for (let tries = 1; !run.isSaved && !run.save(); tries++) {
+    if (tries === SAVE_TRIES) return false;
+    await sleep(SAVE_PAUSE_MS);
+  }
+  return true;
+}

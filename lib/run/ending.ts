@@ -1,0 +1,46 @@
+/** How a run ended, read from its history alone. */
+import { isLimit, type Outcome } from "../capture/result.ts";
+import { EXIT } from "../errors.ts";
+import type { RunState } from "../store/record.ts";
+import { lastStep, type StepOf, stepsOf } from "../store/steps.ts";
+
+export interface Ending {
+  outcome: Outcome;
+  exitCode: number;
+  evidence: string | null;
+  /** The turn whose verdict is the run's. */
+  answered: StepOf<"turn"> | undefined;
+  /** A turn whose verdict a limit, or a later turn, has left in doubt. */
+  drafted: StepOf<"turn"> | undefined;
+}
+
+export function endingOf(state: RunState): Ending {
+  const cause = causeOf(state);
+  const turns = stepsOf(state, "turn");
+  const last = turns.at(-1);
+  if (last?.verdict && !isLimit(last)) return { ...cause, answered: last, drafted: undefined };
+  const drafted = turns.findLast(({ verdict }) => verdict);
+  // Beside a limit the draft is the best answer that there is, and `last.md` marks it as one.
+  return { ...cause, answered: isLimit(cause) ? drafted : undefined, drafted };
+}
+
+function causeOf(state: RunState): Pick<Ending, "outcome" | "exitCode" | "evidence"> {
+  const turn = lastStep(state, "turn");
+  const command = state.history.findLast(({ is }) => ["setup", "turn", "check"].includes(is));
+  const failed = command && "failure" in command && command.exitCode !== 0 ? command : undefined;
+  const [stop] = stepsOf(state, "stop");
+  if (stop) {
+    // A turn that was stopped has the reason in its evidence already.
+    const said = turn?.evidence?.startsWith(stop.reason) ? [] : [stop.reason];
+    const evidence = [...said, turn?.evidence, failed?.failure].filter(Boolean).join("\n");
+    return { outcome: stop.outcome, exitCode: stop.exitCode, evidence };
+  }
+  if (!turn) {
+    const evidence = ["the setup failed, so no child was launched", failed?.failure];
+    return { outcome: "failed", exitCode: EXIT.failed, evidence: evidence.join("\n").trim() };
+  }
+  const { outcome, exitCode, evidence } = turn;
+  return failed
+    ? { outcome, exitCode: EXIT.failed, evidence: failed.failure || null }
+    : { outcome, exitCode, evidence };
+}

@@ -1,0 +1,57 @@
+/** Writes a run's last files. `capture-status.txt` comes after all others. */
+import { bestAnswer, captureStatus } from "../../capture/answer-files.ts";
+import { FILE, RunDirectory } from "../../capture/run-directory.ts";
+import { messageOf, orUndefined } from "../../errors.ts";
+import { findAdapter } from "../../registry/clis.ts";
+import type { RunRecord } from "../../store/record.ts";
+import { type Fact, type StepOf, stepsOf } from "../../store/steps.ts";
+import { pathWithin } from "../../system/platform.ts";
+import { endingOf } from "../ending.ts";
+import { keepOwnDirectory, writeSession } from "../run-files.ts";
+import type { Run } from "../run.ts";
+
+/** The files show the ended run, so unlike the other phases this one adds its own step. */
+export async function close(run: Run): Promise<void> {
+  orUndefined(() => keepOwnDirectory(run, "while it runs"));
+  orUndefined(() => run.directory.remove(FILE.reserve));
+  const changedMeanwhile = await run.workspace.leave(run.warn).catch((error) => {
+    run.warn(`the workspace could not be tidied: ${messageOf(error)}`);
+    return null;
+  });
+  const closed: Fact = { is: "closed", changedMeanwhile };
+  let ended = run.after([closed]);
+  try {
+    writeLastFiles(run, ended);
+  } catch (error) {
+    const failure = run.failure(`the run's files could not be written: ${messageOf(error)}`);
+    ended = run.after([failure, closed]);
+    orUndefined(() => run.directory.writeResult(ended.result));
+  }
+  run.adopt(ended);
+}
+
+function writeLastFiles(run: Run, ended: RunRecord): void {
+  const { result } = ended;
+  const turns = stepsOf(ended, "turn");
+  const last = turns.at(-1);
+  const { answered, drafted } = endingOf(ended);
+  const textOf = (turn: StepOf<"turn"> | undefined): string | undefined =>
+    turn && run.answerOf(turns.indexOf(turn)).text;
+  const answer = bestAnswer(result, {
+    answer: textOf(answered),
+    draft: textOf(drafted),
+    unjudged: last?.verdict ? undefined : textOf(last),
+  }, findAdapter(result.backend)?.loginCommand);
+
+  // Callers of spawn.sh follow `wait-run.txt`, and expect the answer there too.
+  const retries = turns
+    .filter(({ why, directory }) => why === "limit" && pathWithin(run.directory.path, directory))
+    .map(({ directory }) => new RunDirectory(directory));
+  for (const directory of [...retries, run.directory]) {
+    directory.write(FILE.finalMessage, run.answerOf(turns.length - 1).finalMessage);
+    directory.write(FILE.answer, answer);
+    writeSession(directory, ended);
+    directory.writeResult(result);
+    directory.write(FILE.status, `${captureStatus(result, answered?.verdict?.source)}\n`);
+  }
+}

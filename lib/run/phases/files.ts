@@ -1,0 +1,27 @@
+/** The phases that deal with the files that the child works on. */
+import { FILE } from "../../capture/run-directory.ts";
+import type { Fact } from "../../store/steps.ts";
+import { unsavedSteps } from "../next.ts";
+import type { Run } from "../run.ts";
+
+/** Freed when the disk fills up, so that there is room to say so. */
+const RESERVE_BYTES = 64 * 1024;
+
+export async function prepare(run: Run): Promise<Fact[]> {
+  run.directory.write(FILE.reserve, new Uint8Array(RESERVE_BYTES));
+  const place = await run.workspace.prepare();
+  place.warnings.forEach(run.warn);
+  return [{ is: "prepared", place }];
+}
+
+/** Keeps what a turn did, and sets aside what a check did. */
+export async function saveWork(run: Run): Promise<Fact[]> {
+  const unsaved = unsavedSteps(run.record).map(({ is }) => is);
+  try {
+    if (unsaved.includes("check")) await run.workspace.finishCheck();
+    const work = unsaved.includes("turn") ? await run.workspace.saveWork(run.warn) : null;
+    return [{ is: "saved", work }];
+  } catch (error) {
+    return [run.failure(error), { is: "saved", work: null }];
+  }
+}

@@ -1,0 +1,116 @@
+/** Once a turn's processes are gone: tidies the project, collects the report and judges. */
+import fs from "node:fs";
+import { judge } from "../../capture/judge.ts";
+import { readReport } from "../../capture/report.ts";
+import { FILE, RunDirectory } from "../../capture/run-directory.ts";
+import type { Transcript } from "../../capture/transcript.ts";
+import { messageOf, orUndefined } from "../../errors.ts";
+import { resolveAdapter } from "../../registry/clis.ts";
+import type { Launch } from "../../store/record.ts";
+import { registerSession } from "../../store/sessions.ts";
+import { type Fact, NO_SESSION, type Reason } from "../../store/steps.ts";
+import { chunksOf, linkStatus } from "../../system/files.ts";
+import { oneLine, printable } from "../../text/display.ts";
+import { keepOwnDirectory } from "../run-files.ts";
+import type { Run } from "../run.ts";
+import type { Finish } from "./process.ts";
+
+const LOG_TAIL = 1024 * 1024;
+
+export interface FinishedTurn extends Finish {
+  why: Reason;
+  launch: Launch;
+  transcript: Transcript;
+}
+
+export function adoptSession(run: Run, sessionId: string | null | undefined): void {
+  if (!sessionId || sessionId === run.record.sessionId) return;
+  run.note({ sessionId });
+  const { backend, id } = run.plan;
+  orUndefined(() => registerSession(run.host, { backend, sessionId }, id));
+}
+
+export async function judgeTurn(run: Run, turn: FinishedTurn): Promise<Fact[]> {
+  const { why, launch, transcript, code: cliExitCode, stop, workedMs } = turn;
+  transcript.finish();
+  keepOwnDirectory(run, "while it runs");
+  // `rmdir` takes only empty folders.
+  if (cliExitCode !== 0) launch.litter.forEach((path) => orUndefined(() => fs.rmdirSync(path)));
+  const judgement = await judge({
+    transcript,
+    cliExitCode,
+    stop,
+    report: collectReport(run, launch),
+    logErrors: takeLogErrors(run, launch),
+    resuming: launch.resumedId !== null,
+    now: run.host.clock.now(),
+  });
+  const { outcome, verdict, evidence, report, finalMessage } = judgement;
+  const { sessionId, sessionFault } = transcript;
+  adoptSession(run, sessionId);
+  const failedAtStart = sessionId === undefined && launch.resumedId === null &&
+    cliExitCode !== null && ["auth", "failed"].includes(outcome);
+  const reported = sessionFault ? undefined : transcript.usage;
+  const usage = reported
+    ? { scope: reported.scope, tokens: reported.tokens, costUsd: reported.costUsd }
+    : null;
+  const text = verdict?.text ?? [report, finalMessage].find((each) => each.trim()) ?? "";
+  run.keepAnswer({ text: run.redact(text), finalMessage: run.redact(finalMessage) });
+  const judged: Fact = {
+    is: "turn",
+    why,
+    directory: launch.directory,
+    outcome,
+    exitCode: judgement.exitCode,
+    cliExitCode,
+    evidence: evidence && printable(run.redact(evidence)),
+    verdict: verdict
+      ? { result: oneLine(run.redact(verdict.result), 2000), source: verdict.source }
+      : null,
+    resetAt: judgement.resetAt ?? null,
+    resumeAt: judgement.resumeAt ?? null,
+    usage,
+    isWhole: transcript.end !== undefined,
+    denials: [...transcript.denials].map((denial) => run.redact(denial)),
+    session: {
+      unavailable: sessionFault ?? (failedAtStart ? NO_SESSION : null),
+      wasReplaced: transcript.sessionWasReplaced,
+      tokens: usage?.scope === "session" ? usage.tokens : null,
+    },
+    workedMs,
+  };
+  return stop ? [judged, { is: "stop", ...stop }] : [judged];
+}
+
+/** Leaves the report in the run's directory, wherever the child had to write it. */
+function collectReport(run: Run, { reportInProject }: Launch): string {
+  const read = (path: string): ReturnType<typeof readReport> => {
+    const report = readReport(path);
+    if (report.warning) run.warn(report.warning);
+    return report;
+  };
+  const { directory } = run;
+  const { text = "", bytes } = reportInProject === null ? {} : read(reportInProject);
+  if (reportInProject === null || !bytes) {
+    return directory.isIntact() ? read(directory.file(FILE.report)).text : "";
+  }
+  try {
+    directory.write(FILE.report, run.redact(text) === text ? bytes : run.redact(text));
+    fs.unlinkSync(reportInProject);
+  } catch (error) {
+    run.warn(`the report ${reportInProject} could not be moved: ${messageOf(error)}`);
+  }
+  return text;
+}
+
+/** The log is not kept: nothing says that it holds no tokens. */
+function takeLogErrors({ plan }: Run, launch: Launch): string {
+  const { logErrors } = resolveAdapter(plan.backend);
+  const directory = new RunDirectory(launch.directory);
+  if (!logErrors || !directory.isIntact()) return "";
+  const path = directory.file(FILE.cliLog);
+  const start = Math.max((linkStatus(path)?.size ?? 0) - LOG_TAIL, 0);
+  const log = orUndefined(() => [...chunksOf(path, start)].join("")) ?? "";
+  directory.remove(FILE.cliLog);
+  return log.match(logErrors)?.join("\n") ?? "";
+}

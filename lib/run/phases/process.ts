@@ -1,0 +1,56 @@
+/** Runs a process as part of a run: in its tree, within its time, and on its record. */
+import type { Stop } from "../../capture/judge.ts";
+import { FILE } from "../../capture/run-directory.ts";
+import type { Look } from "../../spawn/deadlines.ts";
+import { superviseProcess, type Supervision } from "../../spawn/supervise-process.ts";
+import { lastStep } from "../../store/steps.ts";
+import { remainingMs } from "../next.ts";
+import type { Run } from "../run.ts";
+import { failure, timeout } from "../stops.ts";
+
+export interface Job extends Pick<Supervision, "command" | "stdout" | "stderr" | "onExit"> {
+  look(): Look & { action: string | null };
+}
+
+export interface Finish {
+  /** `null` if the process did not exit by itself. */
+  code: number | null;
+  /** Why the run has to end with it. */
+  stop: Stop | undefined;
+  workedMs: number;
+}
+
+export function cwdOf({ record, plan }: Run): string {
+  return lastStep(record, "prepared")?.place.cwd ?? plan.project;
+}
+
+export async function runProcess(run: Run, job: Job): Promise<Finish> {
+  let lastProgress = 0;
+  const look = (): Look => {
+    const seen = job.look();
+    const { activity } = run.record;
+    const action = seen.action === null ? activity.action : run.redact(seen.action);
+    const at = seen.progress === lastProgress ? activity.at : run.host.clock.now();
+    if (action !== activity.action || at !== activity.at) run.note({ activity: { action, at } });
+    lastProgress = seen.progress;
+    return seen;
+  };
+  const { code, error, expired, survivors, workedMs } = await superviseProcess({
+    ...job,
+    look,
+    limits: { timeoutMs: remainingMs(run.record), idleTimeoutMs: run.plan.idleTimeoutMs },
+    secrets: run.secrets,
+    tree: run.tree,
+    signal: run.stopSignal,
+    onTreeChange: () => run.checkpoint(),
+  });
+  look();
+  if (survivors.length > 0) run.warn(`these processes could not be ended: ${survivors}`);
+  if (error !== undefined) {
+    run.directory.remove(FILE.reserve);
+    return { code, stop: failure(error), workedMs };
+  }
+  // A shutdown's SIGTERM can reach the process just before it reaches us.
+  const stop = expired ? timeout(run.plan, expired) : code === 0 ? undefined : run.stop;
+  return { code, stop, workedMs };
+}

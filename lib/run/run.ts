@@ -1,0 +1,146 @@
+import process from "node:process";
+import type { AnswerTexts } from "../capture/answer-files.ts";
+import { FILE, RunDirectory } from "../capture/run-directory.ts";
+import { orUndefined } from "../errors.ts";
+import { loadAnswer, saveAnswer } from "../store/answers.ts";
+import type { Custody } from "../store/custody.ts";
+import { homeOf } from "../store/home.ts";
+import type { Plan } from "../store/plan.ts";
+import { directoryOf, type RunRecord, type RunState } from "../store/record.ts";
+import { saveRecord } from "../store/records.ts";
+import { type Fact, stepsOf } from "../store/steps.ts";
+import type { Host } from "../system/host.ts";
+import { ProcessTree } from "../system/process-tree.ts";
+import { redact, secretsIn } from "../text/secrets.ts";
+import { type Site, Workspace } from "../workspace/workspace.ts";
+import { advance } from "./next.ts";
+import { failure, type StopRequest } from "./stops.ts";
+import { toResult } from "./to-result.ts";
+
+export function siteOf(host: Host, state: RunState): Site {
+  const { id: runId, project, readOnly, worktree } = state.plan;
+  const runDirectory = directoryOf(state);
+  return { env: host.env, home: homeOf(host), runId, runDirectory, project, readOnly, worktree };
+}
+
+/** A run in the hands of the one process that may change it. */
+export class Run {
+  readonly plan: Plan;
+  readonly tree: ProcessTree;
+  readonly secrets: string[];
+  /** Told of every checkpoint. */
+  onCheckpoint: (record: RunRecord) => Promise<void> = () => Promise.resolve();
+  #record: RunRecord;
+  #saved: RunRecord | undefined;
+  #workspace: Workspace | undefined;
+  #warnings: string[] = [];
+  readonly #answers = new Map<number, AnswerTexts>();
+  readonly #stopping = new AbortController();
+
+  constructor(readonly host: Host, record: RunRecord, readonly custody: Custody) {
+    const { detached } = record.supervisor;
+    const signed = { pid: process.pid, start: null, seenAt: Date.now(), term: custody.term };
+    this.#record = { ...record, supervisor: { ...signed, detached } };
+    this.plan = record.plan;
+    this.tree = new ProcessTree(record.tree);
+    this.secrets = secretsIn(host.env);
+  }
+
+  get record(): RunRecord {
+    return this.#record;
+  }
+
+  get directory(): RunDirectory {
+    return new RunDirectory(directoryOf(this.#record));
+  }
+
+  get workspace(): Workspace {
+    return this.#workspace ??= new Workspace(siteOf(this.host, this.#record));
+  }
+
+  get stopSignal(): AbortSignal {
+    return this.#stopping.signal;
+  }
+
+  get stop(): StopRequest | undefined {
+    return this.stopSignal.reason;
+  }
+
+  /** The first reason wins. */
+  requestStop(stop: StopRequest): void {
+    this.#stopping.abort(stop);
+  }
+
+  /** Gives up the reserve first: if the disk is full, that makes the room to say so. */
+  failure(error: unknown): Fact {
+    orUndefined(() => this.directory.remove(FILE.reserve));
+    return { is: "stop", ...failure(error) };
+  }
+
+  redact(text: string): string {
+    return redact(text, this.secrets);
+  }
+
+  /** It goes with the next step. */
+  readonly warn = (warning: string): void => {
+    this.#warnings.push(this.redact(warning));
+  };
+
+  /** For the turn under way. It is held in memory too, in case the disk is full. */
+  keepAnswer(answer: AnswerTexts): void {
+    const turn = stepsOf(this.#record, "turn").length;
+    this.#answers.set(turn, answer);
+    orUndefined(() => saveAnswer(this.host, this.plan.id, turn, answer));
+  }
+
+  answerOf(turn: number): AnswerTexts {
+    return this.#answers.get(turn) ?? loadAnswer(this.host, this.plan.id, turn);
+  }
+
+  /** Notes what is known in the middle of a phase. In memory, until `save`. */
+  note(changes: Partial<Pick<RunState, "sessionId" | "launch" | "command" | "activity">>): void {
+    const state = { ...this.#record, ...changes };
+    this.#record = { ...state, result: toResult(state) };
+  }
+
+  /** The record as it would be with these facts in its history. */
+  after(facts: readonly Fact[]): RunRecord {
+    const at = this.host.clock.now();
+    const steps = facts.map((fact, index) => ({
+      ...fact,
+      ...(fact.is === "stop" && { reason: this.redact(fact.reason) }),
+      at,
+      warnings: index === 0 ? this.#warnings : [],
+    }));
+    const state = advance(this.#record, steps);
+    return { ...state, result: toResult(state) };
+  }
+
+  /** Takes on a record that `after` made. In memory, until `save`. */
+  adopt(record: RunRecord): void {
+    if (record.history.length > this.#record.history.length) this.#warnings = [];
+    this.#record = record;
+  }
+
+  get isSaved(): boolean {
+    return this.#saved === this.#record;
+  }
+
+  /** Says whether it could. A record that cannot be written is no reason to end the child's work. */
+  save(seenAt = Date.now()): boolean {
+    this.#record.supervisor.seenAt = seenAt;
+    try {
+      saveRecord(this.host, this.#record);
+      this.#saved = this.#record;
+      return true;
+    } catch {
+      return false;
+    }
+  }
+
+  /** Saves what a clean-up after our death would need. */
+  checkpoint(): Promise<void> {
+    this.save();
+    return this.onCheckpoint(this.#record);
+  }
+}

@@ -1,0 +1,45 @@
+/** The reasons for which a run ends early. */
+import type { Stop } from "../capture/judge.ts";
+import { EXIT, hasCode, Interruption, messageOf } from "../errors.ts";
+import type { Limits } from "../spawn/deadlines.ts";
+import { formatDuration } from "../text/duration.ts";
+
+export interface StopRequest extends Stop {
+  /** It only means that this supervisor is going, and a wait for a limit needs none. */
+  sparesAWait?: boolean;
+}
+
+export const LOST: StopRequest = {
+  outcome: "lost",
+  exitCode: EXIT.failed,
+  reason: "the run's supervisor is gone (a crash, a kill or a power cut)",
+  sparesAWait: true,
+};
+
+export const CANCELLED = cancellation("cancelled on request");
+
+export function cancellation(reason: string, exitCode: number = EXIT.terminated): Stop {
+  return { outcome: "cancelled", exitCode, reason };
+}
+
+/** For the reason of the caller's `AbortSignal`. */
+export function interruption(reason: unknown): Stop {
+  return reason instanceof Interruption
+    ? cancellation(`cancelled by ${reason.signal}`, reason.exitCode)
+    : CANCELLED;
+}
+
+export function failure(error: unknown): Stop {
+  const reason = hasCode(error, "ENOSPC", "EDQUOT")
+    ? `the disk is full (${messageOf(error)}): free some space, then resume`
+    : messageOf(error);
+  return { outcome: "failed", exitCode: EXIT.failed, reason };
+}
+
+export function timeout(limits: Limits, expired: keyof Limits): Stop {
+  const span = formatDuration(limits[expired]);
+  const reason = expired === "timeoutMs"
+    ? `no end after ${span} (--timeout)`
+    : `no progress for ${span} (--idle-timeout)`;
+  return { outcome: "timeout", exitCode: EXIT.timedOut, reason };
+}

@@ -1,0 +1,138 @@
+/** The only author of a run's result. It reads the state, and nothing else. */
+import { join } from "node:path";
+import type { RunResult } from "../capture/result.ts";
+import { FILE } from "../capture/run-directory.ts";
+import { needsInput } from "../capture/verdict.ts";
+import { EXIT } from "../errors.ts";
+import { directoryOf, type RunRecord, type RunState, sessionOf } from "../store/record.ts";
+import { lastStep, stepsOf } from "../store/steps.ts";
+import { shellLine } from "../system/self.ts";
+import { isoInstant } from "../text/duration.ts";
+import { type Ending, endingOf } from "./ending.ts";
+import { advance, isStoppable, standstill } from "./next.ts";
+import { LOST } from "./stops.ts";
+import { usageOf } from "./usage.ts";
+
+export function toResult(state: RunState): RunResult {
+  const result = lastStep(state, "imported")?.result ?? fromHistory(state);
+  const delivered = lastStep(state, "delivered");
+  if (!delivered || !result.worktree) return result;
+  return { ...result, worktree: { ...result.worktree, unapplied: delivered.unapplied } };
+}
+
+/** The stored result, with what only an onlooker can know. */
+export function asSeen(
+  record: RunRecord,
+  { isUnwatched, resumedAs }: { isUnwatched: boolean; resumedAs?: string },
+): RunResult {
+  if (resumedAs) return { ...record.result, resumed_as: resumedAs, resume_command: null };
+  if (!isUnwatched) return record.result;
+  const phase = standstill(record);
+  if (!isStoppable(phase) || phase.is === "waiting") return { ...record.result, unwatched: true };
+  const when = { at: record.supervisor.seenAt, warnings: [] };
+  const closed = { is: "closed", changedMeanwhile: null, ...when } as const;
+  // Its files are not written yet, so it has no time of ending.
+  return {
+    ...toResult(advance(record, [{ is: "stop", ...LOST, ...when }, closed])),
+    ended_at: null,
+  };
+}
+
+function fromHistory(state: RunState): RunResult {
+  const { plan, phase, activity } = state;
+  const turns = stepsOf(state, "turn");
+  const turn = turns.at(-1);
+  const closed = lastStep(state, "closed");
+  const ending = closed && endingOf(state);
+  const isWaiting = phase.is === "waiting";
+  const verdict = ending?.answered?.verdict?.result ?? null;
+  const isComplete = ending?.exitCode === EXIT.ok && !needsInput(verdict);
+  return {
+    format: 1,
+    id: plan.id,
+    title: plan.title,
+    run: directoryOf(state),
+    project: plan.project,
+    resumed_from: plan.resumes && (plan.resumes.runId ?? plan.resumes.originRun),
+    resumed_as: null,
+    backend: plan.backend,
+    model: plan.model,
+    effort: plan.effort,
+    session_id: state.sessionId,
+    read_only: plan.readOnly,
+    outcome: ending?.outcome ?? (isWaiting ? "waiting" : "running"),
+    phase: phase.is,
+    unwatched: false,
+    verdict,
+    evidence: ending ? ending.evidence : isWaiting ? turn?.evidence ?? null : null,
+    denials: [...new Set(turns.flatMap(({ denials }) => denials))],
+    warnings: warningsOf(state, ending),
+    reset_at: (ending || isWaiting) && turn?.resetAt ? isoInstant(turn.resetAt) : null,
+    resume_at: isWaiting ? isoInstant(phase.until) : null,
+    resume_command: isWaiting || (ending && !isComplete) ? resumeCommand(state) : null,
+    exit_code: ending?.exitCode ?? null,
+    cli_exit_code: state.launch ? state.launch.exitCode : turn?.cliExitCode ?? null,
+    started_at: new Date(plan.startedAt).toISOString(),
+    ended_at: closed ? new Date(closed.at).toISOString() : null,
+    last_action: activity.action,
+    last_action_at: activity.at === null ? null : new Date(activity.at).toISOString(),
+    usage: usageOf(state),
+    ...filesOf(state),
+    setup: commandOf(state, "setup"),
+    verify: commandOf(state, "check"),
+  };
+}
+
+function warningsOf(state: RunState, ending: Ending | undefined): string[] {
+  const { history } = state;
+  const wasSetAside = ending?.drafted?.verdict?.source === "report" &&
+    stepsOf(state, "turn").some(({ why }) => why === "limit");
+  const draft = join(directoryOf(state), FILE.draft);
+  return [
+    ...new Set([
+      ...history.flatMap(({ warnings }) => warnings),
+      // The first stop is the outcome; trouble after it must not go unsaid.
+      ...stepsOf(state, "stop").slice(1).map(({ reason }) => reason),
+      ...(wasSetAside ? [`the report from before the limit is in ${draft}`] : []),
+    ]),
+  ];
+}
+
+function resumeCommand(state: RunState): string | null {
+  const { plan, sessionId } = state;
+  if (sessionId === null || sessionOf(state).unavailable !== null) return null;
+  if (plan.recorded) return shellLine([...plan.self, "resume", plan.id]);
+  const session = ["--backend", plan.backend, "--resume-id", sessionId, "--project", plan.project];
+  return shellLine([...plan.self, ...session, "--run", "NEW_DIRECTORY"]);
+}
+
+function filesOf(
+  state: RunState,
+): Pick<RunResult, "changed_files" | "changed_meanwhile" | "work" | "worktree"> {
+  const work = stepsOf(state, "saved").findLast((step) => step.work)?.work;
+  const worktree = lastStep(state, "prepared")?.place.worktree;
+  return {
+    changed_files: work?.changed ?? null,
+    changed_meanwhile: lastStep(state, "closed")?.changedMeanwhile ?? null,
+    work: work && !state.plan.readOnly
+      ? {
+        files: work.files,
+        lines_added: work.linesAdded,
+        lines_removed: work.linesRemoved,
+        ignored: work.ignored,
+        commits: work.commits,
+        thrown_away: work.thrownAway,
+        not_kept: work.notKept,
+      }
+      : null,
+    worktree: worktree
+      ? { path: worktree.path, left_out: worktree.leftOut, unapplied: work?.unapplied ?? false }
+      : null,
+  };
+}
+
+function commandOf(state: RunState, kind: "setup" | "check"): RunResult["setup"] {
+  if (state.command?.is === kind) return { command: state.command.shown, exit_code: null };
+  const step = lastStep(state, kind);
+  return step ? { command: step.command, exit_code: step.exitCode } : null;
+}
