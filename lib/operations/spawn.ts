@@ -53,7 +53,7 @@ export async function dryRun(
   const { plans } = await plan(host, brief, options, { signal, dryRun: true });
   return plans.map((plan) => {
     const cwd = futureCwd(host, plan);
- const { program, args } = childCommand(host, plan, {
+    const { program, args } = childCommand(host, plan, {
       ...plan,
       runDirectory: plan.directory,
       cwd,

@@ -146,13 +146,14 @@ export function nextStep(result: RunResult, waitMs?: number): string {
 /** Second opinions side by side, then where each report is and what each needs. */
 export function compare(results: readonly RunResult[], waitMs?: number): string {
   const table = formatTable([
-    ["MODEL", "OUTCOME", "VERDICT", "FILES", "CHECK", "TIME", "COST", "RUN"],
+    ["MODEL", "OUTCOME", "VERDICT", "FILES", "LINES", "CHECK", "TIME", "COST", "RUN"],
     ...results.map((result) =>
       [
         result.model ?? result.backend,
         result.outcome,
         oneLine(result.verdict ?? "", 60),
-        [changedOf(result)?.length, linesOf(result)].join(" ").trim(),
+        String(changedOf(result)?.length ?? ""),
+        linesOf(result),
         checkOf(result),
         elapsedOf(result),
         costOf(result),

@@ -1,7 +1,7 @@
 import fs from "node:fs";
 import { join } from "node:path";
 import { FILE } from "../capture/run-directory.ts";
-import { resolveAdapter, environmentFor } from "../registry/clis.ts";
+import { environmentFor, resolveAdapter } from "../registry/clis.ts";
 import type { Plan } from "../store/plan.ts";
 import { findProgram } from "../system/find-program.ts";
 import { type Host, RUN_VARIABLE } from "../system/host.ts";

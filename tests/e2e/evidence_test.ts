@@ -202,7 +202,7 @@ test(
     assert.equal(code, 9);
     assert.match(
       stdout,
-      /^MODEL +OUTCOME +VERDICT +FILES +CHECK +TIME +COST +RUN\nclaude-opus-5-6 +reported +done +1 +passed +\w+ +\$0\.25 .*\ngpt-6\.3-astra +failed +- +0 +- /,
+      /^MODEL +OUTCOME +VERDICT +FILES +LINES +CHECK +TIME +COST +RUN\nclaude-opus-5-6 +reported +done +1 +\+\d -0 +passed +\w+ +\$0\.25 .*\ngpt-6\.3-astra +failed +- +0 +- /,
     );
     const results = await box.json([...args, "--wait", "2m"], 9);
     assert.deepEqual(results.map(({ outcome }) => outcome), ["reported", "failed"]);

@@ -4,7 +4,7 @@ import { installCli, PINNED } from "../support/real-clis.ts";
 import { isWindows } from "../support/sandbox.ts";
 import { printTotals, runSuite } from "./counting.ts";
 
-const MODULES = ["text", "system", "registry", "capture", "run", "workspace", "health"];
+const MODULES = ["text", "system", "registry", "capture", "lifecycle", "workspace", "health"];
 
 runSuite("modules, project and end to end", {
   paths: [...MODULES, "project", "e2e"].map((folder) => `tests/${folder}`),
