@@ -1,10 +1,13 @@
-/** From what an attempt showed to how it ended. Events count for more than the exit code. */
+/** From what a turn showed to how it ended. Events count for more than the exit code. */
 import { EXIT } from "../errors.ts";
+import { isSameModel } from "../registry/model.ts";
 import { lastLines, outerLines } from "../text/display.ts";
-import type { Failure } from "./limit/failure.ts";
+import { type Answer, answerOf } from "./answer.ts";
+import { type Failure, readFailure, resumeTime, withStatedFacts } from "./limit/failure.ts";
 import type { Outcome } from "./result.ts";
 import type { Transcript } from "./transcript.ts";
-import { findVerdict, type Verdict } from "./verdict.ts";
+
+export type { Answer };
 
 /** Why we ended a run early. */
 export interface Stop {
@@ -22,26 +25,23 @@ export interface Observation {
   /** Error lines from the CLI's own log file. */
   logErrors: string;
   resuming: boolean;
+  /** The model that was asked for. */
+  model?: string | null;
   now: number;
-}
-
-export interface Answer {
-  verdict?: Verdict & { source: "report" | "message" };
-  finalMessage: string;
-  report: string;
 }
 
 export interface Judgement extends Answer {
   outcome: Exclude<Outcome, "running" | "waiting">;
   exitCode: number;
   evidence: string | null;
+  warnings?: string[];
   resetAt?: number;
   /** When a limit that is worth waiting for will have passed. */
   resumeAt?: number;
 }
 
 /** The CLI's codes that would read as ours. */
-const OWN_CODES: number[] = [EXIT.refused, EXIT.stillRunning, EXIT.timedOut, EXIT.notInstalled];
+const OWN_CODES: number[] = Object.values(EXIT);
 const OUTCOME_OF = {
   limit: "usage-limit",
   billing: "billing",
@@ -49,15 +49,23 @@ const OUTCOME_OF = {
   other: "failed",
 } as const;
 
-export async function judge(seen: Observation): Promise<Judgement> {
+export function judge(seen: Observation): Judgement & { warnings: string[] } {
+  const { model: answered, warnings } = seen.transcript;
+  const isRerouted = answered && seen.model && !isSameModel(seen.model, answered);
+  const rerouting = isRerouted ? [`${answered} answered, not ${seen.model}`] : [];
+  const judgement = judgeEnding(seen);
+  return { ...judgement, warnings: [...rerouting, ...judgement.warnings ?? [], ...warnings] };
+}
+
+function judgeEnding(seen: Observation): Judgement {
   const { transcript, stop, cliExitCode } = seen;
   const exitCode = cliExitCode && !OWN_CODES.includes(cliExitCode) ? cliExitCode : EXIT.failed;
   if (transcript.sessionFault) {
     const said = transcript.end?.failure ?? transcript.stderr.toString();
     const evidence = `${transcript.sessionFault}\n${lastLines(said, 3)}`.trim();
-    return { outcome: "failed", exitCode, evidence, finalMessage: "", report: "" };
+    return { outcome: "failed", exitCode, evidence, finalMessage: "", report: "", warnings: [] };
   }
-  const answer = answerOf(seen);
+  const answer = answerOf(transcript, seen.report);
   if (stop) {
     const trouble = transcript.error ?? transcript.notice;
     const notice = trouble && `the CLI had said: ${lastLines(trouble, 2)}`;
@@ -67,7 +75,7 @@ export async function judge(seen: Observation): Promise<Judgement> {
 
   const fault = faultOf(seen);
   const endedWell = fault === undefined && transcript.end !== undefined && transcript.answer !== "";
-  const cause = endedWell ? undefined : await causeOf(seen, answer, fault);
+  const cause = endedWell ? undefined : causeOf(seen, answer, fault);
   if (cause) {
     const { failure, resumeAt } = cause;
     return {
@@ -76,7 +84,8 @@ export async function judge(seen: Observation): Promise<Judgement> {
       finalMessage: answer.verdict ? answer.finalMessage : transcript.answer,
       outcome: OUTCOME_OF[failure.kind],
       exitCode,
-      evidence: outerLines(failure.words),
+      // One line of an unknown failure, such as its status, would hide the CLI's own sentence.
+      evidence: outerLines((failure.kind === "other" && statedFailure(seen)) || failure.words),
       resetAt: failure.reset?.at,
       resumeAt,
     };
@@ -87,14 +96,6 @@ export async function judge(seen: Observation): Promise<Judgement> {
   if (said) return { ...answer, outcome: "no-verdict", exitCode, evidence: lastLines(said) };
   const evidence = `the CLI gave no answer\n${outerLines(transcript.stderr.toString())}`.trim();
   return { ...answer, outcome: "no-verdict", exitCode, evidence };
-}
-
-function answerOf({ transcript, report }: Observation): Answer {
-  const finalMessage = transcript.answer || transcript.plain.toString();
-  const reported = findVerdict(report);
-  if (reported) return { verdict: { ...reported, source: "report" }, finalMessage, report };
-  const said = findVerdict(finalMessage);
-  return { verdict: said && { ...said, source: "message" }, finalMessage, report };
 }
 
 /** The failure that the final event states, unless it is an echo from before the resume. */
@@ -120,11 +121,11 @@ function faultOf(seen: Observation): string | undefined {
 }
 
 /** Only the CLI's own words count: never the answer, the prompt or a tool's output. */
-async function causeOf(
+function causeOf(
   seen: Observation,
   answer: Answer,
   fault: string | undefined,
-): Promise<{ failure: Failure; resumeAt?: number } | undefined> {
+): { failure: Failure; resumeAt?: number } | undefined {
   const { transcript, now } = seen;
   const stated = statedFailure(seen);
   const texts = [
@@ -134,18 +135,14 @@ async function causeOf(
     answer.verdict?.source === "message" && !transcript.answer ? "" : transcript.plain.toString(),
     answer.verdict || answer.finalMessage ? "" : seen.logErrors,
   ].filter((text) => text.trim() !== "");
-  const resetAt = fault !== undefined || !transcript.end ? transcript.resetAt : undefined;
-  if (texts.length === 0 && resetAt === undefined) return undefined;
-
-  // Time zones are costly to load, and most runs never get here.
-  const { readFailure, resumeTime, withStatedFacts } = await import("./limit/failure.ts");
+  const reset = fault !== undefined || !transcript.end ? transcript.reset : undefined;
   const readings = texts.flatMap((text) => readFailure(text, { now }) ?? []);
   const [first] = readings;
   const read: Failure | undefined = first?.kind === "limit"
     ? readings.find(({ reset }) => reset) ?? first
     : first;
   const words = stated ?? fault ?? "the CLI reported a usage limit";
-  const failure = withStatedFacts(read, { words, isLimit: transcript.end?.isLimit, resetAt });
+  const failure = withStatedFacts(read, { words, cause: transcript.end?.cause, reset });
   if (!failure) return undefined;
   // Beside a verdict and a clean exit, a stray 401 or 503 is some plug-in's trouble.
   const isNoise = fault === undefined && answer.verdict && ["auth", "other"].includes(failure.kind);

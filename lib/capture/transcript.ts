@@ -1,20 +1,19 @@
 import { Buffer } from "node:buffer";
 import type { Adapter } from "../registry/adapter.ts";
-import type { ChildEvent, TurnEnd } from "../registry/events.ts";
+import type { ChildEvent, LimitReset, TurnEnd } from "../registry/events.ts";
 import { oneLine } from "../text/display.ts";
 import { Excerpt } from "../text/excerpt.ts";
-import { type Line, LineSplitter, OVERLONG } from "../text/lines.ts";
 import { EventReader, type StreamEvent } from "./event-reader.ts";
+import { Messages } from "./messages.ts";
 import { isRetryNotice } from "./retry-notice.ts";
 import { SESSION_ID } from "./session-files.ts";
 
 const EXCERPT_LIMIT = 5 * 1024 * 1024;
-const STDERR_LINE_LIMIT = 64 * 1024;
-const DENIALS_LIMIT = 50;
+const LIST_LIMIT = 50;
 
 export type UsageReport = Extract<ChildEvent, { kind: "usage" }>;
 
-/** What one attempt's output has shown so far. Its size does not grow with the output's. */
+/** What one turn's output has shown so far. Its size does not grow with the output's. */
 export class Transcript {
   sessionId: string | undefined;
   /** Why the CLI is not in the session that was asked for. */
@@ -25,9 +24,15 @@ export class Transcript {
   fatal: string | undefined;
   error: string | undefined;
   notice: string | undefined;
-  resetAt: number | undefined;
+  reset: LimitReset | undefined;
+  /** The model that answered last, if the CLI says. */
+  model: string | undefined;
+  /** The warning to give if the turn is run again with `LaunchRequest.fallback`. */
+  modeRefused: string | undefined;
   usage: UsageReport | undefined;
   readonly denials = new Set<string>();
+  readonly warnings = new Set<string>();
+  readonly messages = new Messages();
   readonly plain = new Excerpt(EXCERPT_LIMIT);
   readonly stderr = new Excerpt(EXCERPT_LIMIT);
   /** The turn has begun, so its stream must also show an end. */
@@ -37,10 +42,8 @@ export class Transcript {
   /** Rises with every sign of work. */
   progress = 0;
 
-  #message = "";
   #action = "";
   readonly #events: EventReader;
-  readonly #stderrLines = new LineSplitter(STDERR_LINE_LIMIT);
 
   /** `resumedId` is the session that the CLI was told to continue. */
   constructor(private readonly adapter: Adapter, private readonly resumedId: string | null) {
@@ -55,18 +58,16 @@ export class Transcript {
 
   readStderr(chunk: Uint8Array): void {
     this.stderr.append(chunk);
-    if (this.adapter.readStderr) this.#takeStderr(this.#stderrLines.push(chunk));
+    this.#takeAll(this.#events.pushStderr(chunk));
   }
 
   finish(): void {
     this.#takeAll(this.#events.finish());
-    this.#takeStderr(this.#stderrLines.finish());
   }
 
   /** The final message according to the events; empty if they gave none. */
   get answer(): string {
-    const candidates = [this.end?.answer, this.#message, this.end?.fallbackAnswer];
-    return candidates.find((text) => text?.trim()) ?? "";
+    return this.messages.text || (this.end?.fallbackAnswer?.trim() ? this.end.fallbackAnswer : "");
   }
 
   get lastAction(): string | null {
@@ -79,35 +80,47 @@ export class Transcript {
     if (lines.length > 0) this.plain.append(Buffer.from(`${lines.join("\n")}\n`));
   }
 
-  #takeStderr(lines: Line[]): void {
-    for (const line of lines) {
-      if (line !== OVERLONG) this.adapter.readStderr?.(line).forEach((event) => this.#take(event));
-    }
-  }
-
   #take(event: StreamEvent): void {
     switch (event.kind) {
       case "session":
         return this.#takeSession(event.id);
-      case "no-history":
+      case "no-session":
         if (this.resumedId === null) return;
-        this.sessionWasReplaced ||= event.sessionExists;
-        this.sessionFault ??= event.sessionExists
-          ? `${this.adapter.name} started afresh instead of resuming session ${this.resumedId}`
-          : `${this.adapter.name} has no session ${this.resumedId}`;
+        this.sessionFault ??= `${this.adapter.name} has no session ${this.resumedId}`;
         return;
+      case "looks-new":
+        if (this.resumedId === null) return;
+        return addTo(
+          this.warnings,
+          `${this.adapter.name} may have lost the session's earlier turns`,
+        );
+      case "model":
+        this.model = oneLine(event.id);
+        return;
+      case "mode-refused":
+        this.modeRefused = event.warning;
+        return;
+      case "warning":
+        return addTo(this.warnings, event.text);
+      case "reopened":
+        this.end = undefined;
+        this.messages.pause();
+        return this.#work(this.#action);
       case "message":
-        if (event.text.trim()) this.#message = event.text;
+        this.messages.add(event.text, event.continues);
         return this.#work(event.text);
       case "fragment":
         return this.#work("writing a message");
       case "tool":
         // Work goes on, on paid extras or after a retry, so that limit and notice are history.
-        this.resetAt = this.notice = undefined;
+        this.reset = this.notice = undefined;
+        this.messages.pause();
         return this.#work(`${event.name} ${event.detail}`);
+      case "tool-failed":
+        return this.messages.noteFailure();
       case "denied":
-        if (this.denials.size < DENIALS_LIMIT) this.denials.add(oneLine(event.action));
-        return;
+        this.messages.noteFailure();
+        return addTo(this.denials, event.action);
       case "notice":
         this.notice = this.#action = event.text;
         return;
@@ -120,13 +133,14 @@ export class Transcript {
         this.isOver = true;
         return;
       case "reset":
-        this.resetAt = event.at;
+        this.reset = event;
         return;
       case "usage":
         this.usage = event;
         return;
       case "end":
         this.end = event;
+        this.messages.conclude(event.answer ?? "");
         this.turnIsOpen = false;
         this.isOver = true;
         return;
@@ -149,6 +163,10 @@ export class Transcript {
     this.turnIsOpen = true;
     this.isOver = false;
   }
+}
+
+function addTo(list: Set<string>, text: string): void {
+  if (list.size < LIST_LIMIT) list.add(oneLine(text, 300));
 }
 
 function isProgress(event: StreamEvent): boolean {

@@ -1,32 +1,70 @@
-/** Finds the verdict line of a report as models really write it. */
-import { printable } from "../text/display.ts";
+/** Finds a report's conclusion among all its lines that look like one. */
+import { FENCE, readVerdictLine, type VerdictLine } from "./verdict-line.ts";
 
 export interface Verdict {
   /** What follows the word VERDICT. */
   result: string;
-  /** The report from its verdict line on, that line starting with a plain `VERDICT`. */
+  /** A plain `VERDICT` line, and then the whole report. */
   text: string;
+  /** Another conclusion in the same report that disagrees. */
+  rival?: string;
 }
 
-const FENCE = /^[\s>]{0,12}(?:[-*+] {1,4}|\d{1,3}[.)] {1,4})?(`{3,}|~{3,})(.*)$/;
-/** Unicode property classes would say this better, but take 5 ms to compile. */
-const EMOJI = String.raw`(?:[\u2600-\u27bf\u2b50]|[\ud83c-\ud83e][\udc00-\udfff])\ufe0f?`;
-const LETTER = String.raw`[a-z\d\u00c0-\u1fff]`;
-/** Quote or list marker, heading, emphasis, an emoji, "Final", then the word on its own. */
-const VERDICT_LINE = new RegExp(
-  String.raw`^[\s\u200b]{0,20}((?:>\s?|[-*+•]\s|\d{1,3}[.)]\s){1,4}\s{0,4})?` +
-    String.raw`(#{1,6}\s{0,4})?([*_\x60]{0,3})(?:${EMOJI}\s?([*_]{0,3}))?` +
-    String.raw`(?:final )?(verdict)(?!['’]|[_./-]?${LETTER})(.*)$`,
-  "is",
-);
-const SEPARATOR = /^\s*(?:[:：=—–→]+|-+>?(?=\s|$))?\s*/;
-const RULE = /^\s*[-=_*]*\s*$/;
+/** How well a line can stand for the whole report. Among equals, the last one counts. */
+const RANK = { aside: 0, hedged: 1, plain: 2, asRequested: 3, final: 4 };
 
-/** Outside code fences only. A quoted or listed verdict yields to a plain one further down. */
+interface Candidate extends VerdictLine {
+  index: number;
+  rank: number;
+}
+
+const HEDGE = /first (?:sight|glance|impression)|preliminary|provisional|tentative|so far/i;
+const INTRODUCES_QUOTATION =
+  /\b(?:said|says|wrote|reads|printed|prints|output|quot\w+|example|previous|earlier)\b.*:\W*$/i;
+const HEADING = /^#{1,6}\s/;
+/** Such as "### 2. Race in the cache", "**Finding 3:**" or "Claim #1". */
+const FINDING =
+  /^(?:(?:#{1,6}\s+|\*\*)[*[#]*[A-Z]?\d{1,3}\b|[#*\s]{0,9}(?:[Ff]inding|Issue|Bug|Claim|Item) #?\w{1,3}\b)/;
+
 export function findVerdict(report: string): Verdict | undefined {
-  const lines = report.replace(/^\ufeff/, "").split(/\r\n|\r|\n/);
-  let quotedVerdict: Verdict | undefined;
+  if (!/verdict/i.test(report)) return undefined;
+  const lines = unwrapped(report.replace(/^\ufeff/, "").split(/\r\n|\r|\n/));
+  const candidates = candidatesIn(lines);
+  const top = candidates.reduce((highest, { rank }) => Math.max(highest, rank), 0);
+  const best = candidates.findLast(({ rank }) => rank === top);
+  if (!best) return undefined;
+  const disagrees = (other: Candidate): boolean => !agree(other.result, best.result);
+  // Verdicts on single items do not add up to one.
+  if (best.rank === RANK.aside && candidates.some(disagrees)) return undefined;
+  const rival = candidates.findLast((other) => other.rank >= RANK.plain && disagrees(other));
+  const opens = lines.slice(0, best.index).every((line) => line.trim() === "");
+  const body = opens ? lines.slice(best.last + 1) : ["", ...lines];
+  return { result: best.result, text: [best.plain, ...body].join("\n"), rival: rival?.result };
+}
+
+/** The inside of a report that is one code fence from start to end, or is indented throughout. */
+function unwrapped(lines: string[]): string[] {
+  const hasText = (line: string): boolean => line.trim() !== "";
+  const [first, last] = [lines.findIndex(hasText), lines.findLastIndex(hasText)];
+  const marks = /^\s*(`{3,}|~{3,})\s*(?:markdown|md|text|txt|plaintext)?\s*$/i.exec(
+    lines[first] ?? "",
+  );
+  if (marks && lines[last]?.trim() === marks[1]) {
+    const inside = lines.slice(first + 1, last);
+    // If the first fence inside could close this one, the report merely starts with a block.
+    const next = inside.find((line) => FENCE.test(line));
+    const opensWithVerdict = readVerdictLine(inside, inside.findIndex(hasText)) !== undefined;
+    if (next?.trim() !== marks[1] || (opensWithVerdict && /m/i.test(marks[0]))) return inside;
+  }
+  const isIndented = lines.every((line) => !hasText(line) || /^(?: {4}|\t)/.test(line));
+  return isIndented ? lines.map((line) => line.replace(/^(?: {4}|\t)/, "")) : lines;
+}
+
+function candidatesIn(lines: string[]): Candidate[] {
+  const candidates: Candidate[] = [];
   let fence = "";
+  let previous = "";
+  let awaitsFindingVerdict = false;
   for (const [index, line] of lines.entries()) {
     const [, marks = "", info = ""] = FENCE.exec(line) ?? [];
     if (fence) {
@@ -34,37 +72,50 @@ export function findVerdict(report: string): Verdict | undefined {
     } else if (marks && !(marks.startsWith("`") && info.includes("`"))) {
       fence = marks;
     } else {
-      const match = VERDICT_LINE.exec(line.includes("\x1b") ? printable(line) : line);
-      if (!match || (match[1] && quotedVerdict)) continue;
-      const verdict = readVerdict(match, lines, index);
-      if (verdict && !match[1]) return verdict;
-      quotedVerdict ??= verdict;
+      const found = readVerdictLine(lines, index);
+      const rank = found && rankOf(found, line, previous, awaitsFindingVerdict);
+      if (found && rank !== undefined) candidates.push({ ...found, index, rank });
+      if (found || HEADING.test(line)) awaitsFindingVerdict = false;
+      if (!found && FINDING.test(line)) awaitsFindingVerdict = true;
     }
+    if (/^[^\s>]/.test(line)) previous = line.slice(-200);
   }
-  return quotedVerdict;
+  return candidates;
 }
 
-function readVerdict(match: RegExpExecArray, lines: string[], index: number): Verdict | undefined {
-  const [line, , heading, outer = "", inner = "", word, rest = ""] = match;
-  const emphasis = outer + inner;
-  let tail = emphasis ? rest.replace([...emphasis].reverse().join(""), "") : rest;
-  if (heading) tail = tail.trimEnd().replace(/ #{1,6}$/, "");
-  const separator = SEPARATOR.exec(tail)?.[0] ?? "";
-  let result = tail.slice(separator.length).trim();
-  // "Verdict pending further tests" is a sentence; only capitals stand without a separator.
-  if (result && word !== "VERDICT" && separator.trim() === "") return undefined;
+/** `undefined` for a quotation. `previous` is the last line that was neither quoted nor indented. */
+function rankOf(
+  found: VerdictLine,
+  line: string,
+  previous: string,
+  isInFinding: boolean,
+): number | undefined {
+  const isSetOff = found.marker.includes(">") || /^[ \t]/.test(line);
+  const isIntroduced = INTRODUCES_QUOTATION.test(previous);
+  if (/^(?: {4}|\t)/.test(line) || (isSetOff && isIntroduced)) return undefined;
+  if (isIntroduced || found.marker.includes(">")) return RANK.aside;
+  if (found.label) return RANK.final;
+  if (isSetOff || found.marker || (isInFinding && !found.isHeading)) return RANK.aside;
+  if (HEDGE.test(found.result)) return RANK.hedged;
+  return found.inCapitals ? RANK.asRequested : RANK.plain;
+}
 
-  let last = index;
-  if (!result) {
-    do last++; while (last < lines.length && RULE.test(lines[last] ?? ""));
-    const next = lines[last];
-    if (next === undefined || FENCE.test(next) || VERDICT_LINE.test(next)) return undefined;
-    result = next.trim().replace(/^(?:[-*+>]|#{1,6})\s+/, "");
-  }
-  result = result.replace(/^(\*\*|__)(.+?)\1/, "$2");
-  const isPlain = last === index && line.startsWith("VERDICT") && line.trimEnd().endsWith(result);
-  const first = isPlain ? line : `VERDICT${separator.includes(":") ? ":" : " —"} ${result}`;
-  return { result, text: [first, ...lines.slice(last + 1)].join("\n") };
+/** The earliest of these words shows which way a verdict leans. */
+const STANCE = new RegExp(
+  String.raw`\b(?:(needs[ _-]input)|(partial(?:ly)?)|` +
+    String.raw`(not|fail\w*|reject\w*|blocked|request(?:ed)? changes|changes requested)|` +
+    String.raw`(done|pass\w*|approve\w*|fixed|complete\w*|success\w*|ok|lgtm))\b`,
+  "i",
+);
+
+/** Whether two verdicts say the same. Where that is unclear they do not, so that both are shown. */
+export function agree(a: string, b: string): boolean {
+  const stanceOf = (text: string): number | undefined =>
+    STANCE.exec(text)?.slice(1).findIndex(Boolean);
+  const [first, second] = [stanceOf(a), stanceOf(b)];
+  if (first !== undefined || second !== undefined) return first === second;
+  const opening = (text: string): string => text.toLowerCase().replace(/[.,;:!(—][^]*/, "").trim();
+  return opening(a) === opening(b);
 }
 
 export function needsInput(verdict: string | null): boolean {

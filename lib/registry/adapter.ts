@@ -19,6 +19,10 @@ export interface LaunchRequest {
   /** The session to resume, or the id for a new one if the adapter `preassignsSession`. */
   sessionId: string | null;
   resuming: boolean;
+  /** What `Adapter.readOnlyCheck` found that this launch needs. */
+  readOnlyArgs?: readonly string[];
+  /** Use the next narrower permission mode, since the CLI refused the usual one. */
+  fallback?: boolean;
 }
 
 export interface Invocation {
@@ -28,6 +32,23 @@ export interface Invocation {
 
 export interface Question<Answer> extends Invocation {
   read(reply: { code: number | null; stdout: string; stderr: string }): Answer;
+}
+
+/** Reads one launch's output, in order. It may keep state. */
+export interface TurnReader {
+  /** What one parsed stdout line means; `undefined` if it is not one of the CLI's events. */
+  event(line: unknown): ChildEvent[] | undefined;
+  /** For what the CLI says only on stderr and that cannot wait for its exit. */
+  stderr?(line: string): ChildEvent[];
+  /** What is left to say once the output has ended. */
+  finish?(): ChildEvent[];
+}
+
+/** How a read-only run stands under the user's own settings. */
+export interface ReadOnlySetup {
+  args: string[];
+  /** What the CLI would start that could write, and that no flag turns off. */
+  gap?: string;
 }
 
 export interface Adapter {
@@ -49,21 +70,22 @@ export interface Adapter {
   takesImages?: boolean;
   /** `unproven` modes are backed up by a throwaway worktree. */
   readOnlyMode: "holds" | "unproven" | "none";
+  /** Asked in the project before a read-only run. It must start no hook and no server. */
+  readOnlyCheck?: Question<ReadOnlySetup>;
+  /** The CLI does not load AGENTS.md or CLAUDE.md in a folder that it does not trust. */
+  skipsInstructions?: boolean;
   /** The CLI cannot write outside the project, so its report is collected from there. */
   reportsInProject?: boolean;
   /** Empty folders that the CLI leaves in the project when it is stopped. */
   litter?: string[];
 
-  /** Variables that this CLI sets for its commands, or that would override our flags. */
+  /** Variables that this CLI sets for its commands, or that its host application sets for it. */
   droppedVariables: string[];
   /** Added for this CLI; `undefined` removes a variable. */
   environment?: Record<string, string | undefined>;
 
   invocation(request: LaunchRequest): Invocation;
-  /** What one parsed stdout line means; `undefined` if it is not one of the CLI's events. */
-  readEvent(line: unknown): ChildEvent[] | undefined;
-  /** For what the CLI says only on stderr and that cannot wait for its exit. */
-  readStderr?(line: string): ChildEvent[];
+  reader(): TurnReader;
   /** The lines of `logFile` that explain an empty answer. */
   logErrors?: RegExp;
 
@@ -79,6 +101,8 @@ export interface Adapter {
   loginCheck?: Question<boolean | undefined>;
   catalogue?: Question<Model[]>;
   updateArgs?: string[];
+  /** The oldest version that takes our flags. */
+  minimumVersion?: string;
 }
 
 /** `[flag, value]`, or nothing without a value. */

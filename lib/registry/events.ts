@@ -10,25 +10,48 @@ export interface Tokens {
 
 export type ChildEvent =
   | { kind: "session"; id: string }
-  /** The CLI shows that it has no earlier turns under this id, or no session at all. */
-  | { kind: "no-history"; sessionExists: boolean }
-  | { kind: "message"; text: string }
+  /** The CLI has no session with the id that it was told to resume. */
+  | { kind: "no-session" }
+  /** A sign, short of proof, that the session has no earlier turns. */
+  | { kind: "looks-new" }
+  /** The model that answers, which need not be the one asked for. */
+  | { kind: "model"; id: string }
+  /** `continues`: the message before it was cut off by the output limit. */
+  | { kind: "message"; text: string; continues?: boolean }
   /** A piece of a message that is still being written. */
   | { kind: "fragment"; text: string }
   /** `id` is set where the CLI announces one call twice, at its start and at its end. */
   | { kind: "tool"; name: string; detail: string; id?: string | number }
+  | { kind: "tool-failed"; action: string; exitCode?: number }
   | { kind: "denied"; action: string }
-  /** A retry or a warning: neither progress nor a failure. */
+  /** The model goes on after what looked like its answer. */
+  | { kind: "reopened" }
+  /** The CLI did not grant the permission mode that we asked for; see `LaunchRequest.fallback`. */
+  | { kind: "mode-refused"; warning: string }
+  /** Something that the parent must know to judge the answer. */
+  | { kind: "warning"; text: string }
+  /** A retry or a remark: neither progress nor a failure. */
   | { kind: "notice"; text: string }
   /** The cause only if the turn fails to end well. `stuck`: the CLI may now retry for hours. */
   | { kind: "error"; text: string; stuck?: boolean }
   /** The turn has failed, whatever the final event and the exit code go on to claim. */
   | { kind: "fatal"; text: string }
-  /** When a refused usage window opens again, in epoch milliseconds. */
-  | { kind: "reset"; at: number }
+  | LimitReset
+  /** The totals so far; each replaces the one before. */
   | { kind: "usage"; scope: "run" | "session"; tokens: Tokens; costUsd?: number }
   | TurnEnd;
 
+/** A limit has refused a request. A plan's `window` reopens by itself; a spending `cap` may not. */
+export interface LimitReset {
+  kind: "reset";
+  /** In epoch milliseconds. */
+  at: number;
+  of?: "window" | "cap";
+}
+
+export type StatedCause = "limit" | "billing" | "auth" | "other";
+
+/** The CLI is done, and should now exit. */
 export interface TurnEnd {
   kind: "end";
   answer?: string;
@@ -36,8 +59,8 @@ export interface TurnEnd {
   fallbackAnswer?: string;
   /** The CLI's own words, if the turn failed. */
   failure?: string;
-  /** The CLI says outright that the failure is a usage limit. */
-  isLimit?: boolean;
+  /** What an error code or a status says of the failure. */
+  cause?: StatedCause;
   /** On a resume, the failure may be a stale copy of the last one; only stderr can confirm it. */
   mayBeEcho?: boolean;
 }
@@ -47,11 +70,21 @@ export function loose<T>(schema: z.ZodMiniType<T>): z.ZodMiniType<T | undefined>
   return z.catch(z.optional(schema), undefined);
 }
 
-export const text = (): z.ZodMiniType<string | undefined> => loose(z.string());
-export const count = (): z.ZodMiniType<number> => z.catch(z.number(), 0);
+export const text = loose(z.string());
+export const count = z.catch(z.number(), 0);
+export const flag = loose(z.boolean());
 
 export function sessionEvent(id: string | undefined): ChildEvent[] {
   return id ? [{ kind: "session", id }] : [];
+}
+
+export function modelEvent(id: string | undefined): ChildEvent[] {
+  return id ? [{ kind: "model", id }] : [];
+}
+
+/** Other statuses, such as 400, 403 and 429, have several causes that only their text tells apart. */
+export function causeOfStatus(status: number | undefined): StatedCause | undefined {
+  return status === 401 ? "auth" : status === 402 ? "billing" : undefined;
 }
 
 /** CLIs report zeros where they know nothing. */

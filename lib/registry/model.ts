@@ -19,3 +19,12 @@ export const modelSchema = once(() =>
   })
 );
 export type Model = z.infer<ReturnType<typeof modelSchema>>;
+
+/** Whether a reply came from the model that was asked for, whatever a provider adds to its id. */
+export function isSameModel(asked: string, answered: string): boolean {
+  const core = (id: string): string =>
+    id.toLowerCase().replace(/^.*(?:\/|anthropic\.)/, "")
+      .replace(/(?:[-@]\d{4}-?\d\d-?\d\d|-v\d|-latest|-build$|\[).*/, "");
+  // An alias such as "opus", or a provider's resource name, leaves the choice to the CLI.
+  return !/\d/.test(asked) || asked.startsWith("arn:") || core(asked) === core(answered);
+}

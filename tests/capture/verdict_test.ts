@@ -36,6 +36,9 @@ const DECOYS = [
   "VERDICTS are below",
   "VERDICT_FILE=x",
   "verdict.md was updated",
+  "verdict = judge(run)",
+  'verdict: "pass",',
+  "VERDICT — <result>",
   "Verdict pending further tests",
   "Verdict's wording: fine",
   "The VERDICT — comes later",
@@ -62,12 +65,11 @@ test("every spelling gives the same verdict, after any preamble, however it is s
           saved([...before, spelling.replace("@", said), "", "Body."], ...how),
         );
         assert.equal(verdict.result, said);
-        const [first, ...rest] = verdict.text.split("\n");
-        assert.deepEqual([/^VERDICT[ :]/.test(first), first.endsWith(said), rest], [true, true, [
-          "",
-          "Body.",
-        ]]);
-        assert.deepEqual(findVerdict(verdict.text), verdict);
+        const [first] = verdict.text.split("\n");
+        assert.ok(/^VERDICT[ :]/.test(first) && first.endsWith(said), first);
+        assert.ok(verdict.text.endsWith("\n\nBody."));
+        assert.ok(verdict.text.includes(before.join("\n").trim()));
+        assert.equal(findVerdict(verdict.text).result, said);
       },
     ),
     { ...SEEDED, numRuns: 2000 },
@@ -79,14 +81,49 @@ test("fenced lines and longer words are no verdict", async () => {
     fc.property(
       preamble,
       ...form,
-      (lines, ...how) => findVerdict(saved(lines, ...how)) === undefined,
+      (lines, ...how) => findVerdict(saved([...lines, "End."], ...how)) === undefined,
     ),
     SEEDED,
   );
   assert.equal(findVerdict("VERDICT:\n\n"), undefined);
 });
 
-test("the first plain verdict wins, over a quoted one and over later ones", () => {
-  assert.equal(findVerdict("> VERDICT — quoted\nVERDICT — mine\nVERDICT — later").result, "mine");
-  assert.equal(findVerdict("## Verdict\nVERDICT — mine").result, "mine");
+test("a report that ends with its verdict is kept whole", () => {
+  const report = "## Findings\n\n1. A race.\n\n## Verdict\n\nREQUEST CHANGES\n";
+  assert.equal(findVerdict(report).text, `VERDICT — REQUEST CHANGES\n\n${report}`);
+  assert.equal(findVerdict("**VERDICT** — ok\nWhy.").text, "VERDICT — ok\nWhy.");
+});
+
+/** A report, its conclusion, and another that is shown beside it. */
+const CONCLUSIONS = [
+  ["Verdict: approve, at first sight.\nA race.\nFinal verdict: reject", "reject"],
+  ["VERDICT — approve, at first sight.\nA race.\nVerdict: reject", "reject"],
+  ["Verdict: approve\nThen I ran it.\nVerdict: reject", "reject", "approve"],
+  ["VERDICT — PASS\nThen I ran it.\nVERDICT — FAIL", "FAIL", "PASS"],
+  ["VERDICT — DONE\nAll well.\n## Verdict\nFixed.", "DONE"],
+  ["Overall verdict: reject\n\nStyle\nVerdict: fine", "reject", "fine"],
+  ["    VERDICT — PASS\n\nVERDICT — FAIL", "FAIL"],
+  ["  VERDICT — PASS\n\nVERDICT — FAIL", "FAIL"],
+  ["VERDICT — FAIL\nThe old report said:\nVERDICT — PASS", "FAIL"],
+  ["VERDICT — FAIL\n> Final verdict: PASS", "FAIL"],
+  ["The other reviewer wrote:\n\n> VERDICT — PASS\n\nI could not check that.", undefined],
+  ["It holds this:\n\n    VERDICT — PASS\n", undefined],
+  ["## Verdict\nVERDICT — mine", "mine"],
+  ["VERDICT — reject\n### 1. Race\nVERDICT — real\n### 2. Leak\nVERDICT — false alarm", "reject"],
+  ["**Finding 1**\nVerdict: real\n**Finding 2**\nVerdict: false\n\nVerdict: reject", "reject"],
+  ["### 1. Race\nVerdict: real\n### 2. Leak\nVerdict: false alarm", undefined],
+  ["## 1. Scope\nAll.\n## 2. Verdict\nreject", "reject"],
+  ["- Verdict: real\n- Verdict: false alarm", undefined],
+  ["```\nVERDICT — fenced\nWhy.\n```\n", "fenced"],
+  ["```markdown\nVERDICT — fenced\n```js\nx\n```\n```", "fenced"],
+  ["```markdown\nVERDICT — fenced\n```\nx\n```\n```", "fenced"],
+  ["```\nVERDICT — PASS\n```\nVERDICT — FAIL\n```\nlog\n```", "FAIL"],
+  ["    VERDICT — indented throughout\n\n    Why.", "indented throughout"],
+];
+
+test("the verdict is the conclusion: no first impression, quotation or single finding", () => {
+  for (const [report, result, rival] of CONCLUSIONS) {
+    const verdict = findVerdict(report);
+    assert.deepEqual([verdict?.result, verdict?.rival], [result, rival], report);
+  }
 });

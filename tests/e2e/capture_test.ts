@@ -13,7 +13,10 @@ test("a verdict in the final message serves when the report has none", async (bo
   });
   const { run, verdict } = await box.task("cursor");
   assert.equal(verdict, "all good");
-  assert.equal(read(run, "last.md"), "VERDICT: all good\nWhy.");
+  assert.match(
+    read(run, "last.md"),
+    /^VERDICT: all good\n\nLooking.\n\nHere you go.[^]*Why.[^]*The report:\n\nnotes only\n$/,
+  );
   assert.equal(read(run, "capture-status.txt"), "ok\n");
 });
 
@@ -94,7 +97,7 @@ test("exit 0 is no success when the events say otherwise", async (box) => {
 });
 
 test("the CLI's exit code passes through, unless it is one of ours", async (box) => {
-  for (const [own, ours] of [[7, 7], [2, 1], [75, 1], [124, 1], [127, 1]]) {
+  for (const [own, ours] of [[7, 7], [2, 1], [75, 1], [124, 1], [127, 1], [130, 1], [143, 1]]) {
     box.stub("cursor", (cli) => cli.fail("Cannot use this model", cli.data), { data: own });
     const result = await box.task("cursor", [], ours);
     assert.deepEqual([result.outcome, result.cli_exit_code, result.verdict], ["failed", own, null]);

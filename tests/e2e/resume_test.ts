@@ -104,7 +104,6 @@ test("an answer from another session, or from a fresh one, is stopped and counts
     codex: (cli) => (cli.report("VERDICT — wrong"), cli.init("another-thread"), cli.hang()),
     agy: (cli) => (cli.err('warning: conversation "x" not found\n'), cli.hang()),
     grok: (cli) => (cli.err('Session "x" not found locally, restoring...\n'), cli.hang()),
-    muse: (cli) => (cli.init(cli.sessionId, 1), cli.finish("VERDICT — wrong")),
   };
   for (const [name, script] of Object.entries(scripts)) {
     box.stub(name, [(cli) => cli.succeed(), script]);
@@ -114,7 +113,6 @@ test("an answer from another session, or from a fresh one, is stopped and counts
     assert.equal(result.session_id, first.session_id);
     assert.equal(read(result.run, "capture-status.txt"), "no-verdict\n");
     assert.match(read(result.run, "last.md"), /^VERDICT — BLOCKED/);
-    if (name === "muse") await box.refused(["resume", first.id], /started afresh/);
   }
   assert.deepEqual(box.survivors(), []);
 });

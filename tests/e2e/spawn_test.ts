@@ -114,7 +114,7 @@ test("the child loses the parent's markers and keeps its keys", async (box) => {
   box.stub("claude");
   const dropped = [
     "CLAUDECODE",
-    "CLAUDE_CODE_EFFORT_LEVEL",
+    "CLAUDE_CODE_PROVIDER_MANAGED_BY_HOST",
     "CODEX_THREAD_ID",
     "GROK_AGENT",
     "CURSOR_AGENT",

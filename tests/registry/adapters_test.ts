@@ -24,7 +24,7 @@ const line = (name, changes) =>
 
 test("each CLI is asked for spawn.sh's permissions and no more", () => {
   const permissions = {
-    claude: "-p --permission-mode auto --tools Bash,Read,Edit,Write,Glob,Grep --output-format",
+    claude: "-p --permission-mode auto --tools Bash,PowerShell,Read,Edit,Write,NotebookEdit,",
     codex: "exec --approve-for-me --add-dir RUN -C CWD resume -m M",
     grok: "--permission-mode auto -m M --cwd CWD",
     agy: '--mode auto --sandbox --settings {"toolPermission":"proceed-in-sandbox"} --add-dir CWD',
@@ -68,7 +68,9 @@ test("an event of any shape is read without an error", async () => {
       fc.dictionary(field, fc.jsonValue()),
       (type, fields) =>
         ADAPTERS.every((adapter) =>
-          Array.isArray(adapter.readEvent({ ...fields, type, event: type, payload_type: type }))
+          Array.isArray(
+            adapter.reader().event({ ...fields, type, event: type, payload_type: type }),
+          )
         ),
     ),
     SEEDED,

@@ -3,7 +3,8 @@
 /**
  * A step is `{ text }`, `{ shell }`, `{ write: [path, content] }`, `{ call: [tool, input] }`,
  * `{ resetsAt }` for a usage limit, `{ billing: true }`, or a function from the request's text to
- * one of these. After the last step the model says "Done."
+ * one of these. After the last step the model says "Done." A step may add `delayMs` and reply
+ * `headers`; for claude a `stopReason`; for codex `more` messages; for grok, that it is `dropped`.
  */
 export function startMockModel() {
   const model = { steps: [], requests: [], url: "", close: () => server.shutdown() };
@@ -19,10 +20,16 @@ export function startMockModel() {
     const { pathname } = new URL(request.url);
     const body = await request.text();
     if (pathname === "/v1/models") return Response.json(GROK_CATALOGUE);
-    if (pathname === "/v1/messages") return anthropicReply(nextStep(body));
-    if (pathname !== "/v1/responses") return new Response("", { status: 404 });
-    const isGrok = request.headers.has("x-grok-conv-id");
-    return responsesReply(sideCall(request.headers, body) ?? nextStep(body), isGrok);
+    const isClaude = pathname === "/v1/messages";
+    if (!isClaude && pathname !== "/v1/responses") return new Response("", { status: 404 });
+    const step = sideCall(request.headers, body) ?? nextStep(body);
+    await new Promise((resolve) => setTimeout(resolve, step.delayMs ?? 0));
+    const { model: asked } = JSON.parse(body);
+    const reply = isClaude
+      ? anthropicReply(step, asked)
+      : responsesReply(step, asked, request.headers.has("x-grok-conv-id"));
+    for (const header of Object.entries(step.headers ?? {})) reply.headers.set(...header);
+    return reply;
   });
   model.url = `http://127.0.0.1:${server.addr.port}`;
   return model;
@@ -65,7 +72,7 @@ function stream(events, tail = "") {
 
 const callId = () => `call_${crypto.randomUUID().slice(0, 8)}`;
 
-function anthropicReply({ text, shell, write, call, resetsAt, billing }) {
+function anthropicReply({ text, shell, write, call, resetsAt, billing, stopReason }, model) {
   const refuse = (status, type, message, headers) =>
     Response.json({ type: "error", error: { type, message } }, { status, headers });
   if (billing) return refuse(400, "invalid_request_error", "Your credit balance is too low.");
@@ -89,7 +96,7 @@ function anthropicReply({ text, shell, write, call, resetsAt, billing }) {
     id: callId(),
     type: "message",
     role: "assistant",
-    model: "claude-opus-5-6",
+    model,
     content: [],
     usage,
   };
@@ -100,7 +107,7 @@ function anthropicReply({ text, shell, write, call, resetsAt, billing }) {
     { type: "content_block_stop", index: 0 },
     {
       type: "message_delta",
-      delta: { stop_reason: name ? "tool_use" : "end_turn" },
+      delta: { stop_reason: stopReason ?? (name ? "tool_use" : "end_turn") },
       usage: { output_tokens: 20 },
     },
     { type: "message_stop" },
@@ -114,9 +121,11 @@ function grokCall({ shell, write, call }) {
   return { type: "function_call", call_id: callId(), name, arguments: JSON.stringify(input) };
 }
 
-function codexCall({ shell, write }) {
+function codexCall({ shell, write, call }) {
   const added = write?.[1].trimEnd().replace(/^/gm, "+");
-  const script = shell
+  const script = call
+    ? `tools.${call[0]}(${JSON.stringify(call[1])})`
+    : shell
     ? `tools.exec_command(${JSON.stringify({ cmd: shell })})`
     : `tools.apply_patch(${
       JSON.stringify(`*** Begin Patch\n*** Add File: ${write[0]}\n${added}\n*** End Patch`)
@@ -130,8 +139,8 @@ function codexCall({ shell, write }) {
   };
 }
 
-function responsesReply(step, isGrok) {
-  const { text, resetsAt, billing } = step;
+function responsesReply(step, model, isGrok) {
+  const { text, more = [], resetsAt, billing, dropped } = step;
   if (resetsAt || billing) {
     const body = isGrok
       ? billing
@@ -149,11 +158,17 @@ function responsesReply(step, isGrok) {
       };
     return Response.json(body, { status: isGrok && billing ? 402 : 429 });
   }
-  const content = [{ type: "output_text", text, annotations: [] }];
-  const item = text === undefined
-    ? (isGrok ? grokCall : codexCall)(step)
-    : { type: "message", id: "m", role: "assistant", status: "completed", content };
-  const response = { id: callId(), object: "response", created_at: 1, model: "grok-4.7" };
+  const message = (text, index) => ({
+    type: "message",
+    id: `m${index}`,
+    role: "assistant",
+    status: "completed",
+    content: [{ type: "output_text", text, annotations: [] }],
+  });
+  const output = text === undefined
+    ? [(isGrok ? grokCall : codexCall)(step)]
+    : [text, ...more].map(message);
+  const response = { id: callId(), object: "response", created_at: 1, model };
   const usage = {
     input_tokens: 100,
     input_tokens_details: { cached_tokens: 30 },
@@ -162,12 +177,16 @@ function responsesReply(step, isGrok) {
     total_tokens: 120,
   };
   const middle = !isGrok
-    ? [{ type: "response.output_item.done", output_index: 0, item }]
+    ? output.map((item, output_index) => ({
+      type: "response.output_item.done",
+      output_index,
+      item,
+    }))
     : text === undefined
     ? []
     : [{
       type: "response.output_text.delta",
-      item_id: "m",
+      item_id: "m0",
       output_index: 0,
       content_index: 0,
       delta: text,
@@ -177,9 +196,10 @@ function responsesReply(step, isGrok) {
     ...middle,
     {
       type: "response.completed",
-      response: { ...response, status: "completed", output: [item], usage },
+      response: { ...response, status: "completed", output, usage },
     },
   ];
   const numbered = events.map((event, sequence_number) => ({ ...event, sequence_number }));
+  if (dropped) return stream(numbered.slice(0, -1));
   return stream(numbered, isGrok ? "data: [DONE]\n\n" : "");
 }

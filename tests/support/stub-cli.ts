@@ -29,9 +29,10 @@ const showLife = () => {
 };
 (0, eval)(showLife());
 
-const question = args.join(" ");
-const answers = replies[question] ??
-  (question === "--version" ? { out: `${name} 1.2.3\n` } : undefined);
+const known = { "--version": { out: `${name} 1.2.3\n` }, ...dialect.replies, ...replies };
+const question = Object.keys(known).sort((a, b) => b.length - a.length)
+  .find((words) => `${args.join(" ")} `.startsWith(`${words} `));
+const answers = known[question];
 if (answers) {
   log("questions.jsonl", { name, question, pid: Deno.pid });
   const asked = fs.readFileSync(join(folder, "questions.jsonl"), "utf8").split("\n")

@@ -4,12 +4,16 @@ const text = (text) => ({ content: [{ type: "text", text }] });
 const call = (name, input) => ({ content: [{ type: "tool_use", id: "t1", name, input }] });
 const cacheUsage = { input_tokens: 70, cache_read_input_tokens: 30, output_tokens: 20 };
 
-/** `values` take an argument; any flag in neither list is a usage error, as in the real CLI. */
+/**
+ * `values` take an argument; any flag in neither list is a usage error, as in the real CLI.
+ * `replies` answer the questions that begin with these words, unless a test gives its own.
+ */
 export const DIALECTS = {
   claude: {
     switches: "-p --verbose --strict-mcp-config",
     values: "--permission-mode --tools --output-format --model --add-dir --effort " +
-      "--append-system-prompt --session-id --resume",
+      "--append-system-prompt --session-id --resume --settings --managed-settings",
+    replies: { "-p --input-format stream-json": { out: "" } },
     session: (flags) => flags["--resume"] ?? flags["--session-id"],
     init: (id) => ({ type: "system", subtype: "init", session_id: id }),
     say: (said) => ({ type: "assistant", message: text(said) }),
@@ -26,8 +30,9 @@ export const DIALECTS = {
     }),
   },
   codex: {
-    switches: "--approve-for-me --skip-git-repo-check --json -",
-    values: "-C -m -c -i -s --add-dir",
+    switches: "--approve-for-me --skip-git-repo-check --json --ignore-rules -",
+    values: "-C -m -c -i -s --add-dir --disable",
+    replies: { "mcp list --json": { out: "[]" } },
     session: (_flags, words) => words[1] === "resume" ? words[2] : undefined,
     init: (id) => ({ type: "thread.started", thread_id: id }),
     say: (text) => ({ type: "item.completed", item: { type: "agent_message", text } }),
@@ -46,7 +51,8 @@ export const DIALECTS = {
     fail: (message) => ({ type: "turn.failed", error: { message } }),
   },
   grok: {
-    switches: "--verbatim",
+    switches: "--verbatim --no-wait-for-background",
+    replies: { "inspect --json": { out: '{"hooks":[],"mcpServers":[]}' } },
     values: "--permission-mode -m --cwd --prompt-file --output-format --effort --session-id " +
       "--resume --tools --deny --disallowed-tools",
     session: (flags) => flags["--resume"] ?? flags["--session-id"],

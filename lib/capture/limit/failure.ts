@@ -1,4 +1,5 @@
 /** Reads a CLI's error text: what went wrong, and whether waiting will mend it. */
+import type { LimitReset, StatedCause } from "../../registry/events.ts";
 import { printable } from "../../text/display.ts";
 import { DAY, MINUTE, SECOND } from "../../text/duration.ts";
 import {
@@ -78,18 +79,34 @@ export function resumeTime(failure: Failure, now: number): number | undefined {
   return Math.max(reset.at + (reset.hasSeconds ? 0 : MINUTE), now) + MARGIN;
 }
 
+export interface StatedFacts {
+  words: string;
+  cause?: StatedCause;
+  reset?: LimitReset;
+}
+
 /** Adds what the CLI's events said outright, which beats any reading of its prose. */
 export function withStatedFacts(
   failure: Failure | undefined,
-  stated: { words: string; isLimit?: boolean; resetAt?: number },
+  { words, cause, reset }: StatedFacts,
 ): Failure | undefined {
+  const kind = statedKind(failure?.kind, cause, reset);
+  if (kind === undefined) return undefined;
+  const stated = reset && { at: reset.at, hasSeconds: true };
+  const found = { kind, words: failure?.words ?? words };
+  return kind === "limit" ? { ...found, reset: stated ?? failure?.reset } : found;
+}
+
+function statedKind(
+  read: FailureKind | undefined,
+  cause: StatedCause | undefined,
+  reset: LimitReset | undefined,
+): FailureKind | undefined {
+  if (cause === "auth" || cause === "other") return cause;
+  // A refused window explains the failure only if nothing else does, such as an outage.
+  if (cause === undefined && (read === "auth" || read === "other")) return read;
+  if (reset?.of) return reset.of === "window" ? "limit" : "billing";
   // claude also flags a spent cap as a usage limit, and names the cap's period as the reset.
-  if (failure?.kind === "billing") return failure;
-  const isLimit = stated.isLimit || failure?.kind === "limit" ||
-    (!failure && stated.resetAt !== undefined);
-  if (!isLimit) return failure;
-  const reset = stated.resetAt === undefined
-    ? failure?.reset
-    : { at: stated.resetAt, hasSeconds: true };
-  return { kind: "limit", words: failure?.words ?? stated.words, reset };
+  if (read === "billing") return read;
+  return cause ?? read ?? (reset && "limit");
 }

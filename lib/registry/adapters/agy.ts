@@ -1,5 +1,4 @@
 import * as z from "zod/mini";
-import { once } from "../../once.ts";
 import { type Adapter, option, unpriced } from "../adapter.ts";
 import {
   type ChildEvent,
@@ -12,34 +11,33 @@ import {
 } from "../events.ts";
 import { TO_MAX } from "../model-table.ts";
 
-const eventSchema = once(() =>
-  z.object({
-    event: z.string(),
-    conversation_id: text(),
-    step_update: loose(z.object({
-      step_index: count(),
-      step_type: text(),
-      text_delta: text(),
-      tool_name: text(),
-      tool_info: loose(z.object({ parameters: z.optional(z.unknown()) })),
-    })),
-    result: loose(z.object({
-      conversation_id: text(),
-      status: text(),
-      response: text(),
-      error: text(),
-      finished_reason: text(),
-      denied_actions: loose(z.array(z.object({ action: text(), display_name: text() }))),
-      usage: loose(
-        z.object({ input_tokens: count(), cache_read_tokens: count(), output_tokens: count() }),
-      ),
-    })),
-  })
-);
-type Event = z.infer<ReturnType<typeof eventSchema>>;
+const eventSchema = z.object({
+  event: z.string(),
+  conversation_id: text,
+  step_update: loose(z.object({
+    step_index: count,
+    step_type: text,
+    state: text,
+    text_delta: text,
+    tool_name: text,
+    tool_info: loose(z.object({ parameters: z.optional(z.unknown()) })),
+  })),
+  result: loose(z.object({
+    conversation_id: text,
+    status: text,
+    response: text,
+    error: text,
+    finished_reason: text,
+    denied_actions: loose(z.array(z.object({ action: text, display_name: text }))),
+    usage: loose(
+      z.object({ input_tokens: count, cache_read_tokens: count, output_tokens: count }),
+    ),
+  })),
+});
+type Event = z.infer<typeof eventSchema>;
 
 function readEvent(line: unknown): ChildEvent[] | undefined {
-  const event = eventSchema().safeParse(line).data;
+  const event = eventSchema.safeParse(line).data;
   if (!event) return undefined;
   if (event.result) return readResult(event.result);
   const step = event.step_update;
@@ -48,7 +46,11 @@ function readEvent(line: unknown): ChildEvent[] | undefined {
   }
   if (step?.step_type === "tool") {
     const detail = toolDetail(step.tool_info?.parameters);
-    return [{ kind: "tool", name: step.tool_name ?? "tool", detail, id: step.step_index }];
+    const { tool_name: name = "tool", step_index: id, state } = step;
+    const call: ChildEvent = { kind: "tool", name, detail, id };
+    return state === "ERROR"
+      ? [call, { kind: "tool-failed", action: `${name} ${detail}` }]
+      : [call];
   }
   return sessionEvent(event.conversation_id);
 }
@@ -75,7 +77,10 @@ const QUOTA = /RESOURCE_EXHAUSTED|quota reached/i;
 
 function readStderr(line: string): ChildEvent[] {
   if (/conversation "[^"]*" not found/.test(line)) {
-    return [{ kind: "no-history", sessionExists: false }];
+    return [{ kind: "no-session" }];
+  }
+  if (/^warning: --mode auto is not available/.test(line)) {
+    return [{ kind: "warning", text: `agy may have refused commands: ${line}` }];
   }
   if (/^flags provided but not defined/.test(line)) {
     return [{ kind: "fatal", text: `${line} (agy 1.4.10 or later is needed: run agy update)` }];
@@ -118,8 +123,7 @@ export const agy: Adapter = {
       JSON.stringify({ event: "user", message: { role: "user", content: request.prompt } })
     }\n`,
   }),
-  readEvent,
-  readStderr,
+  reader: () => ({ event: readEvent, stderr: readStderr }),
   logErrors: /RESOURCE_EXHAUSTED \(code 429\).*/g,
 
   loginCommand: "agy",

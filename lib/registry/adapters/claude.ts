@@ -1,114 +1,97 @@
 import * as z from "zod/mini";
-import { once } from "../../once.ts";
 import { parseJson } from "../../text/json.ts";
-import { type Adapter, option } from "../adapter.ts";
-import {
-  type ChildEvent,
-  count,
-  loose,
-  sessionEvent,
-  text,
-  toolDetail,
-  usageEvent,
-} from "../events.ts";
+import { type Adapter, type LaunchRequest, option, type ReadOnlySetup } from "../adapter.ts";
+import { flag, loose, text } from "../events.ts";
 import { TO_MAX } from "../model-table.ts";
 import type { Model } from "../model.ts";
-import { messageEvents, messageField, tokensOf, usageField } from "./content-blocks.ts";
+import { ClaudeReader } from "./claude-reader.ts";
 
-const WORKER_NOTE = "You are a worker for another agent. Do the task yourself and start no agent.";
+const WORKER_NOTE = "You are a worker for another agent. Do the task yourself and start no " +
+  "agent. Before you end, stop every background command that you are not waiting for.";
 
-const eventSchema = once(() =>
-  z.object({
-    type: z.string(),
-    subtype: text(),
-    session_id: text(),
-    message: messageField(),
-    error: text(),
-    rate_limit_info: loose(z.object({ status: text(), resetsAt: loose(z.number()) })),
-  })
-);
+const STREAM = ["--output-format", "stream-json", "--verbose"];
+const READING_TOOLS = "Read,Glob,Grep";
+/** Without Git Bash, the shell on Windows is `PowerShell`. */
+const WRITING_TOOLS = "Bash,PowerShell,Read,Edit,Write,NotebookEdit,Glob,Grep,Monitor,TaskStop";
 
-const resultSchema = once(() =>
-  z.object({
-    subtype: text(),
-    result: text(),
-    is_error: loose(z.boolean()),
-    errors: loose(z.array(z.string())),
-    terminal_reason: text(),
-    api_error: text(),
-    startup_failure_reason: text(),
-    permission_denials: loose(
-      z.array(z.object({ tool_name: text(), tool_input: z.optional(z.unknown()) })),
-    ),
-    usage: usageField(),
-    total_cost_usd: count(),
-    modelUsage: loose(z.record(z.string(), z.object({ outputTokens: count() }))),
-    model_usage_since_last_result: loose(z.record(z.string(), z.object({ costUSD: count() }))),
-  })
-);
-type Result = z.infer<ReturnType<typeof resultSchema>>;
+/** Where the user has turned claude's sandbox on, it would approve every command by itself. */
+const READ_ONLY_SETTINGS = { disableAllHooks: true, sandbox: { autoAllowBashIfSandboxed: false } };
+/** Well within the 8,191 characters that cmd.exe takes, after quoting. */
+const POLICY_LIMIT = 3000;
 
-function readEvent(line: unknown): ChildEvent[] | undefined {
-  const event = eventSchema().safeParse(line).data;
-  if (!event) return undefined;
-  if (event.type === "result") return readResult(resultSchema().parse(line), event.session_id);
-  if (event.subtype === "init") return sessionEvent(event.session_id);
-  if (event.subtype === "api_retry") return [{ kind: "notice", text: `retry: ${event.error}` }];
-  if (event.type === "rate_limit_event") {
-    const { status, resetsAt } = event.rate_limit_info ?? {};
-    return status === "rejected" && resetsAt ? [{ kind: "reset", at: resetsAt * 1000 }] : [];
+function permissions({ readOnly, readOnlyArgs = [], fallback }: LaunchRequest): string[] {
+  if (!readOnly) {
+    return ["--permission-mode", fallback ? "acceptEdits" : "auto", "--tools", WRITING_TOOLS];
   }
-  if (event.type !== "assistant") return [];
-  // An API failure arrives dressed as an assistant message.
-  return messageEvents(event.message).map((each) =>
-    event.error && each.kind === "message" ? { ...each, kind: "error" } : each
-  );
+  const tools = readOnlyArgs.length > 0 ? readOnlyArgs : ["--tools", READING_TOOLS];
+  // Plan mode passes shell writes to a check, and `--tools` leaves MCP tools on.
+  return ["--permission-mode", "dontAsk", ...tools, "--strict-mcp-config"];
 }
 
-function readResult(result: Result, sessionId: string | undefined): ChildEvent[] {
-  const errors = result.errors?.join("\n");
-  if (result.startup_failure_reason === "resume_target_not_found") {
-    return [{ kind: "end", failure: errors }, { kind: "no-history", sessionExists: false }];
-  }
-  const denials = (result.permission_denials ?? []).map((denial): ChildEvent => (
-    { kind: "denied", action: `${denial.tool_name} ${toolDetail(denial.tool_input)}` }
-  ));
-  const usage = usageEvent("run", tokensOf(result.usage), costOfRun(result));
-  return [...sessionEvent(sessionId), ...denials, ...usage, turnEnd(result, errors)];
+function settings({ readOnly, effort }: LaunchRequest): string | null {
+  if (!readOnly && effort === null) return null;
+  return JSON.stringify({
+    ...(readOnly && READ_ONLY_SETTINGS),
+    // This variable beats `--effort`, whether it is inherited or set in the user's settings.
+    ...(effort !== null && { env: { CLAUDE_CODE_EFFORT_LEVEL: effort } }),
+  });
 }
 
-/** `subtype` says "success" for API failures too, so only `is_error` counts. */
-function turnEnd(result: Result, errors: string | undefined): ChildEvent {
-  if (!result.is_error) return { kind: "end", answer: result.result };
-  if (result.terminal_reason?.startsWith("aborted")) {
-    return { kind: "end", failure: `the turn was interrupted (${result.terminal_reason})` };
-  }
-  const isLimit = result.api_error === "usage_limit_reached";
-  // Beside `errors`, `result` is the model's answer; alone, it is the error's text.
-  if (errors) return { kind: "end", answer: result.result, failure: errors, isLimit };
-  return { kind: "end", failure: result.result || result.subtype || "failed", isLimit };
+/** A question that claude answers without calling a model, a hook or an MCP server. */
+function controlRequest(subtype: string, ...args: string[]): { args: string[]; input: string } {
+  return {
+    args: [
+      ...["-p", "--input-format", "stream-json", ...STREAM, "--no-session-persistence"],
+      ...["--strict-mcp-config", "--settings", JSON.stringify(READ_ONLY_SETTINGS), ...args],
+    ],
+    input: `${
+      JSON.stringify({ type: "control_request", request_id: "1", request: { subtype } })
+    }\n`,
+  };
 }
 
-/** `total_cost_usd` covers the whole session, so it serves only if this run is all of it. */
-function costOfRun(result: Result): number {
-  const sinceLast = result.model_usage_since_last_result;
-  if (sinceLast) return Object.values(sinceLast).reduce((sum, { costUSD }) => sum + costUSD, 0);
-  const sessionOutput = Object.values(result.modelUsage ?? {})
-    .reduce((sum, { outputTokens }) => sum + outputTokens, 0);
-  return sessionOutput > tokensOf(result.usage).output ? 0 : result.total_cost_usd;
+function controlReply<T>(stdout: string, response: z.ZodMiniType<T>): T | undefined {
+  const reply = z.object({ response: z.object({ response }) });
+  return stdout.split("\n").map((line) => parseJson(line, reply)).find(Boolean)?.response.response;
+}
+
+const ruleList = z.optional(z.array(z.string()));
+const rulesSchema = z.object({
+  allowManagedPermissionRulesOnly: flag,
+  permissions: z.optional(z.object({ allow: ruleList, ask: ruleList, deny: ruleList })),
+});
+const settingsReply = z.object({
+  effective: rulesSchema,
+  sources: z.array(z.object({ source: z.string(), settings: rulesSchema })),
+});
+
+function policy(deny: string[]): string {
+  return JSON.stringify({ allowManagedPermissionRulesOnly: true, permissions: { deny } });
+}
+
+/**
+ * With no allow rule, claude runs only the commands that it knows to be read-only. Our policy voids
+ * the user's rules, so those that forbid are carried over. In any doubt there is no shell.
+ */
+function readOnlyShell(stdout: string): ReadOnlySetup {
+  const { effective, sources = [] } = controlReply(stdout, settingsReply) ?? {};
+  // An administrator's policy displaces ours.
+  const inForce = sources.find(({ source }) => source === "policySettings")?.settings;
+  const { deny = [], ask = [] } = effective?.permissions ?? {};
+  const ours = policy([...deny, ...ask]);
+  // A path with one leading slash is relative to the file that holds the rule.
+  const holds = inForce?.allowManagedPermissionRulesOnly && !inForce.permissions?.allow?.length &&
+    ours.length <= POLICY_LIMIT && !/\(\/(?!\/)/.test(ours);
+  return { args: holds ? ["--tools", `Bash,${READING_TOOLS}`, "--managed-settings", ours] : [] };
 }
 
 function readCatalogue(stdout: string): Model[] {
   const entry = z.object({
-    resolvedModel: text(),
-    description: text(),
+    resolvedModel: text,
+    description: text,
     supportedEffortLevels: loose(z.array(z.string())),
   });
-  const reply = z.object({
-    response: z.object({ response: z.object({ models: z.array(entry) }) }),
-  });
-  return stdout.split("\n")
-    .flatMap((line) => parseJson(line, reply)?.response.response.models ?? [])
+  return (controlReply(stdout, z.object({ models: z.array(entry) }))?.models ?? [])
     .map(({ resolvedModel = "", description = "", supportedEffortLevels = [] }) => {
       const [, usdIn, usdOut] = /\$([\d.]+)\/\$([\d.]+) per Mtok/.exec(description) ?? [];
       return {
@@ -121,8 +104,6 @@ function readCatalogue(stdout: string): Model[] {
     });
 }
 
-const STREAM = ["--output-format", "stream-json", "--verbose"];
-
 export const claude: Adapter = {
   name: "claude",
   binary: "claude",
@@ -132,17 +113,24 @@ export const claude: Adapter = {
   sessionKey: "session_id",
   preassignsSession: true,
   readOnlyMode: "holds",
+  readOnlyCheck: {
+    ...controlRequest("get_settings", "--managed-settings", policy([])),
+    read: ({ stdout }) => readOnlyShell(stdout),
+  },
   droppedVariables: [
     "AI_AGENT",
     "CLAUDECODE",
     "CLAUDE_CODE_CHILD_NOTES_DIR",
     "CLAUDE_CODE_CHILD_SESSION",
-    "CLAUDE_CODE_EFFORT_LEVEL",
     "CLAUDE_CODE_ENTRYPOINT",
     "CLAUDE_CODE_EXECPATH",
+    "CLAUDE_CODE_HOST_AUTH_ENV_VAR",
     "CLAUDE_CODE_MESSAGING_SOCKET",
     "CLAUDE_CODE_MESSAGING_TOKEN",
     "CLAUDE_CODE_PERSONS_COREDUMP_FILTER",
+    "CLAUDE_CODE_PROVIDER_MANAGED_BY_HOST",
+    "CLAUDE_CODE_SDK_HAS_HOST_AUTH_REFRESH",
+    "CLAUDE_CODE_SDK_HAS_OAUTH_REFRESH",
     "CLAUDE_CODE_SESSION_ATTENDED",
     "CLAUDE_CODE_SESSION_ID",
     "CLAUDE_CODE_STARTER_READS_FOLDER_SETTINGS",
@@ -155,20 +143,18 @@ export const claude: Adapter = {
   invocation: (request) => ({
     args: [
       "-p",
-      // Plan mode passes shell writes to a check, and `--tools` leaves MCP tools on.
-      ...(request.readOnly
-        ? ["--permission-mode", "dontAsk", "--tools", "Read,Glob,Grep", "--strict-mcp-config"]
-        : ["--permission-mode", "auto", "--tools", "Bash,Read,Edit,Write,Glob,Grep"]),
+      ...permissions(request),
       ...STREAM,
       ...option("--model", request.model),
       ...option("--add-dir", request.runDirectory),
       ...option("--append-system-prompt", WORKER_NOTE),
       ...option("--effort", request.effort),
+      ...option("--settings", settings(request)),
       ...option(request.resuming ? "--resume" : "--session-id", request.sessionId),
     ],
     input: request.prompt,
   }),
-  readEvent,
+  reader: () => new ClaudeReader(),
 
   loginCommand: "claude auth login",
   keyVariables: ["ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "CLAUDE_CODE_OAUTH_TOKEN"],
@@ -179,8 +165,7 @@ export const claude: Adapter = {
         (code === null ? undefined : code === 0),
   },
   catalogue: {
-    args: ["-p", "--input-format", "stream-json", ...STREAM],
-    input: '{"type":"control_request","request_id":"1","request":{"subtype":"initialize"}}\n',
+    ...controlRequest("initialize"),
     read: ({ stdout }) => readCatalogue(stdout),
   },
   updateArgs: ["update"],

@@ -1,38 +1,47 @@
 import { join } from "node:path";
+import { parse as parseToml } from "smol-toml";
 import * as z from "zod/mini";
-import { once } from "../../once.ts";
+import { orUndefined } from "../../errors.ts";
 import { parseJson } from "../../text/json.ts";
-import { type Adapter, option, unpriced } from "../adapter.ts";
-import { type ChildEvent, count, loose, sessionEvent, text, usageEvent } from "../events.ts";
+import { type Adapter, option, type ReadOnlySetup, unpriced } from "../adapter.ts";
+import {
+  type ChildEvent,
+  count,
+  flag,
+  loose,
+  modelEvent,
+  sessionEvent,
+  text,
+  usageEvent,
+} from "../events.ts";
 import { TO_ULTRA } from "../model-table.ts";
 import type { Model } from "../model.ts";
 
-const eventSchema = once(() =>
-  z.object({
+const eventSchema = z.object({
+  type: z.string(),
+  thread_id: text,
+  message: text,
+  error: loose(z.object({ message: text })),
+  usage: loose(
+    z.object({ input_tokens: count, cached_input_tokens: count, output_tokens: count }),
+  ),
+  item: loose(z.object({
+    id: text,
     type: z.string(),
-    thread_id: text(),
-    message: text(),
-    error: loose(z.object({ message: text() })),
-    usage: loose(
-      z.object({ input_tokens: count(), cached_input_tokens: count(), output_tokens: count() }),
-    ),
-    item: loose(z.object({
-      id: text(),
-      type: z.string(),
-      status: text(),
-      text: text(),
-      message: text(),
-      command: text(),
-      query: text(),
-      tool: text(),
-      changes: loose(z.array(z.object({ path: z.string() }))),
-    })),
-  })
-);
-type Event = z.infer<ReturnType<typeof eventSchema>>;
+    status: text,
+    text: text,
+    message: text,
+    command: text,
+    exit_code: loose(z.number()),
+    query: text,
+    tool: text,
+    changes: loose(z.array(z.object({ path: z.string() }))),
+  })),
+});
+type Event = z.infer<typeof eventSchema>;
 
 function readEvent(line: unknown): ChildEvent[] | undefined {
-  const event = eventSchema().safeParse(line).data;
+  const event = eventSchema.safeParse(line).data;
   if (!event) return undefined;
   switch (event.type) {
     case "thread.started":
@@ -66,20 +75,53 @@ function readItem({ type, item }: Event): ChildEvent[] {
   if (item.type === "agent_message") {
     return completed ? [{ kind: "message", text: item.text ?? "" }] : [];
   }
-  if (item.type === "error") return [{ kind: "notice", text: item.message ?? "" }];
+  if (item.type === "error") {
+    const text = item.message ?? "";
+    return [
+      { kind: "notice", text },
+      ...modelEvent(/^model rerouted: \S+ -> (\S+)/.exec(text)?.[1]),
+    ];
+  }
   const name = TOOL_NAMES.get(item.type);
   if (!name) return [];
   const detail = item.command ?? item.changes?.map(({ path }) => path).join(", ") ?? item.query ??
     item.tool ?? "";
   const refused = item.status === "declined" || (name === "edit" && item.status === "failed");
   if (refused) return [{ kind: "denied", action: `${name} ${detail}` }];
-  return [{ kind: "tool", name, detail, id: item.id }];
+  const call: ChildEvent = { kind: "tool", name, detail, id: item.id };
+  if (!completed || (item.status !== "failed" && !item.exit_code)) return [call];
+  return [call, { kind: "tool-failed", action: `${name} ${detail}`, exitCode: item.exit_code }];
+}
+
+const MINIMUM_VERSION = "0.147.0";
+
+function readStderr(line: string): ChildEvent[] {
+  if (/no rollout found for thread id/.test(line)) return [{ kind: "no-session" }];
+  if (!/^error: unexpected argument '--|^error: unknown feature flag/i.test(line)) return [];
+  const text = `${line} (codex ${MINIMUM_VERSION} or later is needed: run codex update)`;
+  return [{ kind: "fatal", text }];
+}
+
+/** Each of these runs the user's programs outside the sandbox. */
+const NO_ADD_ONS = [
+  ...["hooks", "plugins", "apps"].flatMap((feature) => ["--disable", feature]),
+  ...["-c", "notify=[]"],
+];
+/** So does a command that an allow rule matches. */
+const READ_ONLY = ["--ignore-rules", "-c", 'approval_policy="never"', ...NO_ADD_ONS];
+
+/** MCP servers start outside the sandbox too, and can be turned off only by name. */
+function withoutServers(stdout: string): ReadOnlySetup {
+  const servers = parseJson(stdout, z.array(z.object({ name: z.string() })));
+  if (!servers) return { args: [], gap: "MCP servers, which codex mcp list failed to name" };
+  const entries = servers.map(({ name }) => `${JSON.stringify(name)}={enabled=false}`);
+  return { args: servers.length === 0 ? [] : ["-c", `mcp_servers={${entries.join()}}`] };
 }
 
 function readCatalogue(stdout: string): Model[] {
   const entry = z.object({
     slug: z.string(),
-    visibility: text(),
+    visibility: text,
     supported_reasoning_levels: loose(z.array(z.object({ effort: z.string() }))),
   });
   return (parseJson(stdout, z.object({ models: z.array(entry) }))?.models ?? [])
@@ -89,16 +131,21 @@ function readCatalogue(stdout: string): Model[] {
     );
 }
 
-/** `codex login status` ignores a custom provider, which needs no login, only its own key. */
-function hasWorkingProvider(settings: string, environment: Record<string, unknown>): boolean {
-  const [top = "", ...tables] = settings.split(/^\s*\[/m);
-  const provider = /^\s*model_provider\s*=\s*["']([^"']+)/m.exec(top)?.[1];
-  const table = tables.find((each) =>
-    each.replace(/["']/g, "").startsWith(`model_providers.${provider}]`)
-  );
-  if (table === undefined || /^\s*requires_openai_auth\s*=\s*true/m.test(table)) return false;
-  const keyVariable = /^\s*env_key\s*=\s*["']([^"']+)/m.exec(table)?.[1];
-  return keyVariable === undefined || Boolean(environment[keyVariable]);
+const settingsSchema = z.object({
+  model_provider: z.string(),
+  model_providers: loose(
+    z.record(z.string(), z.object({ requires_openai_auth: flag, env_key: text })),
+  ),
+});
+
+/** `codex login status` ignores other providers, which need no login, at most a key of their own. */
+function hasWorkingProvider(toml: string, environment: Record<string, unknown>): boolean {
+  const settings = settingsSchema.safeParse(orUndefined(() => parseToml(toml))).data;
+  if (!settings) return false;
+  const provider = settings.model_providers?.[settings.model_provider];
+  if (!provider) return /^(ollama|lmstudio|amazon-bedrock)/.test(settings.model_provider);
+  if (provider.requires_openai_auth) return false;
+  return provider.env_key === undefined || Boolean(environment[provider.env_key]);
 }
 
 export const codex: Adapter = {
@@ -111,6 +158,10 @@ export const codex: Adapter = {
   preassignsSession: false,
   takesImages: true,
   readOnlyMode: "holds",
+  readOnlyCheck: {
+    args: ["mcp", "list", "--json", ...NO_ADD_ONS],
+    read: ({ stdout }) => withoutServers(stdout),
+  },
   litter: [".git", ".codex", ".agents", ".aws"],
   droppedVariables: [
     "CODEX_APPLY_PATCH_PRESERVE_LINE_ENDINGS",
@@ -130,10 +181,11 @@ export const codex: Adapter = {
       "exec",
       // These are usage errors after `resume`.
       ...(request.readOnly
-        ? ["-s", "read-only", "-c", 'approval_policy="never"']
+        ? ["-s", "read-only"]
         : ["--approve-for-me", "--add-dir", request.runDirectory]),
       ...option("-C", request.cwd),
       ...(request.resuming ? ["resume"] : []),
+      ...(request.readOnly ? [...READ_ONLY, ...request.readOnlyArgs ?? []] : []),
       ...option("-m", request.model),
       ...option("-c", request.effort && `model_reasoning_effort=${request.effort}`),
       // The point of ultra is that codex delegates to its own sub-agents.
@@ -147,11 +199,7 @@ export const codex: Adapter = {
     ],
     input: request.prompt,
   }),
-  readEvent,
-  readStderr: (line) =>
-    /no rollout found for thread id/.test(line)
-      ? [{ kind: "no-history", sessionExists: false }]
-      : [],
+  reader: () => ({ event: readEvent, stderr: readStderr }),
 
   loginCommand: "codex login",
   // OPENAI_API_KEY alone is never sent.
@@ -170,4 +218,5 @@ export const codex: Adapter = {
     read: ({ stdout }) => readCatalogue(stdout),
   },
   updateArgs: ["update"],
+  minimumVersion: MINIMUM_VERSION,
 };

@@ -1,5 +1,4 @@
 import * as z from "zod/mini";
-import { once } from "../../once.ts";
 import { parseJson } from "../../text/json.ts";
 import { type Adapter, option, unpriced } from "../adapter.ts";
 import {
@@ -12,41 +11,40 @@ import {
   usageEvent,
 } from "../events.ts";
 import { TO_ULTRA } from "../model-table.ts";
-import { messageEvents, messageField } from "./content-blocks.ts";
+import { messageField, textOf } from "./content-blocks.ts";
 
-const eventSchema = once(() =>
-  z.object({
-    type: z.string(),
-    subtype: text(),
-    session_id: text(),
-    message: messageField(),
-    tool_call: loose(z.record(
-      z.string(),
-      loose(z.object({
-        args: z.optional(z.unknown()),
-        result: loose(z.object({ rejected: z.optional(z.unknown()) })),
-      })),
-    )),
-    result: text(),
-    is_error: loose(z.boolean()),
-    usage: loose(z.object({
-      inputTokens: count(),
-      cacheReadTokens: count(),
-      cacheWriteTokens: count(),
-      outputTokens: count(),
+const eventSchema = z.object({
+  type: z.string(),
+  subtype: text,
+  session_id: text,
+  message: messageField,
+  tool_call: loose(z.record(
+    z.string(),
+    loose(z.object({
+      args: z.optional(z.unknown()),
+      /** Its one key names the outcome, such as `success`, `failure` or `rejected`. */
+      result: loose(z.record(z.string(), loose(z.object({ exitCode: loose(z.number()) })))),
     })),
-  })
-);
-type Event = z.infer<ReturnType<typeof eventSchema>>;
+  )),
+  result: text,
+  is_error: loose(z.boolean()),
+  usage: loose(z.object({
+    inputTokens: count,
+    cacheReadTokens: count,
+    cacheWriteTokens: count,
+    outputTokens: count,
+  })),
+});
+type Event = z.infer<typeof eventSchema>;
 
 function readEvent(line: unknown): ChildEvent[] | undefined {
-  const event = eventSchema().safeParse(line).data;
+  const event = eventSchema.safeParse(line).data;
   if (!event) return undefined;
   switch (event.type) {
     case "system":
       return sessionEvent(event.session_id);
     case "assistant":
-      return messageEvents(event.message);
+      return [{ kind: "message", text: textOf(event.message) }];
     case "tool_call":
       return readToolCall(event);
     case "retry":
@@ -64,8 +62,13 @@ function readToolCall({ subtype, tool_call = {} }: Event): ChildEvent[] {
     if (!call) return [];
     const name = key.replace(/ToolCall$/, "");
     const detail = toolDetail(call.args);
-    if (call.result?.rejected) return [{ kind: "denied", action: `${name} ${detail}` }];
-    return subtype === "started" ? [{ kind: "tool", name, detail }] : [];
+    if (subtype === "started") return [{ kind: "tool", name, detail }];
+    const action = `${name} ${detail}`;
+    const outcomes = Object.keys(call.result ?? {}).join();
+    if (/rejected|denied/i.test(outcomes)) return [{ kind: "denied", action }];
+    const exitCode = (call.result?.failure ?? call.result?.success)?.exitCode;
+    const hasFailed = exitCode || /failure|error|timeout|notFound/i.test(outcomes);
+    return hasFailed ? [{ kind: "tool-failed", action, exitCode }] : [];
   });
 }
 
@@ -87,7 +90,7 @@ export const cursor: Adapter = {
   // Its other name, `agent`, is also grok's.
   binary: "cursor-agent",
   aliases: ["cursoragent", "cursorcli", "grokbot"],
-  efforts: ["none", "minimal", ...TO_ULTRA],
+  efforts: ["none", "minimal", ...TO_ULTRA, "extra-high"],
   modelWithEffort(model, effort, listed) {
     if (model.endsWith(`-${effort}`)) return model;
     const ids = [`${model}-${effort}`, model.replace(/(-fast)?$/, `-${effort}$1`)];
@@ -111,10 +114,11 @@ export const cursor: Adapter = {
     ],
     input: request.prompt,
   }),
-  readEvent,
-  // It can exit 0 after this refusal, or hang.
-  readStderr: (line) =>
-    /Workspace Trust Required/i.test(line) ? [{ kind: "fatal", text: line }] : [],
+  reader: () => ({
+    event: readEvent,
+    // It can exit 0 after this refusal, or hang.
+    stderr: (line) => /Workspace Trust Required/i.test(line) ? [{ kind: "fatal", text: line }] : [],
+  }),
 
   loginCommand: "cursor-agent login",
   keyVariables: ["CURSOR_API_KEY"],

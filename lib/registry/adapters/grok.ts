@@ -1,62 +1,87 @@
 import * as z from "zod/mini";
-import { once } from "../../once.ts";
-import { type Adapter, option, unpriced } from "../adapter.ts";
-import { type ChildEvent, count, loose, sessionEvent, text, usageEvent } from "../events.ts";
+import { parseJson } from "../../text/json.ts";
+import { type Adapter, option, type ReadOnlySetup, unpriced } from "../adapter.ts";
+import {
+  causeOfStatus,
+  type ChildEvent,
+  count,
+  flag,
+  loose,
+  modelEvent,
+  sessionEvent,
+  text,
+  type TurnEnd,
+  usageEvent,
+} from "../events.ts";
 import { TO_MAX } from "../model-table.ts";
-import { messageEvents, messageField, tokensOf, usageField } from "./content-blocks.ts";
+import {
+  Conversation,
+  messageField,
+  tokensOf,
+  type ToolResult,
+  usageField,
+} from "./content-blocks.ts";
 
-const eventSchema = once(() =>
-  z.object({
-    type: z.string(),
-    subtype: text(),
-    session_id: text(),
-    message: z.optional(z.unknown()),
-    result: text(),
-    is_error: loose(z.boolean()),
-    errors: loose(z.array(z.string())),
-    stop_reason: text(),
-    usage: usageField(),
-    total_cost_usd: count(),
-  })
-);
-type Event = z.infer<ReturnType<typeof eventSchema>>;
-
-const messageSchema = once(messageField);
-const toolResultsSchema = once(() =>
-  loose(z.object({ content: z.array(z.object({ content: text(), is_error: loose(z.boolean()) })) }))
-);
+const eventSchema = z.object({
+  type: z.string(),
+  subtype: text,
+  session_id: text,
+  message: z.optional(z.unknown()),
+  result: text,
+  is_error: loose(z.boolean()),
+  errors: loose(z.array(z.string())),
+  stop_reason: text,
+  usage: usageField,
+  total_cost_usd: count,
+});
+type Event = z.infer<typeof eventSchema>;
 
 const CANCELLED = "grok cancelled the turn: a permission was refused, or its safety check failed";
 
-function readEvent(line: unknown): ChildEvent[] | undefined {
-  const event = eventSchema().safeParse(line).data;
+function readEvent(line: unknown, conversation: Conversation): ChildEvent[] | undefined {
+  const event = eventSchema.safeParse(line).data;
   if (!event) return undefined;
   switch (event.type) {
     case "system":
       return sessionEvent(event.session_id);
-    case "assistant":
-      return messageEvents(messageSchema().parse(event.message));
+    case "assistant": {
+      const message = messageField.parse(event.message);
+      return [...modelEvent(message?.model), ...conversation.said(message)];
+    }
     case "user":
-      return refusals(event);
+      return conversation.results(messageField.parse(event.message)).flatMap(readToolResult);
     case "error":
       return [{ kind: "error", text: String(event.message) }];
     case "result":
       return [
         ...sessionEvent(event.session_id),
         ...usageEvent("run", tokensOf(event.usage), event.total_cost_usd),
-        { kind: "end", answer: event.result, failure: failureOf(event) },
+        turnEnd(event),
       ];
     default:
       return [];
   }
 }
 
-function refusals(event: Event): ChildEvent[] {
-  return (toolResultsSchema().parse(event.message)?.content ?? []).flatMap((result) => {
-    const refusal = /cancelled the execution for tool `(\w+)`|Tool `(\w+)` was not executed/
-      .exec(result.is_error ? result.content ?? "" : "");
-    return refusal ? { kind: "denied", action: refusal[1] ?? refusal[2] ?? "" } : [];
-  });
+const commandSchema = z.object({ exit_code: z.number() });
+
+function readToolResult({ action, output, isError }: ToolResult): ChildEvent[] {
+  if (isError && /cancelled the execution for tool `|Tool `\w+` was not executed/.test(output)) {
+    return [{ kind: "denied", action }];
+  }
+  // A command that fails is not marked as an error.
+  const exitCode = parseJson(output, commandSchema)?.exit_code;
+  return isError || exitCode ? [{ kind: "tool-failed", action, exitCode }] : [];
+}
+
+const internalErrorSchema = z.object({ message: z.string(), http_status: count });
+
+/** An HTTP error comes as a JSON object of many lines, of which one is a sentence. */
+function turnEnd(event: Event): TurnEnd {
+  const failure = failureOf(event);
+  const error = parseJson(failure?.replace(/^Internal error: /, "") ?? "", internalErrorSchema);
+  const cause = causeOfStatus(error?.http_status);
+  return { kind: "end", answer: event.result, failure: error?.message ?? failure, cause };
 }
 
 /** grok exits 0 for every stop reason but the turn limit. */
@@ -77,6 +102,18 @@ const READ_ONLY = [
   ...["Edit", "Write", "Bash"].flatMap((tool) => ["--deny", tool]),
 ];
 
+const addOns = z.array(z.object({ disabled: flag }));
+const inspectionSchema = z.object({ hooks: addOns, mcpServers: addOns });
+
+/** grok has no flag that turns off the user's hooks and MCP servers. */
+function readInspection(stdout: string): ReadOnlySetup {
+  const found = parseJson(stdout, inspectionSchema);
+  if (!found) return { args: [], gap: "hooks and MCP servers, which grok inspect failed to list" };
+  const active = Object.entries({ hooks: found.hooks, "MCP servers": found.mcpServers })
+    .filter(([, all]) => all.some(({ disabled }) => !disabled));
+  return { args: [], gap: active.map(([kind]) => kind).join(" and ") || undefined };
+}
+
 export const grok: Adapter = {
   name: "grok",
   binary: "grok",
@@ -86,9 +123,11 @@ export const grok: Adapter = {
   sessionKey: "session_id",
   preassignsSession: true,
   readOnlyMode: "holds",
+  readOnlyCheck: { args: ["inspect", "--json"], read: ({ stdout }) => readInspection(stdout) },
+  skipsInstructions: true,
   droppedVariables: ["GROK_AGENT", "GROK_SESSION_ID"],
-  // `--no-subagents` has no effect on a headless run.
-  environment: { GROK_SUBAGENTS: "0" },
+  // `--no-subagents` has no effect on a headless run, and a workflow starts agents too.
+  environment: { GROK_SUBAGENTS: "0", GROK_WORKFLOWS: "0" },
 
   invocation: (request) => ({
     args: [
@@ -99,17 +138,24 @@ export const grok: Adapter = {
       ...option("--prompt-file", request.promptFile),
       // Without it, a long prompt is cut.
       "--verbatim",
+      // It would wait ten minutes for a dev server, and never reads a late command's result.
+      "--no-wait-for-background",
       ...["--output-format", "streaming-messages-json"],
       ...option("--effort", request.effort),
       ...option(request.resuming ? "--resume" : "--session-id", request.sessionId),
     ],
   }),
-  readEvent,
-  // Left alone, grok goes on to wait for a browser sign-in.
-  readStderr: (line) =>
-    /Session "[^"]*" not found locally|Session does not exist/.test(line)
-      ? [{ kind: "no-history", sessionExists: false }]
-      : [],
+  reader() {
+    const conversation = new Conversation();
+    return {
+      event: (line) => readEvent(line, conversation),
+      // Left alone, grok goes on to wait for a browser sign-in.
+      stderr: (line) =>
+        /Session "[^"]*" not found locally|Session does not exist/.test(line)
+          ? [{ kind: "no-session" }]
+          : [],
+    };
+  },
 
   loginCommand: "grok login",
   keyVariables: ["XAI_API_KEY"],

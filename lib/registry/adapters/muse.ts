@@ -1,5 +1,4 @@
 import * as z from "zod/mini";
-import { once } from "../../once.ts";
 import { quoted } from "../../text/display.ts";
 import { type Adapter, option } from "../adapter.ts";
 import {
@@ -14,37 +13,34 @@ import {
 } from "../events.ts";
 import { TO_ULTRA } from "../model-table.ts";
 
-const eventSchema = once(() => {
-  const window = loose(z.object({ resets_at_ms: loose(z.number()) }));
-  return z.object({
-    payload_type: z.string(),
-    stream: loose(z.object({ kind: text(), id: text() })),
-    sequence: loose(z.number()),
-    payload: loose(z.object({
-      text: text(),
-      reason: text(),
-      correlation_facts: loose(z.object({ tool_name: text(), outcome: text() })),
-      error: loose(z.object({ message: text(), quota: window })),
-      models: loose(
-        z.array(
-          z.object({ input_tokens: count(), cached_tokens: count(), output_tokens: count() }),
-        ),
+const eventSchema = z.object({
+  payload_type: z.string(),
+  stream: loose(z.object({ kind: text, id: text })),
+  sequence: loose(z.number()),
+  payload: loose(z.object({
+    text: text,
+    reason: text,
+    correlation_facts: loose(z.object({ tool_name: text, outcome: text })),
+    error: loose(z.object({ message: text, quota: loose(z.object({ resets_at_ms: count })) })),
+    models: loose(
+      z.array(
+        z.object({ input_tokens: count, cached_tokens: count, output_tokens: count }),
       ),
-    })),
-  });
+    ),
+  })),
 });
-type Event = z.infer<ReturnType<typeof eventSchema>>;
+type Event = z.infer<typeof eventSchema>;
 
 function readEvent(line: unknown): ChildEvent[] | undefined {
-  const event = eventSchema().safeParse(line).data;
+  const event = eventSchema.safeParse(line).data;
   return event && [...readSession(event), ...readPayload(event)];
 }
 
-/** muse takes an unknown id for a new session; only its numbering gives that away. */
+/** muse takes an unknown id for a new session; only its numbering hints at that. */
 function readSession({ stream, sequence }: Event): ChildEvent[] {
   if ((stream?.kind ?? "session") !== "session") return [];
   const session = sessionEvent(stream?.id);
-  return sequence === 1 ? [...session, { kind: "no-history", sessionExists: true }] : session;
+  return sequence === 1 ? [...session, { kind: "looks-new" }] : session;
 }
 
 function readPayload({ payload_type: type, payload }: Event): ChildEvent[] {
@@ -52,7 +48,10 @@ function readPayload({ payload_type: type, payload }: Event): ChildEvent[] {
   if (type === "tool.result") {
     const { tool_name: name = "tool", outcome = "" } = payload?.correlation_facts ?? {};
     if (/denied|rejected/.test(outcome)) return [{ kind: "denied", action: name }];
-    return [{ kind: "tool", name, detail: payload?.text?.split("\n", 1)[0] ?? "" }];
+    const detail = payload?.text?.split("\n", 1)[0] ?? "";
+    const call: ChildEvent = { kind: "tool", name, detail };
+    const hasFailed = /fail|error/.test(outcome);
+    return hasFailed ? [call, { kind: "tool-failed", action: `${name} ${detail}` }] : [call];
   }
   if (type === "run.usage") {
     const tokens = (payload?.models ?? []).map((model) => (
@@ -64,7 +63,7 @@ function readPayload({ payload_type: type, payload }: Event): ChildEvent[] {
   if (!type.startsWith("run.terminal.")) return [];
   const at = payload?.error?.quota?.resets_at_ms;
   const failure = payload?.reason ?? payload?.error?.message ?? type;
-  return [...(at ? [{ kind: "reset", at } as const] : []), { kind: "end", failure }];
+  return [...(at ? [{ kind: "reset", at, of: "window" } as const] : []), { kind: "end", failure }];
 }
 
 export const muse: Adapter = {
@@ -80,6 +79,7 @@ export const muse: Adapter = {
   sessionKey: "session_id",
   preassignsSession: true,
   readOnlyMode: "unproven",
+  skipsInstructions: true,
   reportsInProject: true,
   droppedVariables: ["MUSE_RELEASE_INFO", "MUSE_SESSION_ID", "MUSE_TOOL_USE_ID"],
   // PowerShell 7's module path breaks the launcher, which runs under PowerShell 5.
@@ -100,7 +100,7 @@ export const muse: Adapter = {
       ...option("--reasoning-effort", request.effort),
     ],
   }),
-  readEvent,
+  reader: () => ({ event: readEvent }),
 
   // There is no login check, catalogue or updater: muse takes an unknown word for a prompt.
   loginCommand: "muse login",

@@ -1,0 +1,50 @@
+/** Puts a child's report and its messages together, so that nothing that it reported is lost. */
+import { oneLine } from "../text/display.ts";
+import type { Transcript } from "./transcript.ts";
+import { agree, findVerdict, type Verdict } from "./verdict.ts";
+
+export interface Answer {
+  /** Its `text` is all of `last.md`, and its `rival` may come from the report or a message. */
+  verdict?: Verdict & { source: "report" | "message" };
+  finalMessage: string;
+  report: string;
+}
+
+/** Up to this length, a final message beside a report only says that the report is written. */
+const SIGN_OFF_LIMIT = 400;
+
+export function answerOf(transcript: Transcript, report: string): Answer & { warnings: string[] } {
+  const { messages } = transcript;
+  const finalMessage = transcript.answer || transcript.plain.toString();
+  const lastWord = messages.text ? messages.closing : finalMessage;
+  const [reported, said] = [findVerdict(report), findVerdict(lastWord)];
+  const warnings: string[] = [];
+  let verdict: Answer["verdict"];
+  if (reported) {
+    const rival = said && !agree(said.result, reported.result) ? said.result : undefined;
+    const addsMore = messages.closing.length > Math.max(SIGN_OFF_LIMIT, report.length);
+    const text = appended(reported.text, "The final message", rival || addsMore ? lastWord : "");
+    verdict = { ...reported, text, rival: rival ?? reported.rival, source: "report" };
+  } else {
+    const found = said ?? messages.standingVerdict;
+    if (found && !said) warnings.push("the child went on working after it gave its verdict");
+    if (found) {
+      const text = appended(underVerdict(found, finalMessage), "The report", report);
+      verdict = { ...found, text, source: "message" };
+    }
+  }
+  if (verdict?.rival) warnings.push(`the child also concluded: ${oneLine(verdict.rival)}`);
+  return { verdict, finalMessage, report, warnings };
+}
+
+/** The whole text under the line of a verdict that was found in one part of it. */
+function underVerdict(verdict: Verdict, text: string): string {
+  const ofWhole = findVerdict(text);
+  if (ofWhole?.result === verdict.result) return ofWhole.text;
+  return `${verdict.text.split("\n", 1)[0]}\n\n${text}`;
+}
+
+function appended(text: string, title: string, more: string): string {
+  if (text.includes(more.trim())) return text;
+  return `${text.trimEnd()}\n\n---\n\n${title}:\n\n${more.trim()}\n`;
+}
