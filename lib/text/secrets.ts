@@ -5,6 +5,7 @@ import { MASK, openStart, SplitSecretMasker, tellingLength } from "./split-secre
 
 /** A longer line is no piece of a streamed message, so it need not be held until it ends. */
 const EVENT_LIMIT = 256 * 1024;
+const TELLING_TAIL = 16;
 
 /** Each secret in each of its spellings, longest first. */
 export function secretsIn(environment: Record<string, string | undefined>): string[] {
@@ -23,15 +24,26 @@ function inGoJson(text: string): string {
   return inJson(text).replace(/[<>&]/g, (sign) => `\\u00${sign.charCodeAt(0).toString(16)}`);
 }
 
-/** Also masks what is left of a secret where a text was shortened with `…`. */
+/** Also masks what is left of a secret where a line was shortened at either end. */
 export function redact(text: string, secrets: readonly string[]): string {
-  const parts = maskWhole(text, secrets).split("…");
+  const parts = secrets.reduce(maskLineStarts, maskWhole(text, secrets)).split("…");
   return parts.map((part, index) => index < parts.length - 1 ? maskEnd(part, secrets) : part)
     .join("…");
 }
 
 function maskWhole(text: string, secrets: readonly string[]): string {
   return secrets.reduce((clean, secret) => clean.replaceAll(secret, MASK), text);
+}
+
+function maskLineStarts(text: string, secret: string): string {
+  const tail = secret.slice(-TELLING_TAIL);
+  if (!text.includes(tail)) return text;
+  return text.split("\n").map((line) => {
+    const end = line.indexOf(tail) + tail.length;
+    return line.includes(tail) && secret.endsWith(line.slice(0, end))
+      ? MASK + line.slice(end)
+      : line;
+  }).join("\n");
 }
 
 function maskEnd(text: string, secrets: readonly string[]): string {

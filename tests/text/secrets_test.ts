@@ -65,6 +65,7 @@ test("a secret is masked inside JSON, line by line, and where a text was shorten
   assert.equal(JSON.parse(JSON.parse(masked(twice, env))), "[redacted]");
   assert.equal(masked('a\\"b\\u0026c\\\\d-1', env), "[redacted]");
   assert.equal(masked(oneLine(`curl ${KEY}`, 35), env), "curl [redacted]…");
+  assert.equal(masked(`…\n${KEY.slice(2)} was refused`, env), "…\n[redacted] was refused");
   const line = "MIIEvQIBADANBgkqhkiG9w0BAQEFAASCBKcw";
   assert.equal(masked(`2: ${line}`, { PRIVATE_KEY: `-----\n${line}\n-----` }), "2: [redacted]");
 });

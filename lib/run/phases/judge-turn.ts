@@ -92,7 +92,13 @@ function collectReport(run: Run, { reportInProject }: Launch): string {
   const { directory } = run;
   const { text = "", bytes } = reportInProject === null ? {} : read(reportInProject);
   if (reportInProject === null || !bytes) {
-    return directory.isIntact() ? read(directory.file(FILE.report)).text : "";
+    const own = directory.isIntact() ? read(directory.file(FILE.report)).text : "";
+    try {
+      if (run.redact(own) !== own) directory.write(FILE.report, run.redact(own));
+    } catch (error) {
+      run.warn(`${FILE.report} holds a secret that could not be masked: ${messageOf(error)}`);
+    }
+    return own;
   }
   try {
     directory.write(FILE.report, run.redact(text) === text ? bytes : run.redact(text));
