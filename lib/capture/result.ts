@@ -24,6 +24,12 @@ export const endOutcomeSchema = z.enum([
 
 const commandSchema = z.object({ command: z.string(), exit_code: number });
 
+export const leftoverSchema = z.object({
+  pid: z.number(),
+  name: z.string(),
+  fate: z.enum(["ended", "shared", "survived", "unknown"]),
+});
+
 export const resultSchema = z.object({
   format: z.literal(1),
   id: z.string(),
@@ -74,6 +80,7 @@ export const resultSchema = z.object({
   worktree: z.nullable(z.object({ path: z.string(), left_out: texts, unapplied: z.boolean() })),
   setup: added(commandSchema),
   verify: z.nullable(commandSchema),
+  processes: added(z.array(leftoverSchema)),
 });
 
 export type RunResult = z.infer<typeof resultSchema>;

@@ -8,6 +8,7 @@ import { withForwardSlashes } from "../system/platform.ts";
 import { suggestedCommand } from "../system/self.ts";
 import { oneLine, printable, someOf } from "../text/display.ts";
 import { formatDuration, formatLocalTime, MINUTE } from "../text/duration.ts";
+import { processLine } from "./process-line.ts";
 import { formatTable } from "./table.ts";
 
 const USUAL_WAIT_MS = 8 * MINUTE;
@@ -63,6 +64,7 @@ export function summarise(result: RunResult, waitMs?: number): string {
     result.reset_at && `limit resets: ${localTime(result.reset_at)}`,
     result.denials.length > 0 && `denied: ${someOf(result.denials, 3)}`,
     ...result.warnings.map((warning) => `warning: ${warning}`),
+    processLine(result),
     ...workLines(result),
     worktree && !result.read_only && `worktree: ${withForwardSlashes(worktree.path)}`,
     worktree?.left_out[0] && `ignored, so not in the worktree: ${someOf(worktree.left_out, 5)}`,
@@ -170,6 +172,7 @@ export function compare(results: readonly RunResult[], waitMs?: number): string 
       oneLine(result.evidence ?? ""),
       result.denials.length > 0 ? `denied: ${someOf(result.denials, 3)}` : "",
       ...result.warnings.map((warning) => `warning: ${warning}`),
+      processLine(result),
       isPlainSuccess || result.outcome === "running" ? "" : `next: ${nextStep(result, waitMs)}`,
     ].filter(Boolean).map((line) => `${result.model ?? result.backend}: ${line}`);
   });

@@ -15,7 +15,7 @@ import { saveRecord } from "../store/records.ts";
 import { claimSession } from "../store/sessions.ts";
 import { linkStatus, makePrivateFolder, remove, writeAtomically } from "../system/files.ts";
 import type { Host } from "../system/host.ts";
-import { newTreeIdentity } from "../system/process-tree.ts";
+import { newTreeIdentity } from "../system/process-members.ts";
 import { quoted } from "../text/display.ts";
 import { PRODUCT } from "../version.ts";
 import { toResult } from "./to-result.ts";

@@ -46,7 +46,7 @@ export async function recover(
   const run = new Run(host, record, custody);
   run.requestStop(stop);
   await whileInCustody(run, async () => {
-    await run.tree.end();
+    run.noteLeftovers(await run.tree.end());
     if (record.phase.is === "ended") return void run.save();
     keepOwnDirectory(run, "after a loss");
     run.adopt(run.after(await salvage(run, stop).catch((error) => [run.failure(error)])));

@@ -10,7 +10,8 @@ import { directoryOf, type RunRecord, type RunState } from "../store/record.ts";
 import { saveRecord } from "../store/records.ts";
 import { type Fact, stepsOf } from "../store/steps.ts";
 import type { Host } from "../system/host.ts";
-import { ProcessTree } from "../system/process-tree.ts";
+import { type Leftover, ProcessTree } from "../system/process-tree.ts";
+import { oneLine } from "../text/display.ts";
 import { redact, secretsIn } from "../text/secrets.ts";
 import { type Site, Workspace } from "../workspace/workspace.ts";
 import { advance } from "./next.ts";
@@ -34,6 +35,7 @@ export class Run {
   #saved: RunRecord | undefined;
   #workspace: Workspace | undefined;
   #warnings: string[] = [];
+  #leftovers: Leftover[] = [];
   readonly #answers = new Map<number, AnswerTexts>();
   readonly #stopping = new AbortController();
 
@@ -86,6 +88,13 @@ export class Run {
     this.#warnings.push(this.redact(warning));
   };
 
+  /** They go with the next step. */
+  noteLeftovers(leftovers: readonly Leftover[]): void {
+    // A process chooses its own name.
+    const shown = (name: string): string => oneLine(this.redact(name), 60);
+    this.#leftovers.push(...leftovers.map((each) => ({ ...each, name: shown(each.name) })));
+  }
+
   /** For the turn under way. It is held in memory too, in case the disk is full. */
   keepAnswer(answer: AnswerTexts): void {
     const turn = stepsOf(this.#record, "turn").length;
@@ -111,6 +120,7 @@ export class Run {
       ...(fact.is === "stop" && { reason: this.redact(fact.reason) }),
       at,
       warnings: index === 0 ? this.#warnings : [],
+      ...(index === 0 && this.#leftovers.length > 0 && { leftovers: this.#leftovers }),
     }));
     const state = advance(this.#record, steps);
     return { ...state, result: toResult(state) };
@@ -118,7 +128,10 @@ export class Run {
 
   /** Takes on a record that `after` made. In memory, until `save`. */
   adopt(record: RunRecord): void {
-    if (record.history.length > this.#record.history.length) this.#warnings = [];
+    if (record.history.length > this.#record.history.length) {
+      this.#warnings = [];
+      this.#leftovers = [];
+    }
     this.#record = record;
   }
 

@@ -80,7 +80,14 @@ function fromHistory(state: RunState): RunResult {
     ...filesOf(state),
     setup: commandOf(state, "setup"),
     verify: commandOf(state, "check"),
+    processes: leftoversOf(state),
   };
+}
+
+/** A process that several steps met is given once, with its last fate. */
+function leftoversOf({ history }: RunState): RunResult["processes"] {
+  const all = history.flatMap(({ leftovers = [] }) => leftovers);
+  return [...new Map(all.map((leftover) => [leftover.pid, leftover])).values()];
 }
 
 function warningsOf(state: RunState, ending: Ending | undefined): string[] {

@@ -4,7 +4,7 @@ import fs from "node:fs";
 import { sleep } from "../system/clock.ts";
 import { appendAll } from "../system/files.ts";
 import { type Command, launch } from "../system/launch.ts";
-import type { ProcessTree } from "../system/process-tree.ts";
+import type { Leftover, ProcessTree } from "../system/process-tree.ts";
 import { SECOND } from "../text/duration.ts";
 import { StreamRedactor } from "../text/secrets.ts";
 import { type Limits, type Look, type TimeSpent, watchDeadlines } from "./deadlines.ts";
@@ -39,14 +39,13 @@ export interface Exit extends TimeSpent {
   code: number | null;
   /** Why it could not be started, or its output not be kept. */
   error?: unknown;
-  /** The pids that outlived SIGKILL. */
-  survivors: number[];
+  leftovers: Leftover[];
 }
 
 /** Closes the sinks' files. */
 export async function superviseProcess(supervision: Supervision): Promise<Exit> {
   const { command, tree, signal, secrets } = supervision;
-  const exit: Exit = { code: null, workedMs: 0, survivors: [] };
+  const exit: Exit = { code: null, workedMs: 0, leftovers: [] };
   const over = new AbortController();
   const finish = (): void => over.abort();
   const fail = (error: unknown): void => {
@@ -57,12 +56,10 @@ export async function superviseProcess(supervision: Supervision): Promise<Exit> 
   const stderr = recorder(supervision.stderr, secrets, fail);
   signal.addEventListener("abort", finish);
   try {
+    const marked = await tree.markedCommand(command);
     if (signal.aborted) return exit;
     const launchedAt = Date.now();
-    const { child, exited, drain } = launch(
-      { ...command, env: tree.marked(command.env) },
-      { stdout: stdout.push, stderr: stderr.push },
-    );
+    const { child, exited, drain } = launch(marked, { stdout: stdout.push, stderr: stderr.push });
     tree.adopt(child, launchedAt);
     exited.then((code) => {
       if (over.signal.aborted) return;
@@ -75,11 +72,11 @@ export async function superviseProcess(supervision: Supervision): Promise<Exit> 
     Object.assign(exit, await watchDeadlines(supervision.limits, supervision.look, over.signal));
     finish();
     await surveying;
-    exit.survivors = await tree.end();
+    exit.leftovers = await tree.end();
     await drain();
   } catch (error) {
     fail(error);
-    exit.survivors = await tree.end();
+    exit.leftovers.push(...await tree.end());
   } finally {
     signal.removeEventListener("abort", finish);
     stdout.finish();

@@ -1,6 +1,6 @@
 /** A run's history is a list of these. Their texts are masked before they are stored. */
 import * as z from "zod/mini";
-import { endOutcomeSchema, resultSchema } from "../capture/result.ts";
+import { endOutcomeSchema, leftoverSchema, resultSchema } from "../capture/result.ts";
 import { placeSchema, workSchema } from "../workspace/workspace.ts";
 import { tokensSchema } from "./plan.ts";
 
@@ -89,7 +89,11 @@ const factSchema = z.discriminatedUnion("is", [
 
 export const stepSchema = z.intersection(
   factSchema,
-  z.object({ at: z.number(), warnings: z.array(z.string()) }),
+  z.object({
+    at: z.number(),
+    warnings: z.array(z.string()),
+    leftovers: z.optional(z.array(leftoverSchema)),
+  }),
 );
 
 /** What a phase found out. With its time and its warnings, it is a step. */

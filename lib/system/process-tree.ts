@@ -1,14 +1,22 @@
 /**
- * Finds and ends everything that one launch started. The CLIs put their commands in sessions of
- * their own, so no single handle reaches them all; `membersOf` lists the ways that do.
+ * Marks, finds and ends everything that one launch started. The CLIs put their commands in sessions
+ * of their own, so no single handle reaches them all; `membersOf` lists the ways that do.
  */
 import type { ChildProcess } from "node:child_process";
 import process from "node:process";
 import { orUndefined } from "../errors.ts";
 import { sleep } from "./clock.ts";
-import { windowsTool } from "./find-program.ts";
-import { runTool } from "./launch.ts";
-import { type Environment, isWindows, randomHex } from "./platform.ts";
+import { findProgram, windowsTool } from "./find-program.ts";
+import { type Command, runTool } from "./launch.ts";
+import { type Environment, isWindows, SYSTEM_ENVIRONMENT } from "./platform.ts";
+import {
+  CLOCK_SLACK_MS,
+  lockLimitsOf,
+  type Members,
+  membersOf,
+  newTreeIdentity,
+  type TreeIdentity,
+} from "./process-members.ts";
 import { listProcesses, type ProcessRow } from "./process-table.ts";
 
 /** No KEY or TOKEN in the name: codex hides such variables from its commands. */
@@ -16,52 +24,40 @@ const MARK_VARIABLE = "HARNESS_SUBAGENT_MARK";
 const GRACE_MS = 5000;
 const KILL_MS = 3000;
 const POLL_MS = 100;
-/** Windows stamps a process with a coarser clock than ours. */
-const CLOCK_SLACK_MS = 50;
+const LISTING_TRIES = 3;
 
-/** All that another process needs to end this tree. */
-export interface TreeIdentity {
-  mark: string;
-  /** The launched process, and the span in which its pid was certainly ours. */
-  root: { pid: number; from: number; until: number } | null;
-  /** Members seen earlier, which may since have shed their environment and their parent. */
-  known: { pid: number; start: string }[];
-}
-
-export function newTreeIdentity(): TreeIdentity {
-  return { mark: randomHex(16), root: null, known: [] };
-}
-
-/** The rows that belong to the tree. `leader` is a pid that is known not to have been reused. */
-export function membersOf(tree: TreeIdentity, rows: ProcessRow[], leader?: number): ProcessRow[] {
-  const known = new Set(tree.known.map(({ pid, start }) => `${pid} ${start}`));
-  const isOfRoot = ({ pid, parent, createdAt }: ProcessRow): boolean =>
-    tree.root !== null && createdAt !== undefined && [pid, parent].includes(tree.root.pid) &&
-    createdAt >= tree.root.from - CLOCK_SLACK_MS && createdAt <= tree.root.until;
-  const members = new Set(
-    rows.filter((row) =>
-      row.marked || known.has(`${row.pid} ${row.start}`) || isOfRoot(row) ||
-      (leader !== undefined && row.group === leader)
-    ),
-  );
-  for (const member of members) {
-    for (const row of rows) {
-      // Windows keeps a dead parent's pid, so a child older than its "parent" is a stranger.
-      const younger = (row.createdAt ?? 0) >= (member.createdAt ?? 0);
-      if (row.parent === member.pid && younger) members.add(row);
-    }
-  }
-  return [...members].filter(({ pid }) => pid !== process.pid);
+/** What became of a process that was still there at the end. The launched one is not counted. */
+export interface Leftover {
+  pid: number;
+  name: string;
+  /** `shared`: a server that was left on purpose. `unknown`: the processes could not be listed. */
+  fate: "ended" | "shared" | "survived" | "unknown";
 }
 
 export class ProcessTree {
   #child: ChildProcess | undefined;
+  /** The last list that could be had. */
+  #members: Members = { own: [], shared: [] };
 
-  constructor(readonly identity: TreeIdentity = newTreeIdentity()) {}
+  constructor(
+    readonly identity: TreeIdentity = newTreeIdentity(),
+    private readonly list: typeof listProcesses = listProcesses,
+  ) {}
 
   /** The environment with this tree's mark, which every descendant inherits. */
   marked(environment: Environment): Environment {
     return { ...environment, [MARK_VARIABLE]: this.identity.mark };
+  }
+
+  /** The command with the mark in its environment and, where `prlimit` can set it, as a limit. */
+  async markedCommand(command: Command): Promise<Command> {
+    const marked = { ...command, env: this.marked(command.env) };
+    const args = [`--locks=${lockLimitsOf(this.identity).own}:`, "--"];
+    // A hard limit can forbid ours, and that must not keep the command from starting.
+    const program = await prlimit([...args, "true"]);
+    return program
+      ? { ...marked, program, args: [...args, command.program, ...command.args] }
+      : marked;
   }
 
   adopt(child: ChildProcess, launchedAt: number): void {
@@ -72,27 +68,32 @@ export class ProcessTree {
     child.on("exit", () => root.until = Date.now());
   }
 
-  /** Looks the members up and remembers them. */
-  async survey(): Promise<ProcessRow[]> {
+  /** Looks the members up and remembers them. If the list fails, it forgets nothing. */
+  async survey(): Promise<boolean> {
     const { identity } = this;
-    const mark = `${MARK_VARIABLE}=${identity.mark}`;
-    const rows = await listProcesses(mark).catch(() => []);
+    const rows = await this.list(`${MARK_VARIABLE}=${identity.mark}`).catch(() => undefined);
     if (identity.root && this.#liveChild()) identity.root.until = Date.now();
-    const members = membersOf(identity, rows, this.#child?.pid);
-    identity.known = members.map(({ pid, start }) => ({ pid, start }));
-    return members;
+    if (!rows) return false;
+    this.#members = membersOf(identity, rows, this.#child?.pid);
+    identity.known = this.#members.own.map(({ pid, start }) => ({ pid, start }));
+    const { own, shared } = lockLimitsOf(identity);
+    for (const { pid, lockLimit } of this.#members.shared) {
+      if (lockLimit === own) await prlimit([`--pid=${pid}`, `--locks=${shared}:`]);
+    }
+    return true;
   }
 
-  /** SIGTERM, five seconds, SIGKILL. Resolves to the pids that outlived both. */
-  async end(): Promise<number[]> {
-    const killAt = performance.now() + GRACE_MS;
-    const asked = new Set<number>();
+  /** SIGTERM, five seconds, SIGKILL. */
+  async end(): Promise<Leftover[]> {
+    const launched = this.identity.root?.pid;
     let alive = await this.#alive();
+    const killAt = performance.now() + GRACE_MS;
+    const asked = new Map<number, string>();
     if (isWindows) await this.#killOnWindows();
-    while (alive.length > 0 && performance.now() < killAt + KILL_MS) {
+    while (alive.processes.length > 0 && performance.now() < killAt + KILL_MS) {
       const force = performance.now() >= killAt;
-      for (const pid of alive.filter((pid) => force || !asked.has(pid))) {
-        asked.add(pid);
+      for (const { pid, name } of alive.processes.filter(({ pid }) => force || !asked.has(pid))) {
+        asked.set(pid, name);
         orUndefined(() => process.kill(pid, force ? "SIGKILL" : "SIGTERM"));
       }
       await sleep(POLL_MS);
@@ -100,14 +101,34 @@ export class ProcessTree {
     }
     this.#child = undefined;
     this.identity.root = null;
-    return alive;
+
+    const fates = new Map<number, Leftover>();
+    const note = (processes: Named[], fate: Leftover["fate"]): void =>
+      processes.forEach(({ pid, name }) => fates.set(pid, { pid, name, fate }));
+    note(Array.from(asked, ([pid, name]) => ({ pid, name })), "ended");
+    if (!alive.isListed) note(this.#remembered(), "unknown");
+    if (launched !== undefined) fates.delete(launched);
+    note(alive.processes, "survived");
+    note(this.#members.shared, "shared");
+    return [...fates.values()];
   }
 
-  /** The child counts even where the process table cannot be read. */
-  async #alive(): Promise<number[]> {
-    const pids = (await this.survey()).map(({ pid }) => pid);
-    const child = this.#liveChild();
-    return child === undefined || pids.includes(child) ? pids : [child, ...pids];
+  /** Without a list only the child is certain: any other pid may be someone else's by now. */
+  async #alive(): Promise<{ processes: Named[]; isListed: boolean }> {
+    let isListed = await this.survey();
+    for (let tries = 1; !isListed && tries < LISTING_TRIES; tries++) {
+      await sleep(POLL_MS);
+      isListed = await this.survey();
+    }
+    const listed = isListed ? this.#members.own : [];
+    const pid = this.#liveChild();
+    const isMissing = pid !== undefined && !listed.some((row) => row.pid === pid);
+    return { processes: isMissing ? [{ pid, name: "" }, ...listed] : listed, isListed };
+  }
+
+  #remembered(): Named[] {
+    const names = new Map(this.#members.own.map(({ pid, name }) => [pid, name]));
+    return this.identity.known.map(({ pid }) => ({ pid, name: names.get(pid) ?? "" }));
   }
 
   #liveChild(): number | undefined {
@@ -122,4 +143,15 @@ export class ProcessTree {
     const taskkill = { program: windowsTool("taskkill.exe"), args, env: { ...process.env } };
     await runTool(taskkill, GRACE_MS).catch(() => {});
   }
+}
+
+type Named = Pick<ProcessRow, "pid" | "name">;
+
+/** Runs Linux's `prlimit`, and gives its path if that went well. */
+async function prlimit(args: string[]): Promise<string | undefined> {
+  const program = process.platform === "linux" && findProgram("prlimit", SYSTEM_ENVIRONMENT);
+  if (!program) return undefined;
+  const finished = await runTool({ program, args, env: SYSTEM_ENVIRONMENT }, GRACE_MS)
+    .catch(() => undefined);
+  return finished?.code === 0 ? program : undefined;
 }

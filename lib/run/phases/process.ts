@@ -35,7 +35,7 @@ export async function runProcess(run: Run, job: Job): Promise<Finish> {
     lastProgress = seen.progress;
     return seen;
   };
-  const { code, error, expired, survivors, workedMs } = await superviseProcess({
+  const { code, error, expired, leftovers, workedMs } = await superviseProcess({
     ...job,
     look,
     limits: { timeoutMs: remainingMs(run.record), idleTimeoutMs: run.plan.idleTimeoutMs },
@@ -45,7 +45,7 @@ export async function runProcess(run: Run, job: Job): Promise<Finish> {
     onTreeChange: () => run.checkpoint(),
   });
   look();
-  if (survivors.length > 0) run.warn(`these processes could not be ended: ${survivors}`);
+  run.noteLeftovers(leftovers);
   if (error !== undefined) {
     run.directory.remove(FILE.reserve);
     return { code, stop: failure(error), workedMs };
