@@ -19,7 +19,7 @@ const SAVE_PAUSE_MS = 100;
  * Resolves when the run has ended, or is left waiting. It never throws: whatever goes wrong becomes
  * the run's outcome. If a stop was requested before, it launches nothing.
  */
-export async function drive(run: Run): Promise<void> {
+export async function drive(run: Run, perform = performPhase): Promise<void> {
   for (let phase; (phase = run.record.phase).is !== "ended";) {
     if (phase.is === "waiting" && run.stop?.sparesAWait) return;
     if (phase.is === "closing") {
@@ -27,7 +27,9 @@ export async function drive(run: Run): Promise<void> {
       if (!await isOnRecord(run)) run.adopt(run.after([UNRECORDED]));
       await close(run);
     } else {
-      const facts = await perform(run, phase).catch((error) => [run.failure(error)]);
+      const facts: Fact[] = run.stop && isStoppable(phase)
+        ? [{ is: "stop", ...run.stop }]
+        : await perform(run, phase).catch((error) => [run.failure(error)]);
       run.adopt(run.after(facts));
       // Closing writes it again, and fails the run if it cannot.
       orUndefined(() => publishResult(run));
@@ -43,8 +45,7 @@ const UNRECORDED: Fact = {
   reason: "the run's record could not be written: check the state directory",
 };
 
-async function perform(run: Run, phase: Phase): Promise<Fact[]> {
-  if (run.stop && isStoppable(phase)) return [{ is: "stop", ...run.stop }];
+export async function performPhase(run: Run, phase: Phase): Promise<Fact[]> {
   switch (phase.is) {
     case "preparing":
       return await prepare(run);

@@ -15,7 +15,7 @@ import { oneLine } from "../text/display.ts";
 import { redact, secretsIn } from "../text/secrets.ts";
 import { type Site, Workspace } from "../workspace/workspace.ts";
 import { advance } from "./next.ts";
-import { failure, type StopRequest } from "./stops.ts";
+import { failure, stopFact, type StopRequest } from "./stops.ts";
 import { toResult } from "./to-result.ts";
 
 export function siteOf(host: Host, state: RunState): Site {
@@ -116,8 +116,7 @@ export class Run {
   after(facts: readonly Fact[]): RunRecord {
     const at = this.host.clock.now();
     const steps = facts.map((fact, index) => ({
-      ...fact,
-      ...(fact.is === "stop" && { reason: this.redact(fact.reason) }),
+      ...(fact.is === "stop" ? stopFact({ ...fact, reason: this.redact(fact.reason) }) : fact),
       at,
       warnings: index === 0 ? this.#warnings : [],
       ...(index === 0 && this.#leftovers.length > 0 && { leftovers: this.#leftovers }),

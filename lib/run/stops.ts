@@ -2,6 +2,7 @@
 import type { Stop } from "../capture/judge.ts";
 import { EXIT, hasCode, Interruption, messageOf } from "../errors.ts";
 import type { Limits } from "../spawn/deadlines.ts";
+import type { Fact } from "../store/steps.ts";
 import { formatDuration } from "../text/duration.ts";
 
 export interface StopRequest extends Stop {
@@ -17,6 +18,10 @@ export const LOST: StopRequest = {
 };
 
 export const CANCELLED = cancellation("cancelled on request");
+
+export function stopFact({ outcome, exitCode, reason }: Stop): Fact {
+  return { is: "stop", outcome, exitCode, reason };
+}
 
 export function cancellation(reason: string, exitCode: number = EXIT.terminated): Stop {
   return { outcome: "cancelled", exitCode, reason };

@@ -1,23 +1,114 @@
+/** The fixtures are state directories that 0.1.0 wrote; the unfinished ones were cut by SIGKILL. */
 import assert from "node:assert/strict";
+import { spawnSync } from "node:child_process";
 import fs from "node:fs";
-import { dirname, join } from "node:path";
-import { read, ROOT } from "../support/sandbox.ts";
+import { basename, dirname, join } from "node:path";
+import { eventually, exists, read, ROOT } from "../support/sandbox.ts";
 import { NEEDS, test } from "../support/test.ts";
 
-test("a run stored in format 1 opens whole, and resumes", async (box) => {
-  const stored = JSON.parse(
-    read(ROOT, "tests/fixtures/format-1.json").replaceAll("SANDBOX", box.root),
-  );
-  for (const [path, content] of Object.entries(stored)) {
-    fs.writeFileSync(join(box.folder("state", dirname(path)), path.split("/").at(-1)), content);
+/** Returns the run's result as it was stored. */
+function restore(box, fixture) {
+  const text = read(ROOT, `tests/fixtures/${fixture}.json`).replaceAll("SANDBOX", box.root);
+  const files = Object.entries(JSON.parse(text));
+  for (const [path, content] of files) {
+    fs.writeFileSync(join(box.folder("state", dirname(path)), basename(path)), content);
   }
-  const result = JSON.parse(
-    Object.entries(stored).find(([path]) => path.endsWith("result.json"))[1],
-  );
+  box.stub("codex");
+  return JSON.parse(files.find(([path]) => path.endsWith("record.json"))[1]).result;
+}
+
+test("a run stored in format 1 opens whole, and resumes", async (box) => {
+  const result = restore(box, "format-1");
   const [shown] = await box.json(["status"]);
   assert.deepEqual({ ...shown, ...result }, shown);
   assert.match((await box.run(["logs", result.id])).stdout, /npm test/);
-  box.stub("codex");
   const resumed = await box.json(["resume", result.id]);
   assert.deepEqual([resumed.session_id, resumed.model], [result.session_id, "gpt-6-astra"]);
+  assert.equal((await box.run(["clean", "--older-than", "0"])).stdout, "removed 2 runs\n");
 }, NEEDS.posix);
+
+/** Without a lifeline, a supervisor counts as alive for a while after its last heartbeat. */
+const untilUnwatched = (box, id) =>
+  eventually(async () => {
+    const { outcome, unwatched } = await box.json(["status", id]);
+    return unwatched || outcome === "lost";
+  });
+
+test("a wait in format 1 that lost its supervisor is taken up", async (box) => {
+  const { id, session_id, run } = restore(box, "format-1-waiting");
+  await untilUnwatched(box, id);
+  // The recorded reset may lie in the future on a machine whose clock is behind.
+  const file = join(box.state, "records", id, "record.json");
+  fs.writeFileSync(file, read(file).replace(/"resume_at":"\d{4}/, '"resume_at":"2020'));
+  const result = await box.json(["wait", id]);
+  assert.deepEqual([result.id, result.verdict, box.launches[0].sessionId], [
+    id,
+    "done",
+    session_id,
+  ]);
+  assert.equal(read(run, "report-draft.md"), "VERDICT — draft");
+}, NEEDS.posix);
+
+for (const [cut, verdict, cliExitCode] of [["in-turn", "so far", null], ["in-check", "done", 0]]) {
+  test(`a run in format 1 that was cut ${cut} is lost, with all that it had`, async (box) => {
+    const { id, verify } = restore(box, `format-1-${cut}`);
+    await untilUnwatched(box, id);
+    const result = await box.json(["wait", id], 1);
+    assert.deepEqual(
+      [result.outcome, result.verdict, result.cli_exit_code, result.verify, box.launches],
+      ["lost", verdict, cliExitCode, verify, []],
+    );
+    await box.json(["resume", id, "--verify", "true"]);
+  }, NEEDS.posix);
+}
+
+const RELEASE = "d05646e";
+const hasRelease = spawnSync("git", ["cat-file", "-e", RELEASE], { cwd: ROOT }).status === 0;
+
+test(
+  "a run that 0.1.0 is still driving can be waited for and cancelled",
+  async (box) => {
+    const folder = box.folder("release");
+    const archive = spawnSync("git", ["archive", RELEASE], { cwd: ROOT, maxBuffer: 2 ** 26 });
+    spawnSync("tar", ["-x", "-C", folder], { input: archive.stdout });
+    const command = [Deno.execPath(), "run", "-q", "-P", join(folder, "main.ts")];
+    box.stub("codex", async (cli) => {
+      cli.init();
+      await cli.until(/go-\w+/.exec(cli.prompt)[0]);
+      cli.succeed();
+    });
+    const start = (task) =>
+      box.json(["--backend", "codex", "--task", task, "--wait", "0"], 75, { command });
+    const [kept, dropped] = [await start("go-on"), await start("go-never")];
+    assert.equal((await box.json(["wait", "--wait", "0"], 75)).length, 2);
+    assert.match((await box.run(["cancel", dropped.id])).stdout, /^cancelled/);
+    box.signal("go-on");
+    assert.equal((await box.json(["wait", kept.id])).verdict, "done");
+    assert.deepEqual([box.record(kept.id).format, box.survivors()], [1, []]);
+  },
+  NEEDS.posix,
+  !hasRelease && "needs the repository's history",
+);
+
+test("a record from a later format is named and left alone, and hides no other", async (box) => {
+  box.stub("codex");
+  const [kept, later] = [await box.task("codex"), await box.task("codex")];
+  const file = join(box.state, "records", later.id, "record.json");
+  fs.writeFileSync(file, '{"format":99}');
+  for (const command of ["status", "wait", "cancel", "resume"]) {
+    const { code, stderr } = await box.run([command, later.id]);
+    assert.deepEqual([code, /later release.*update/.test(stderr)], [1, true], stderr);
+  }
+  assert.deepEqual((await box.json(["status"])).map(({ id }) => id), [kept.id]);
+  assert.match((await box.run(["clean", "--older-than", "0"])).stdout, /1 run\n.*later release/);
+  assert.deepEqual([read(file), exists(later.run)], ['{"format":99}', true]);
+});
+
+test("a run of a CLI that this release does not know still opens", async (box) => {
+  box.stub("codex");
+  const { id } = await box.task("codex");
+  const file = join(box.state, "records", id, "record.json");
+  fs.writeFileSync(file, read(file).replaceAll('"backend":"codex"', '"backend":"newcomer"'));
+  assert.equal((await box.json(["wait", id])).backend, "newcomer");
+  await box.refused(["resume", id], /unknown CLI "newcomer"/);
+});

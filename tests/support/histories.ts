@@ -76,3 +76,8 @@ export function withFacts(state, facts) {
 export function stateAfter(facts, plan = {}) {
   return withFacts({ ...firstState({ ...PLAN, ...plan }), sessionId: "session" }, facts);
 }
+
+/** Its sleeps take no time. */
+export function fakeClock(time = Date.parse("2026-12-31T00:00:00Z")) {
+  return { now: () => time, sleep: (milliseconds) => Promise.resolve(void (time += milliseconds)) };
+}
