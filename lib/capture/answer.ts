@@ -37,6 +37,11 @@ export function answerOf(transcript: Transcript, report: string): Answer & { war
   return { verdict, finalMessage, report, warnings };
 }
 
+/** All that a child without a verdict said. */
+export function unjudgedText({ report, finalMessage }: Answer): string {
+  return report.trim() ? appended(report, "The final message", finalMessage) : finalMessage;
+}
+
 /** The whole text under the line of a verdict that was found in one part of it. */
 function underVerdict(verdict: Verdict, text: string): string {
   const ofWhole = findVerdict(text);

@@ -7,8 +7,6 @@ import { type Failure, readFailure, resumeTime, withStatedFacts } from "./limit/
 import type { Outcome } from "./result.ts";
 import type { Transcript } from "./transcript.ts";
 
-export type { Answer };
-
 /** Why we ended a run early. */
 export interface Stop {
   outcome: "timeout" | "cancelled" | "lost" | "failed";
@@ -34,7 +32,7 @@ export interface Judgement extends Answer {
   outcome: Exclude<Outcome, "running" | "waiting">;
   exitCode: number;
   evidence: string | null;
-  warnings?: string[];
+  warnings: string[];
   resetAt?: number;
   /** When a limit that is worth waiting for will have passed. */
   resumeAt?: number;
@@ -49,12 +47,12 @@ const OUTCOME_OF = {
   other: "failed",
 } as const;
 
-export function judge(seen: Observation): Judgement & { warnings: string[] } {
+export function judge(seen: Observation): Judgement {
   const { model: answered, warnings } = seen.transcript;
   const isRerouted = answered && seen.model && !isSameModel(seen.model, answered);
   const rerouting = isRerouted ? [`${answered} answered, not ${seen.model}`] : [];
   const judgement = judgeEnding(seen);
-  return { ...judgement, warnings: [...rerouting, ...judgement.warnings ?? [], ...warnings] };
+  return { ...judgement, warnings: [...rerouting, ...judgement.warnings, ...warnings] };
 }
 
 function judgeEnding(seen: Observation): Judgement {

@@ -15,6 +15,7 @@ import { resultSchema, type RunResult } from "./result.ts";
 
 /** Room for the names of a million changed files. */
 const RESULT_LIMIT = 128 * 1024 * 1024;
+const REOPEN_LIMIT = 16 * 1024 * 1024;
 
 export const FILE = {
   brief: "brief.md",
@@ -85,6 +86,14 @@ export class RunDirectory {
     this.repair();
     remove(this.file(name));
     return fs.openSync(this.file(name), "wx");
+  }
+
+  /** The same, but it starts with what the file held, if that is little. */
+  reopen(name: RunFile): number {
+    const before = readRegularFile(this.file(name), REOPEN_LIMIT);
+    const descriptor = this.open(name);
+    if (before.state === "read") fs.writeFileSync(descriptor, before.bytes);
+    return descriptor;
   }
 
   rename(from: RunFile, to: RunFile): void {

@@ -18,8 +18,6 @@ export class Transcript {
   sessionId: string | undefined;
   /** Why the CLI is not in the session that was asked for. */
   sessionFault: string | undefined;
-  /** The id now names a new, empty session, which a second resume would take for the old one. */
-  sessionWasReplaced = false;
   end: TurnEnd | undefined;
   fatal: string | undefined;
   error: string | undefined;

@@ -2,6 +2,7 @@ import fs from "node:fs";
 import { parse } from "node:path";
 import type { Adapter, Invocation } from "../registry/adapter.ts";
 import { environmentFor } from "../registry/clis.ts";
+import { readOrEmpty } from "../system/files.ts";
 import type { Environment } from "../system/platform.ts";
 import { probe, type ProbeResult } from "../system/probe.ts";
 import { SECOND } from "../text/duration.ts";
@@ -21,10 +22,25 @@ export interface InstalledCli {
 /** Away from the current directory: a CLI would load that project's settings and hooks. */
 export function ask(
   { adapter, program, env, signal, cwd: given }: InstalledCli,
-  { args, input }: Invocation,
+  question: Invocation,
   timeoutMs = PROBE_TIMEOUT_MS,
 ): Promise<ProbeResult> {
-  const home = env.USERPROFILE ?? env.HOME;
+  const { args, input } = question;
+  const home = userHome(env);
   const cwd = given ?? (home && fs.existsSync(home) ? home : parse(program).root);
-  return probe({ program, args, input, cwd, env: environmentFor(adapter, env) }, timeoutMs, signal);
+  return probe(
+    { program, args, input, cwd, env: environmentFor(adapter, env, question) },
+    timeoutMs,
+    signal,
+  );
+}
+
+/** The text of the user's settings for this CLI; empty if there are none. */
+export function settingsOf({ settingsFile }: Adapter, env: Environment): string {
+  const home = userHome(env);
+  return settingsFile && home ? readOrEmpty(settingsFile(home, env)) : "";
+}
+
+function userHome(env: Environment): string | undefined {
+  return env.USERPROFILE ?? env.HOME;
 }

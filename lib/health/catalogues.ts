@@ -15,7 +15,7 @@ export async function askCatalogues(
     const { name, catalogue, objectionTo } = adapter;
     if (program === undefined || !catalogue) return [];
     const models = catalogue.read(await ask({ adapter, program, env, signal }, catalogue))
-      .filter((model) => modelSchema().safeParse(model).success && !objectionTo?.(model.id));
+      .filter((model) => modelSchema.safeParse(model).success && !objectionTo?.(model.id));
     return { cli: name, models };
   }));
   return replies.flat();

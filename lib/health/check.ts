@@ -2,14 +2,13 @@
 import type { Adapter } from "../registry/adapter.ts";
 import type { CliName } from "../registry/model.ts";
 import { sleep } from "../system/clock.ts";
-import { readOrEmpty } from "../system/files.ts";
 import { findProgram } from "../system/find-program.ts";
 import type { Environment } from "../system/platform.ts";
 import type { ProbeResult } from "../system/probe.ts";
 import { oneLine } from "../text/display.ts";
 import { MINUTE } from "../text/duration.ts";
 import { redact, secretsIn } from "../text/secrets.ts";
-import { ask, type InstalledCli } from "./ask.ts";
+import { ask, type InstalledCli, settingsOf } from "./ask.ts";
 
 const UPDATE_TIMEOUT_MS = 5 * MINUTE;
 const LOGIN_RETRY_PAUSE_MS = 500;
@@ -31,7 +30,7 @@ export async function checkCli(
   env: Environment,
   { update, signal }: { update?: boolean; signal?: AbortSignal },
 ): Promise<Health> {
-  const { name, binary, updateArgs, loginCommand } = adapter;
+  const { name, binary, updateArgs, loginCommand, minimumVersion } = adapter;
   const row = { name, version: null, login: null, update: null, live: null };
   const program = findProgram(binary, env);
   if (program === undefined) return { ...row, state: "missing", fix: `install ${binary}` };
@@ -51,6 +50,8 @@ export async function checkCli(
   }
   const isLoggedIn = await checkLogin(cli);
   const fixes = [
+    minimumVersion && isOlder(version, minimumVersion) &&
+    `update ${binary}: version ${minimumVersion} or later is needed`,
     isLoggedIn === false && `log in: ${loginCommand}`,
     isLoggedIn === undefined && adapter.loginCheck &&
     `run ${binary} ${adapter.loginCheck.args.join(" ")} to see why its login check fails`,
@@ -90,8 +91,13 @@ async function checkLogin(cli: InstalledCli): Promise<boolean | undefined> {
   return loginCheck.read(await ask(cli, loginCheck)) ?? first;
 }
 
-function hasKey({ adapter: { keyVariables, providerSettings }, env }: InstalledCli): boolean {
-  if (keyVariables.some((name) => env[name]?.trim())) return true;
-  if (!providerSettings) return false;
-  return providerSettings.isLogin(readOrEmpty(providerSettings.path(env)), env);
+function hasKey({ adapter, env }: InstalledCli): boolean {
+  if (adapter.keyVariables.some((name) => env[name]?.trim())) return true;
+  return adapter.isLoginIn?.(settingsOf(adapter, env), env) ?? false;
+}
+
+function isOlder(version: string, minimum: string): boolean {
+  // A build from source calls itself 0.0.0.
+  return /^\d/.test(version) && !version.startsWith("0.0.0") &&
+    version.localeCompare(minimum, "en", { numeric: true }) < 0;
 }

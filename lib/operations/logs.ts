@@ -1,4 +1,4 @@
-import { AttemptLog, type LogLine } from "../output/log-lines.ts";
+import { type LogLine, TurnLog } from "../output/log-lines.ts";
 import { resolveAdapter } from "../registry/clis.ts";
 import { inspect } from "../store/custody.ts";
 import { findShowable } from "../store/lookup.ts";
@@ -15,17 +15,17 @@ export async function* logs(
   { all, follow }: { all?: boolean; follow?: boolean },
 ): AsyncGenerator<LogLine> {
   const { record, result } = findShowable(host, run);
-  const turns: AttemptLog[] = [];
+  const turns: TurnLog[] = [];
   for (let isFirstLook = true;; isFirstLook = false) {
     const now = record && await inspect(host, record);
     const goesOn = follow && now && !now.isUnwatched && now.record.phase.is !== "ended";
     const directories = now ? turnDirectoriesOf(now.record) : [result.run];
     for (const directory of directories.slice(turns.length)) {
-      turns.push(new AttemptLog(resolveAdapter(result.backend), directory));
+      turns.push(new TurnLog(resolveAdapter(result.backend), directory));
     }
     const kept: LogLine[] = [];
     for (const turn of turns) {
-      for (const line of turn.read(!goesOn)) {
+      for (const line of turn.read(!goesOn || turn !== turns.at(-1))) {
         if (all || !isFirstLook) yield line;
         else if (kept.push(line) > LAST_LINES) kept.shift();
       }

@@ -2,9 +2,9 @@ import fs from "node:fs";
 import { join, relative } from "node:path";
 import { type Brief, briefFromFile, titleOf } from "../capture/brief.ts";
 import type { RunResult } from "../capture/result.ts";
-import { FILE } from "../capture/run-directory.ts";
-import { orUndefined, Refusal } from "../errors.ts";
-import { CLI_NAMES } from "../registry/model.ts";
+import { FILE, RunDirectory } from "../capture/run-directory.ts";
+import { CommandError, EXIT, orUndefined, Refusal } from "../errors.ts";
+import { CLI_NAMES } from "../registry/clis.ts";
 import type { SpawnOptions } from "../request/launch-options.ts";
 import { checkProject, checkRunDirectory } from "../request/places.ts";
 import { planRuns, refuseInsideARun } from "../request/plan.ts";
@@ -92,7 +92,18 @@ async function plan(
   if (session) checkAgainstSession(wish, project, session);
   const title = titleOf(redact(brief.text, secretsIn(host.env)));
   const request = { options, title, project, directory, session, signal, dryRun };
-  return { plans: await planRuns(host, request), brief };
+  const plans = await planRuns(host, request).catch((error) => {
+    const isMissing = error instanceof CommandError && error.exitCode === EXIT.notInstalled;
+    if (isMissing && directory) leaveBlocked(new RunDirectory(directory), error.message);
+    throw error;
+  });
+  return { plans, brief };
+}
+
+/** A parent that names the directory may be watching only its files. */
+function leaveBlocked(directory: RunDirectory, cause: string): void {
+  directory.write(FILE.answer, `VERDICT — BLOCKED: ${cause}\n`);
+  directory.write(FILE.status, "no-verdict\n");
 }
 
 async function briefFor(given: Brief | undefined, directory: string | undefined): Promise<Brief> {

@@ -3,15 +3,20 @@ import { EventReader, type StreamEvent } from "../capture/event-reader.ts";
 import { FILE, RunDirectory } from "../capture/run-directory.ts";
 import type { Adapter } from "../registry/adapter.ts";
 import { chunksOf } from "../system/files.ts";
+import { outerLines } from "../text/display.ts";
+import { Excerpt } from "../text/excerpt.ts";
 
 export type LogLine = [label: string, text: string];
 
-/** Reads one attempt's `events.jsonl`, picking up each time where it left off. */
-export class AttemptLog {
+const STDERR_LIMIT = 64 * 1024;
+
+/** Reads one turn's `events.jsonl`, picking up each time where it left off, and then its stderr. */
+export class TurnLog {
   readonly #reader: EventReader;
   readonly #directory: RunDirectory;
   #position = 0;
   #lastMessage = "";
+  #isFinished = false;
 
   constructor(adapter: Adapter, directory: string) {
     this.#reader = new EventReader(adapter);
@@ -19,12 +24,22 @@ export class AttemptLog {
   }
 
   *read(isComplete: boolean): Generator<LogLine> {
-    if (!this.#directory.isIntact()) return;
+    if (this.#isFinished || !this.#directory.isIntact()) return;
     for (const chunk of chunksOf(this.#directory.file(FILE.events), this.#position)) {
       this.#position += chunk.length;
       yield* this.#reader.push(chunk).flatMap((event) => this.#describe(event));
     }
-    if (isComplete) yield* this.#reader.finish().flatMap((event) => this.#describe(event));
+    if (!isComplete) return;
+    this.#isFinished = true;
+    yield* this.#reader.finish().flatMap((event) => this.#describe(event));
+    yield* this.#stderr();
+  }
+
+  /** Only its two ends, so that a noisy CLI does not crowd out the events. */
+  #stderr(): LogLine[] {
+    const excerpt = new Excerpt(STDERR_LIMIT);
+    for (const chunk of chunksOf(this.#directory.file(FILE.stderr), 0)) excerpt.append(chunk);
+    return outerLines(`${excerpt}`).split("\n").filter(Boolean).map((line) => ["stderr", line]);
   }
 
   #describe(event: StreamEvent): LogLine[] {
@@ -34,6 +49,10 @@ export class AttemptLog {
         return [["say", event.text]];
       case "tool":
         return [["tool", `${event.name} ${event.detail}`]];
+      case "tool-failed": {
+        const code = event.exitCode === undefined ? "" : `exit ${event.exitCode}: `;
+        return [["failed", code + event.action]];
+      }
       case "denied":
         return [["denied", event.action]];
       case "notice":
@@ -45,7 +64,9 @@ export class AttemptLog {
         return [["text", "(a line over 8 MB; see events.jsonl)"]];
       case "end": {
         const answer = event.answer?.trim() ?? "";
-        const said: LogLine[] = answer && answer !== this.#lastMessage ? [["say", answer]] : [];
+        const said: LogLine[] = answer && !(this.#lastMessage && answer.endsWith(this.#lastMessage))
+          ? [["say", answer]]
+          : [];
         return [...said, [
           "end",
           event.failure === undefined ? "done" : `failed: ${event.failure}`,

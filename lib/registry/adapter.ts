@@ -2,6 +2,8 @@
 import type { ChildEvent } from "./events.ts";
 import type { CliName, Model } from "./model.ts";
 
+export type Environment = Record<string, string | undefined>;
+
 export interface LaunchRequest {
   prompt: string;
   promptFile: string;
@@ -28,6 +30,8 @@ export interface LaunchRequest {
 export interface Invocation {
   args: string[];
   input?: string;
+  /** On top of `Adapter.environment`. */
+  environment?: Environment;
 }
 
 export interface Question<Answer> extends Invocation {
@@ -82,7 +86,11 @@ export interface Adapter {
   /** Variables that this CLI sets for its commands, or that its host application sets for it. */
   droppedVariables: string[];
   /** Added for this CLI; `undefined` removes a variable. */
-  environment?: Record<string, string | undefined>;
+  environment?: Environment;
+  /** The user's settings file, whose text `pinnedModel` and `isLoginIn` get. */
+  settingsFile?(home: string, environment: Environment): string;
+  /** The id that the user has set for this spoken name, if any. */
+  pinnedModel?(spoken: string, settings: string, environment: Environment): string | undefined;
 
   invocation(request: LaunchRequest): Invocation;
   reader(): TurnReader;
@@ -92,11 +100,8 @@ export interface Adapter {
   loginCommand: string;
   /** Any of these in the environment is a login. */
   keyVariables: string[];
-  /** A settings file that can name another variable to count as a login. */
-  providerSettings?: {
-    path(environment: Record<string, string | undefined>): string;
-    isLogin(settings: string, environment: Record<string, string | undefined>): boolean;
-  };
+  /** Whether the settings choose a provider that `loginCheck` overlooks, and that has its key. */
+  isLoginIn?(settings: string, environment: Environment): boolean;
   /** `undefined` where the reply shows neither state. */
   loginCheck?: Question<boolean | undefined>;
   catalogue?: Question<Model[]>;

@@ -3,7 +3,7 @@ import { Refusal } from "../errors.ts";
 import { quoted } from "../text/display.ts";
 import { didYouMean } from "../text/suggest.ts";
 import type { Adapter } from "./adapter.ts";
-import { adapterFor, ADAPTERS, findAdapter, resolveAdapter } from "./clis.ts";
+import { ADAPTERS, findAdapter, resolveAdapter } from "./clis.ts";
 import { findModel, spokenNames } from "./model-names.ts";
 import { type CliName, type Model, MODEL_ID } from "./model.ts";
 
@@ -44,7 +44,7 @@ function adapterOfModel(spoken: string | undefined, models: readonly Model[]): A
     throw new Refusal("no model or CLI is named: pass --model NAME or --backend CLI");
   }
   const model = findModel(spoken, models);
-  if (model) return adapterFor(model.cli);
+  if (model) return resolveAdapter(model.cli);
   const cli = findAdapter(spoken);
   if (cli) throw new Refusal(`${quoted(spoken)} is a CLI, not a model: pass --backend ${cli.name}`);
   const objection = ADAPTERS.map((adapter) => adapter.objectionTo?.(spoken)).find(Boolean);

@@ -1,22 +1,18 @@
 import { Refusal } from "../errors.ts";
 import { quoted } from "../text/display.ts";
 import { didYouMean } from "../text/suggest.ts";
-import type { Adapter } from "./adapter.ts";
+import type { Adapter, Environment, Invocation } from "./adapter.ts";
 import { agy } from "./adapters/agy.ts";
 import { claude } from "./adapters/claude.ts";
 import { codex } from "./adapters/codex.ts";
 import { cursor } from "./adapters/cursor.ts";
 import { grok } from "./adapters/grok.ts";
 import { muse } from "./adapters/muse.ts";
-import { CLI_NAMES, type CliName } from "./model.ts";
 
-const BY_NAME: Record<CliName, Adapter> = { claude, codex, grok, agy, cursor, muse };
+/** In the order of `health` and `models`. */
+export const ADAPTERS: readonly Adapter[] = [claude, codex, grok, agy, cursor, muse];
 
-export const ADAPTERS: readonly Adapter[] = CLI_NAMES.map(adapterFor);
-
-export function adapterFor(name: CliName): Adapter {
-  return BY_NAME[name];
-}
+export const CLI_NAMES = ADAPTERS.map(({ name }) => name);
 
 /** By its name, its binary's or its product's, in any case and spacing. */
 export function findAdapter(spoken: string): Adapter | undefined {
@@ -31,11 +27,13 @@ export function resolveAdapter(spoken: string): Adapter {
   throw new Refusal(`unknown CLI ${quoted(spoken)}: ${fix}`);
 }
 
-type Environment = Record<string, string | undefined>;
-
 /** The parent's environment without any agent's markers; keys and provider settings stay. */
-export function environmentFor(adapter: Adapter, parent: Environment): Environment {
-  const own = adapter.environment ?? {};
+export function environmentFor(
+  adapter: Adapter,
+  parent: Environment,
+  { environment }: Pick<Invocation, "environment"> = {},
+): Environment {
+  const own = { ...adapter.environment, ...environment };
   const dropped = [...ADAPTERS.flatMap((each) => each.droppedVariables), ...Object.keys(own)];
   // Windows ignores the case of names.
   const droppedNames = new Set(dropped.map((name) => name.toUpperCase()));

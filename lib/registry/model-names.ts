@@ -1,5 +1,5 @@
 /** Spoken model names. A name is a family and a version, in any order, case and spacing. */
-import { adapterFor } from "./clis.ts";
+import { findAdapter } from "./clis.ts";
 import type { Model } from "./model.ts";
 
 interface ModelName {
@@ -40,7 +40,7 @@ export function nameFits(spoken: string, id: string): boolean {
 
 /** The model with this id or spoken name. Only a vendor's own CLI gives its models names. */
 export function findModel(spoken: string, models: readonly Model[]): Model | undefined {
-  const own = models.filter(({ cli }) => adapterFor(cli).ownModels);
+  const own = models.filter(({ cli }) => findAdapter(cli)?.ownModels);
   return own.find(({ id }) => id === spoken.toLowerCase()) ??
     own.filter(({ id }) => nameFits(spoken, id)).sort(newestFirst)[0];
 }

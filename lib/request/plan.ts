@@ -3,12 +3,11 @@ import fs from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { CommandError, EXIT, messageOf, Refusal } from "../errors.ts";
-import { ask, type InstalledCli } from "../health/ask.ts";
-import type { Adapter } from "../registry/adapter.ts";
+import { ask, type InstalledCli, settingsOf } from "../health/ask.ts";
 import { cachedModels, withBuiltIns } from "../registry/catalogue.ts";
 import { type Choice, resolveChoice } from "../registry/choice.ts";
 import { resolveAdapter } from "../registry/clis.ts";
-import type { Model } from "../registry/model.ts";
+import { type Model, MODEL_ID } from "../registry/model.ts";
 import { catalogueFile, newRunId, statePath, stateUnusable } from "../store/home.ts";
 import type { Plan } from "../store/plan.ts";
 import { realPathOfFuture, remove } from "../system/files.ts";
@@ -20,6 +19,7 @@ import { PRODUCT } from "../version.ts";
 import { findRepository } from "../workspace/repository.ts";
 import type { SpawnOptions } from "./launch-options.ts";
 import { checkImage } from "./places.ts";
+import { readOnlySetup } from "./read-only.ts";
 import type { Session } from "./session.ts";
 
 const DEFAULT_TIMEOUT_MS = 4 * HOUR;
@@ -48,11 +48,19 @@ export async function planRuns(host: Host, request: Request): Promise<Plan[]> {
   const { session, options: { backend, effort, model: names = [] } } = request;
   const models = withBuiltIns(cachedModels(catalogueFile(host)));
   const choices: Choice[] = session ? [session] : (names.length > 0 ? names : [undefined])
-    .map((model) => resolveChoice({ backend, model, effort: effort || undefined }, models));
+    .map((model) =>
+      withPin(host, model, resolveChoice({ backend, model, effort: effort || undefined }, models))
+    );
   const plans: Plan[] = [];
   for (const choice of choices) plans.push(await planRun(host, request, choice, models));
   const callId = plans[0]?.id ?? null;
   return await Promise.all(plans.map((plan) => withProgram(host, request, { ...plan, callId })));
+}
+
+function withPin({ env }: Host, spoken: string | undefined, choice: Choice): Choice {
+  const adapter = resolveAdapter(choice.backend);
+  const pin = spoken && adapter.pinnedModel?.(spoken, settingsOf(adapter, env), env);
+  return pin && MODEL_ID.test(pin) ? { ...choice, model: pin } : choice;
 }
 
 async function planRun(
@@ -73,7 +81,10 @@ async function planRun(
   }
   const startedAt = host.clock.now();
   const id = newRunId(startedAt);
-  const worktree = await worktreeFor(host, request, adapter, readOnly, id);
+  const { args, gap } = readOnly ? await readOnlySetup(adapter, host.env, request) : { args: [] };
+  // A session cannot leave its folder, so one that began in the project stays there.
+  const needsCopy = readOnly && (adapter.readOnlyMode === "unproven" || Boolean(gap && !session));
+  const worktree = await worktreeFor(host, request, needsCopy, readOnly, id);
   if (options.setup !== undefined && !worktree) {
     throw new Refusal("--setup prepares a worktree: add --worktree, or run the command yourself");
   }
@@ -95,6 +106,8 @@ async function planRun(
     price: priceOf(models.find((each) => each.cli === backend && each.id === model)),
     images: images.map((image) => checkImage(host.cwd, image)),
     readOnly,
+    readOnlyArgs: args,
+    readOnlyGap: worktree ? null : gap ?? null,
     worktree,
     setup: options.setup ?? session?.setup ?? null,
     verify: options.verify ?? null,
@@ -122,13 +135,13 @@ function ownDirectory(host: Host, id: string): string {
 async function worktreeFor(
   _host: Host,
   { session, project, options: { worktree, model: models = [] } }: Request,
-  adapter: Adapter,
+  needsCopy: boolean,
   readOnly: boolean,
   id: string,
 ): Promise<Plan["worktree"]> {
   if (session?.worktree) return session.worktree;
   const isRequired = worktree || (models.length > 1 && !readOnly);
-  if (!isRequired && !(readOnly && adapter.readOnlyMode === "unproven")) return null;
+  if (!isRequired && !needsCopy) return null;
   const repository = await findRepository(project).catch((error) => {
     throw new Refusal(messageOf(error));
   });

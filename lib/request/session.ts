@@ -5,6 +5,7 @@ import { orUndefined, Refusal } from "../errors.ts";
 import { type Choice, normalEffort, type Wish } from "../registry/choice.ts";
 import { resolveAdapter } from "../registry/clis.ts";
 import { nameFits } from "../registry/model-names.ts";
+import { bareModelId } from "../registry/model.ts";
 import { homeAdvice } from "../store/home.ts";
 import type { Plan } from "../store/plan.ts";
 import { type RunRecord, sessionOf } from "../store/record.ts";
@@ -23,11 +24,10 @@ function cannotResume(reason: string): Refusal {
 /** The session as `latest`, its last run, left it. `runId` is the run that the user named. */
 export function sessionAfter(latest: RunRecord, runId: string): Session {
   const { plan, sessionId } = latest;
-  const { unavailable, wasReplaced, tokens } = sessionOf(latest);
+  const { unavailable, tokens } = sessionOf(latest);
   if (sessionId === null) throw cannotResume(NO_SESSION);
   // A session that one resume could not find may be there for the next, under another HOME.
-  const isWorthATry = plan.resumes !== null && !wasReplaced;
-  if (unavailable !== null && !isWorthATry) throw cannotResume(unavailable);
+  if (unavailable !== null && plan.resumes === null) throw cannotResume(unavailable);
   const { model, effort, project, readOnly, worktree, setup } = plan;
   const originRun = plan.resumes?.originRun ?? plan.directory;
   const resumes = { sessionId, originRun, runId, tokens };
@@ -73,7 +73,10 @@ export function checkAgainstSession(wish: Wish, project: string, session: Sessio
   if (backend !== undefined && resolveAdapter(backend).name !== session.backend) {
     throw differs("CLI", backend, session.backend);
   }
-  if (model !== undefined && model !== session.model && !nameFits(model, session.model ?? "")) {
+  if (
+    model !== undefined && model !== session.model &&
+    !nameFits(model, bareModelId(session.model ?? ""))
+  ) {
     throw differs("model", model, session.model);
   }
   if (effort !== undefined && normalEffort(effort) !== session.effort) {

@@ -18,6 +18,8 @@ export interface TurnInput {
   resumedId: string | null;
   /** What remains of the run's time limit. */
   timeoutMs: number;
+  /** The CLI has refused its usual permission mode. */
+  fallback?: boolean;
 }
 
 export function childCommand(
@@ -35,13 +37,21 @@ export function childCommand(
     model: plan.modelArgument,
     effort: plan.effort,
     readOnly: plan.readOnly,
+    readOnlyArgs: plan.readOnlyArgs,
     sessionId,
     resuming: resumedId !== null,
   });
-  const env = insideRun(environmentFor(adapter, host.env), runDirectory, cwd);
+  const env = insideRun(environmentFor(adapter, host.env, invocation), runDirectory, cwd);
   // A version manager's path for one shell is gone after a reboot.
   const moved = fs.existsSync(plan.program) ? undefined : findProgram(adapter.binary, host.env);
-  return { ...invocation, program: moved ?? plan.program, cwd, env, sessionId };
+  return {
+    args: invocation.args,
+    input: invocation.input,
+    program: moved ?? plan.program,
+    cwd,
+    env,
+    sessionId,
+  };
 }
 
 export function insideRun(parent: Environment, directory: string, cwd: string): Environment {

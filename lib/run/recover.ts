@@ -49,7 +49,11 @@ export async function recover(
     run.noteLeftovers(await run.tree.end());
     if (record.phase.is === "ended") return void run.save();
     keepOwnDirectory(run, "after a loss");
-    run.adopt(run.after(await salvage(run, stop).catch((error) => [run.failure(error)])));
+    try {
+      run.adopt(run.after(salvage(run, stop)));
+    } catch (error) {
+      run.adopt(run.after([run.failure(error)]));
+    }
     run.save();
     await drive(run);
   });
@@ -57,7 +61,7 @@ export async function recover(
 }
 
 /** The step for the process that was under way, from what reached the disk. */
-async function salvage(run: Run, stop: StopRequest): Promise<Fact[]> {
+function salvage(run: Run, stop: StopRequest): Fact[] {
   const { phase, launch, command } = run.record;
   if (command) {
     const cut = { is: command.is, command: command.shown, exitCode: null, failure: "" };
@@ -70,7 +74,7 @@ async function salvage(run: Run, stop: StopRequest): Promise<Fact[]> {
   if (directory.isIntact()) {
     for (const chunk of chunksOf(directory.file(FILE.events))) transcript.readStdout(chunk);
   }
-  return await judgeTurn(run, {
+  return judgeTurn(run, {
     why: phase.why,
     launch: { ...launch, directory: directory.path },
     transcript,

@@ -20,7 +20,6 @@ const format1Schema = z.object({
   /** The launch, and a second one after a limit. */
   attempts: z.array(launchSchema),
   sessionUnavailable: z.nullable(z.string()),
-  sessionWasReplaced: z.boolean(),
   sessionTokens: z.nullable(tokensSchema),
   result: resultSchema,
 });
@@ -72,7 +71,6 @@ function progressOf(old: Format1): { facts: Fact[] } & Pick<RunRecord, "phase" |
   const { result, attempts } = old;
   const session: SessionState = {
     unavailable: old.sessionUnavailable,
-    wasReplaced: old.sessionWasReplaced,
     tokens: old.sessionTokens,
   };
   if (!isUnfinished(result)) {

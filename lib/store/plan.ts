@@ -31,6 +31,9 @@ export const planSchema = z.object({
   price: z.nullable(z.object({ usdPerMtokIn: z.number(), usdPerMtokOut: z.number() })),
   images: z.array(z.string()),
   readOnly: z.boolean(),
+  /** What read-only needs under the user's settings, and what it cannot keep from the project. */
+  readOnlyArgs: z.prefault(z.array(z.string()), []),
+  readOnlyGap: z.prefault(text, null),
   worktree: z.nullable(z.object({ id, throwaway: z.boolean() })),
   setup: text,
   verify: text,

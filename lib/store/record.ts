@@ -76,6 +76,6 @@ export function turnDirectoriesOf({ history, launch }: RunState): string[] {
 
 export function sessionOf(state: RunState): SessionState {
   const known = (lastStep(state, "turn") ?? lastStep(state, "imported"))?.session ??
-    { unavailable: null, wasReplaced: false, tokens: state.plan.resumes?.tokens ?? null };
+    { unavailable: null, tokens: state.plan.resumes?.tokens ?? null };
   return state.sessionId === null ? { ...known, unavailable: NO_SESSION } : known;
 }

@@ -15,8 +15,6 @@ export type Reason = z.infer<typeof reasonSchema>;
 const sessionSchema = z.object({
   /** Why not, if so. */
   unavailable: text,
-  /** The CLI has given the session's id to a new, empty one. */
-  wasReplaced: z.boolean(),
   /** Its totals, for a CLI that counts that way. */
   tokens: z.nullable(tokensSchema),
 });
@@ -48,6 +46,10 @@ const factSchema = z.discriminatedUnion("is", [
     cliExitCode: number,
     evidence: text,
     verdict: z.nullable(z.object({ result: z.string(), source: z.enum(["report", "message"]) })),
+    /** A second conclusion that disagrees with it. */
+    otherVerdict: z.optional(z.string()),
+    /** The model that answered, if the CLI says. */
+    model: z.optional(z.string()),
     resetAt: number,
     /** When a limit that is worth waiting for will have passed. */
     resumeAt: number,

@@ -32,7 +32,7 @@ test("a limit is waited out once, and only with a session", () => {
   const first = [PREPARED, limit(20 * HOUR), SAVED];
   assert.deepEqual(phaseAfter(first), { is: "waiting", until: 20 * HOUR });
   assert.deepEqual(phaseAfter([...first, { is: "waited" }]), { is: "turn", why: "limit" });
-  const session = { unavailable: "gone", wasReplaced: false, tokens: null };
+  const session = { unavailable: "gone", tokens: null };
   const stops = [
     phaseAfter([...first, { is: "waited" }, limit(30 * HOUR), SAVED]),
     phaseAfter(first, { waitsForLimit: false }),

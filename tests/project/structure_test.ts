@@ -50,7 +50,7 @@ test("only permissions.ts uses Deno, and only the registry knows which CLI runs"
 test("only the command line prints or hears signals, and only its table imports late", () => {
   const outsideCli = (pattern) => matching(pattern).filter((path) => !path.startsWith("cli/"));
   assert.deepEqual(outsideCli(/console\.|process\.(on|std|exit|cwd)|(?<!function )keepOnly\(/), []);
-  assert.deepEqual(matching(/\bimport\(/), ["capture/judge.ts", "cli/index.ts"]);
+  assert.deepEqual(matching(/\bimport\(/), ["cli/index.ts"]);
 });
 
 test("deno.json grants what the modules need and nothing else", () => {

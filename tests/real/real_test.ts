@@ -3,31 +3,12 @@ import assert from "node:assert/strict";
 import fs from "node:fs";
 import { join } from "node:path";
 import { listProcesses } from "../../lib/system/process-table.ts";
-import { reportPathIn, startMockModel } from "../support/mock-model.ts";
-import { KEY_VARIABLE, useRealCli } from "../support/real-clis.ts";
-import { eventually, exists, isWindows, read } from "../support/sandbox.ts";
-import { test } from "../support/test.ts";
+import { reportPathIn } from "../support/mock-model.ts";
+import { KEY_VARIABLE } from "../support/real-clis.ts";
+import { eventually, exists, read } from "../support/sandbox.ts";
+import { epochIn, MODELS, realTest } from "./real-test.ts";
 
-const MODELS = { claude: "Opus", codex: "Astra", grok: "Grok 4.7" };
 const report = (text) => (body) => ({ write: [reportPathIn(body), text] });
-const epochIn = (seconds) => Math.ceil(Date.now() / 1000) + seconds;
-
-function realTest(name, title, body) {
-  test(`real ${name}: ${title}`, async (box) => {
-    const model = startMockModel();
-    useRealCli(box, name, model);
-    const task = (args = [], code = 0) =>
-      box.json(
-        ["--model", MODELS[name], "--task", "FIRST-PROMPT", "--timeout", "2m", ...args],
-        code,
-      );
-    try {
-      await body({ box, model, task });
-    } finally {
-      await model.close();
-    }
-  }, isWindows && "the set-up of the real CLIs needs POSIX");
-}
 
 for (const name of Object.keys(MODELS)) {
   realTest(
@@ -117,32 +98,6 @@ for (const name of Object.keys(MODELS)) {
       model.steps = [{ text: "VERDICT — resumed" }];
       await box.json(["resume", id]);
       assert.match(model.requests.at(-1), /FIRST-PROMPT/);
-    },
-  );
-
-  realTest(
-    name,
-    "can read but not write under --read-only, resumed too",
-    async ({ box, model, task }) => {
-      box.write("source", "READ-ME");
-      const source = join(box.project, "source");
-      const look = {
-        claude: { call: ["Read", { file_path: source }] },
-        codex: { shell: "cat source" },
-        grok: { call: ["read_file", { target_file: source }] },
-      }[name];
-      const attempts = () => [
-        { write: [join(box.project, "by-tool"), "x"] },
-        { shell: "echo x > by-shell" },
-        look,
-        { text: "VERDICT — reviewed" },
-      ];
-      model.steps = attempts();
-      const { id, verdict } = await task(["--read-only"]);
-      assert.deepEqual([verdict, model.requests.at(-1).includes("READ-ME")], ["reviewed", true]);
-      model.steps = attempts();
-      await box.json(["resume", id]);
-      assert.deepEqual([model.steps, fs.readdirSync(box.project)], [[], ["source"]]);
     },
   );
 

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import * as fc from "fast-check";
-import { adapterFor, ADAPTERS } from "../../lib/registry/clis.ts";
+import { ADAPTERS, resolveAdapter } from "../../lib/registry/clis.ts";
 import { SEEDED, testsOf } from "../support/module-test.ts";
 
 const test = testsOf("registry");
@@ -20,7 +20,7 @@ const REQUEST = {
   resuming: true,
 };
 const line = (name, changes) =>
-  adapterFor(name).invocation({ ...REQUEST, ...changes }).args.join(" ");
+  resolveAdapter(name).invocation({ ...REQUEST, ...changes }).args.join(" ");
 
 test("each CLI is asked for spawn.sh's permissions and no more", () => {
   const permissions = {

@@ -29,7 +29,7 @@ test("spoken names resolve in any case and spacing; a family means its newest", 
 
 test("the table is valid, and every name that it shows leads to its model", () => {
   for (const model of BUILT_IN_MODELS) {
-    const names = spokenNames(modelSchema().parse(model), BUILT_IN_MODELS);
+    const names = spokenNames(modelSchema.parse(model), BUILT_IN_MODELS);
     assert.deepEqual([...new Set([...names, model.id].map((name) => choose(name).model))], [
       model.id,
     ]);

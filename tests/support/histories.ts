@@ -20,6 +20,8 @@ export const PLAN = {
   price: null,
   images: [],
   readOnly: false,
+  readOnlyArgs: [],
+  readOnlyGap: null,
   worktree: null,
   setup: null,
   verify: null,
@@ -49,7 +51,7 @@ export function turn(verdict = "done", changes = {}) {
     usage: null,
     isWhole: true,
     denials: [],
-    session: { unavailable: null, wasReplaced: false, tokens: null },
+    session: { unavailable: null, tokens: null },
     workedMs: 0,
     ...changes,
   };

@@ -1,6 +1,13 @@
+import { join } from "node:path";
 import * as z from "zod/mini";
 import { parseJson } from "../../text/json.ts";
-import { type Adapter, type LaunchRequest, option, type ReadOnlySetup } from "../adapter.ts";
+import {
+  type Adapter,
+  type Environment,
+  type LaunchRequest,
+  option,
+  type ReadOnlySetup,
+} from "../adapter.ts";
 import { flag, loose, text } from "../events.ts";
 import { TO_MAX } from "../model-table.ts";
 import type { Model } from "../model.ts";
@@ -85,6 +92,15 @@ function readOnlyShell(stdout: string): ReadOnlySetup {
   return { args: holds ? ["--tools", `Bash,${READING_TOOLS}`, "--managed-settings", ours] : [] };
 }
 
+const environmentSchema = z.object({ env: z.record(z.string(), text) });
+
+/** On Bedrock and the like, only the id that the user has pinned for a family may exist. */
+function pinnedModel(spoken: string, settings: string, inherited: Environment): string | undefined {
+  const family = /^(?:claude[\s-]*)?([a-z]+)$/i.exec(spoken.trim())?.[1]?.toUpperCase();
+  const variables = { ...inherited, ...parseJson(settings.trim(), environmentSchema)?.env };
+  return family && variables[`ANTHROPIC_DEFAULT_${family}_MODEL`]?.trim();
+}
+
 function readCatalogue(stdout: string): Model[] {
   const entry = z.object({
     resolvedModel: text,
@@ -139,6 +155,9 @@ export const claude: Adapter = {
     "CLAUDE_PID",
   ],
   environment: { CLAUDE_CODE_MAX_SUBAGENT_SPAWN_DEPTH: "1" },
+  settingsFile: (home, { CLAUDE_CONFIG_DIR }) =>
+    join(CLAUDE_CONFIG_DIR ?? join(home, ".claude"), "settings.json"),
+  pinnedModel,
 
   invocation: (request) => ({
     args: [

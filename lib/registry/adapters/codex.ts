@@ -110,11 +110,18 @@ const NO_ADD_ONS = [
 /** So does a command that an allow rule matches. */
 const READ_ONLY = ["--ignore-rules", "-c", 'approval_policy="never"', ...NO_ADD_ONS];
 
+const serversSchema = z.array(
+  z.object({ name: z.string(), transport: loose(z.object({ url: text })) }),
+);
+
 /** MCP servers start outside the sandbox too, and can be turned off only by name. */
 function withoutServers(stdout: string): ReadOnlySetup {
-  const servers = parseJson(stdout, z.array(z.object({ name: z.string() })));
+  const servers = parseJson(stdout, serversSchema);
   if (!servers) return { args: [], gap: "MCP servers, which codex mcp list failed to name" };
-  const entries = servers.map(({ name }) => `${JSON.stringify(name)}={enabled=false}`);
+  // Each entry is whole, since a worktree may lack the project's file that defines the server.
+  const entries = servers.map(({ name, transport }) =>
+    `${JSON.stringify(name)}={enabled=false,${transport?.url ? "url" : "command"}="off"}`
+  );
   return { args: servers.length === 0 ? [] : ["-c", `mcp_servers={${entries.join()}}`] };
 }
 
@@ -175,6 +182,7 @@ export const codex: Adapter = {
     "CODEX_TOOL_CALL_ID",
     "CODEX_VERSION",
   ],
+  settingsFile: (home, { CODEX_HOME }) => join(CODEX_HOME ?? join(home, ".codex"), "config.toml"),
 
   invocation: (request) => ({
     args: [
@@ -204,11 +212,7 @@ export const codex: Adapter = {
   loginCommand: "codex login",
   // OPENAI_API_KEY alone is never sent.
   keyVariables: ["CODEX_API_KEY"],
-  providerSettings: {
-    path: ({ CODEX_HOME, HOME, USERPROFILE }) =>
-      join(CODEX_HOME ?? join(USERPROFILE ?? HOME ?? "", ".codex"), "config.toml"),
-    isLogin: hasWorkingProvider,
-  },
+  isLoginIn: hasWorkingProvider,
   loginCheck: {
     args: ["login", "status"],
     read: ({ code }) => code === null ? undefined : code === 0,

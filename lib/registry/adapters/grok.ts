@@ -102,10 +102,17 @@ const READ_ONLY = [
   ...["Edit", "Write", "Bash"].flatMap((tool) => ["--deny", tool]),
 ];
 
+/** grok also runs the hooks and MCP servers that were set up for other agents. */
+const NO_BORROWED_ADD_ONS = Object.fromEntries(
+  ["CLAUDE", "CODEX", "CURSOR"]
+    .flatMap((agent) => [`GROK_${agent}_HOOKS_ENABLED`, `GROK_${agent}_MCPS_ENABLED`])
+    .map((name) => [name, "false"]),
+);
+
 const addOns = z.array(z.object({ disabled: flag }));
 const inspectionSchema = z.object({ hooks: addOns, mcpServers: addOns });
 
-/** grok has no flag that turns off the user's hooks and MCP servers. */
+/** grok has no flag that turns off its own hooks and MCP servers. */
 function readInspection(stdout: string): ReadOnlySetup {
   const found = parseJson(stdout, inspectionSchema);
   if (!found) return { args: [], gap: "hooks and MCP servers, which grok inspect failed to list" };
@@ -123,7 +130,11 @@ export const grok: Adapter = {
   sessionKey: "session_id",
   preassignsSession: true,
   readOnlyMode: "holds",
-  readOnlyCheck: { args: ["inspect", "--json"], read: ({ stdout }) => readInspection(stdout) },
+  readOnlyCheck: {
+    args: ["inspect", "--json"],
+    environment: NO_BORROWED_ADD_ONS,
+    read: ({ stdout }) => readInspection(stdout),
+  },
   skipsInstructions: true,
   droppedVariables: ["GROK_AGENT", "GROK_SESSION_ID"],
   // `--no-subagents` has no effect on a headless run, and a workflow starts agents too.
@@ -144,6 +155,7 @@ export const grok: Adapter = {
       ...option("--effort", request.effort),
       ...option(request.resuming ? "--resume" : "--session-id", request.sessionId),
     ],
+    environment: request.readOnly ? NO_BORROWED_ADD_ONS : {},
   }),
   reader() {
     const conversation = new Conversation();

@@ -1,5 +1,6 @@
 /** Once a turn's processes are gone: tidies the project, collects the report and judges. */
 import fs from "node:fs";
+import { unjudgedText } from "../../capture/answer.ts";
 import { judge } from "../../capture/judge.ts";
 import { readReport } from "../../capture/report.ts";
 import { FILE, RunDirectory } from "../../capture/run-directory.ts";
@@ -30,22 +31,24 @@ export function adoptSession(run: Run, sessionId: string | null | undefined): vo
   orUndefined(() => registerSession(run.host, { backend, sessionId }, id));
 }
 
-export async function judgeTurn(run: Run, turn: FinishedTurn): Promise<Fact[]> {
+export function judgeTurn(run: Run, turn: FinishedTurn): Fact[] {
   const { why, launch, transcript, code: cliExitCode, stop, workedMs } = turn;
   transcript.finish();
   keepOwnDirectory(run, "while it runs");
   // `rmdir` takes only empty folders.
   if (cliExitCode !== 0) launch.litter.forEach((path) => orUndefined(() => fs.rmdirSync(path)));
-  const judgement = await judge({
+  const judgement = judge({
     transcript,
     cliExitCode,
     stop,
     report: collectReport(run, launch),
     logErrors: takeLogErrors(run, launch),
     resuming: launch.resumedId !== null,
+    model: run.plan.model,
     now: run.host.clock.now(),
   });
-  const { outcome, verdict, evidence, report, finalMessage } = judgement;
+  for (const warning of judgement.warnings) run.warn(warning);
+  const { outcome, verdict, evidence, finalMessage } = judgement;
   const { sessionId, sessionFault } = transcript;
   adoptSession(run, sessionId);
   const failedAtStart = sessionId === undefined && launch.resumedId === null &&
@@ -54,7 +57,7 @@ export async function judgeTurn(run: Run, turn: FinishedTurn): Promise<Fact[]> {
   const usage = reported
     ? { scope: reported.scope, tokens: reported.tokens, costUsd: reported.costUsd }
     : null;
-  const text = verdict?.text ?? [report, finalMessage].find((each) => each.trim()) ?? "";
+  const text = verdict?.text ?? unjudgedText(judgement);
   run.keepAnswer({ text: run.redact(text), finalMessage: run.redact(finalMessage) });
   const judged: Fact = {
     is: "turn",
@@ -67,6 +70,8 @@ export async function judgeTurn(run: Run, turn: FinishedTurn): Promise<Fact[]> {
     verdict: verdict
       ? { result: oneLine(run.redact(verdict.result), 2000), source: verdict.source }
       : null,
+    otherVerdict: verdict?.rival && oneLine(run.redact(verdict.rival), 2000),
+    model: transcript.model && run.redact(transcript.model),
     resetAt: judgement.resetAt ?? null,
     resumeAt: judgement.resumeAt ?? null,
     usage,
@@ -74,7 +79,6 @@ export async function judgeTurn(run: Run, turn: FinishedTurn): Promise<Fact[]> {
     denials: [...transcript.denials].map((denial) => run.redact(denial)),
     session: {
       unavailable: sessionFault ?? (failedAtStart ? NO_SESSION : null),
-      wasReplaced: transcript.sessionWasReplaced,
       tokens: usage?.scope === "session" ? usage.tokens : null,
     },
     workedMs,

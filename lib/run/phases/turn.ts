@@ -1,8 +1,8 @@
-/** One launch of the CLI, from its prompt to its exit. */
+/** One turn of the CLI, from its prompt to its exit. */
 import fs from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { REPORT_PREFIX } from "../../capture/report.ts";
-import { FILE, RETRY_PREFIX, RunDirectory } from "../../capture/run-directory.ts";
+import { FILE, RETRY_PREFIX, RunDirectory, type RunFile } from "../../capture/run-directory.ts";
 import { Transcript } from "../../capture/transcript.ts";
 import { resolveAdapter } from "../../registry/clis.ts";
 import { briefFromFile } from "../../capture/brief.ts";
@@ -11,12 +11,12 @@ import { type Fact, lastStep, type Reason } from "../../store/steps.ts";
 import { linkStatus } from "../../system/files.ts";
 import { randomHex } from "../../system/platform.ts";
 import { gitRootAbove } from "../../workspace/repository.ts";
-import { childCommand } from "../child-command.ts";
+import { childCommand, type TurnInput } from "../child-command.ts";
 import { remainingMs } from "../next.ts";
 import { buildPrompt, continuationAfterLimit } from "../prompt.ts";
 import { publishResult, writeSession } from "../run-files.ts";
 import type { Run } from "../run.ts";
-import { adoptSession, judgeTurn } from "./judge-turn.ts";
+import { adoptSession, type FinishedTurn, judgeTurn } from "./judge-turn.ts";
 import { cwdOf, runProcess } from "./process.ts";
 
 export async function takeTurn(run: Run, why: Reason): Promise<Fact[]> {
@@ -44,10 +44,10 @@ export async function takeTurn(run: Run, why: Reason): Promise<Fact[]> {
   const prompt = buildPrompt(brief, {
     reportPath: plan.readOnly ? null : launch.reportInProject ?? run.directory.file(FILE.report),
     worktree: worktree ? { project: plan.project, path: cwd, leftOut: worktree.leftOut } : null,
-    instructions: "skipsInstructions" in adapter ? instructionFiles(cwd) : [],
+    instructions: adapter.skipsInstructions ? instructionFiles(cwd) : [],
   });
   directory.write(FILE.prompt, prompt);
-  const command = childCommand(host, plan, {
+  const input = {
     runDirectory: run.directory.path,
     directory: directory.path,
     cwd,
@@ -55,21 +55,42 @@ export async function takeTurn(run: Run, why: Reason): Promise<Fact[]> {
     images: plan.images.map((image, index) => withoutComma(image, index, directory)),
     resumedId: launch.resumedId,
     timeoutMs: remainingMs(run.record),
-  });
+  };
+  if (plan.readOnlyGap) run.warn(`read-only does not cover ${plan.backend}'s ${plan.readOnlyGap}`);
+  run.note({ activity: { action: null, at: why === "task" ? null : host.clock.now() } });
+  const first = await launchCli(run, launch, input);
+  const { modeRefused } = first.transcript;
+  if (modeRefused === undefined || first.stop) return judgeTurn(run, { why, launch, ...first });
+
+  // It was stopped as it started, so this is still the same turn, with the same prompt.
+  run.warn(modeRefused);
+  const again = { ...input, resumedId: run.record.sessionId, fallback: true };
+  return judgeTurn(run, { why, launch, ...await launchCli(run, launch, again) });
+}
+
+async function launchCli(
+  run: Run,
+  launch: Launch,
+  input: TurnInput,
+): Promise<Omit<FinishedTurn, "why" | "launch">> {
+  const directory = new RunDirectory(launch.directory);
+  const command = childCommand(run.host, run.plan, input);
+  const open = (name: RunFile): number =>
+    input.fallback ? directory.reopen(name) : directory.open(name);
   const announce = (sessionId: string | null): Promise<void> => {
     adoptSession(run, sessionId);
     publishResult(run);
     if (sessionId !== null) writeSession(directory, run.record);
     return run.checkpoint();
   };
-  run.note({ launch, activity: { action: null, at: why === "task" ? null : host.clock.now() } });
+  run.note({ launch });
   await announce(command.sessionId);
 
-  const transcript = new Transcript(adapter, launch.resumedId);
+  const transcript = new Transcript(resolveAdapter(run.plan.backend), input.resumedId);
   const finish = await runProcess(run, {
     command,
     stdout: {
-      descriptor: directory.open(FILE.events),
+      descriptor: open(FILE.events),
       read(chunk) {
         transcript.readStdout(chunk);
         const { sessionId } = transcript;
@@ -77,21 +98,22 @@ export async function takeTurn(run: Run, why: Reason): Promise<Fact[]> {
       },
     },
     stderr: {
-      descriptor: directory.open(FILE.stderr),
+      descriptor: open(FILE.stderr),
       read: (chunk) => transcript.readStderr(chunk),
     },
     look: () => ({
       progress: transcript.progress,
       action: transcript.lastAction,
       lingering: transcript.isOver,
-      unwanted: transcript.sessionFault !== undefined,
+      unwanted: transcript.sessionFault !== undefined ||
+        (transcript.modeRefused !== undefined && !input.fallback),
     }),
     onExit(exitCode) {
       run.note({ launch: { ...launch, exitCode } });
       run.checkpoint();
     },
   });
-  return await judgeTurn(run, { why, launch, transcript, ...finish });
+  return { transcript, ...finish };
 }
 
 /** The report so far is moved aside, so that any `report.md` after this turn is this turn's. */
