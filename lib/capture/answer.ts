@@ -12,6 +12,9 @@ export interface Answer {
 
 /** Up to this length, a final message beside a report only says that the report is written. */
 const SIGN_OFF_LIMIT = 400;
+/** Unless it speaks of trouble, which may have come after the report was written. */
+const TROUBLE =
+  /\b(?:fail(?:s|ed|ure)?|broken?|blocked|cannot|could not|unable|however|but)\b|n['’]t\b/i;
 
 export function answerOf(transcript: Transcript, report: string): Answer & { warnings: string[] } {
   const { messages } = transcript;
@@ -22,7 +25,8 @@ export function answerOf(transcript: Transcript, report: string): Answer & { war
   let verdict: Answer["verdict"];
   if (reported) {
     const rival = said && !agree(said.result, reported.result) ? said.result : undefined;
-    const addsMore = messages.closing.length > Math.max(SIGN_OFF_LIMIT, report.length);
+    const addsMore = messages.closing.length > Math.max(SIGN_OFF_LIMIT, report.length) ||
+      TROUBLE.test(messages.closing);
     const text = appended(reported.text, "The final message", rival || addsMore ? lastWord : "");
     verdict = { ...reported, text, rival: rival ?? reported.rival, source: "report" };
   } else {

@@ -1,5 +1,4 @@
 /** Reads one verdict line as models really write it. */
-import { printable } from "../text/display.ts";
 
 export interface VerdictLine {
   /** What follows the word VERDICT. */
@@ -29,7 +28,7 @@ const VERDICT_LINE = new RegExp(
   "is",
 );
 const SEPARATOR = /^\s*(?:[:：=—–−→]+|-+>?(?=\s|$))?\s*/;
-const RULE = /^\s*[-=_*]*\s*$/;
+const RULE = /^[\s=_*-]*$/;
 /** An assignment, a field or a type, as in `verdict = run()` and `verdict: "pass",`. */
 const CODE = /^\s*(?:verdict\s*=|verdict:.*[,;{(]\s*$|VERDICT\s*=.*["'();])/;
 /** The prompt's own wording, repeated. */
@@ -37,7 +36,7 @@ const PLACEHOLDER = /^(?:NEEDS INPUT: )?<(?:result|question)>/;
 
 export function readVerdictLine(lines: string[], index: number): VerdictLine | undefined {
   const raw = lines[index] ?? "";
-  const match = VERDICT_LINE.exec(raw.includes("\x1b") ? printable(raw) : raw);
+  const match = VERDICT_LINE.exec(raw);
   if (!match || CODE.test(raw)) return undefined;
   const [line, marker = "", heading, outer = "", inner = "", label = "", word, rest = ""] = match;
   const emphasis = outer + inner;

@@ -1,4 +1,5 @@
 /** Finds a report's conclusion among all its lines that look like one. */
+import { printable } from "../text/display.ts";
 import { FENCE, readVerdictLine, type VerdictLine } from "./verdict-line.ts";
 
 export interface Verdict {
@@ -11,14 +12,14 @@ export interface Verdict {
 }
 
 /** How well a line can stand for the whole report. Among equals, the last one counts. */
-const RANK = { aside: 0, hedged: 1, plain: 2, asRequested: 3, final: 4 };
+const RANK = { aside: 0, hedged: 1, finding: 2, plain: 3, asRequested: 4, final: 5 };
 
 interface Candidate extends VerdictLine {
   index: number;
   rank: number;
 }
 
-const HEDGE = /first (?:sight|glance|impression)|preliminary|provisional|tentative|so far/i;
+const HEDGE = /first (?:sight|glance|impression)|preliminary|provisional|tentative/i;
 const INTRODUCES_QUOTATION =
   /\b(?:said|says|wrote|reads|printed|prints|output|quot\w+|example|previous|earlier)\b.*:\W*$/i;
 const HEADING = /^#{1,6}\s/;
@@ -29,25 +30,32 @@ const FINDING =
 export function findVerdict(report: string): Verdict | undefined {
   if (!/verdict/i.test(report)) return undefined;
   const lines = unwrapped(report.replace(/^\ufeff/, "").split(/\r\n|\r|\n/));
-  const candidates = candidatesIn(lines);
+  const candidates = candidatesIn(
+    lines.map((line) => line.includes("\x1b") ? printable(line) : line),
+  );
   const top = candidates.reduce((highest, { rank }) => Math.max(highest, rank), 0);
   const best = candidates.findLast(({ rank }) => rank === top);
   if (!best) return undefined;
   const disagrees = (other: Candidate): boolean => !agree(other.result, best.result);
   // Verdicts on single items do not add up to one.
   if (best.rank === RANK.aside && candidates.some(disagrees)) return undefined;
-  const rival = candidates.findLast((other) => other.rank >= RANK.plain && disagrees(other));
+  const rival = candidates.findLast((other) => mayConclude(other, best) && disagrees(other));
   const opens = lines.slice(0, best.index).every((line) => line.trim() === "");
   const body = opens ? lines.slice(best.last + 1) : ["", ...lines];
   return { result: best.result, text: [best.plain, ...body].join("\n"), rival: rival?.result };
+}
+
+function mayConclude({ rank, index, result }: Candidate, best: Candidate): boolean {
+  if (rank === RANK.hedged) return index > best.index;
+  return rank === RANK.finding ? STANCE.test(result) : rank >= RANK.plain;
 }
 
 /** The inside of a report that is one code fence from start to end, or is indented throughout. */
 function unwrapped(lines: string[]): string[] {
   const hasText = (line: string): boolean => line.trim() !== "";
   const [first, last] = [lines.findIndex(hasText), lines.findLastIndex(hasText)];
-  const marks = /^\s*(`{3,}|~{3,})\s*(?:markdown|md|text|txt|plaintext)?\s*$/i.exec(
-    lines[first] ?? "",
+  const marks = /^(`{3,}|~{3,}) ?(?:markdown|md|text|txt|plaintext)?$/i.exec(
+    lines[first]?.trim() ?? "",
   );
   if (marks && lines[last]?.trim() === marks[1]) {
     const inside = lines.slice(first + 1, last);
@@ -80,6 +88,9 @@ function candidatesIn(lines: string[]): Candidate[] {
     }
     if (/^[^\s>]/.test(line)) previous = line.slice(-200);
   }
+  // A single verdict under a finding may be the report's own, at its end; several are not.
+  const findings = candidates.filter(({ rank }) => rank === RANK.finding);
+  if (findings.length > 1) { for (const finding of findings) finding.rank = RANK.aside; }
   return candidates;
 }
 
@@ -95,7 +106,8 @@ function rankOf(
   if (/^(?: {4}|\t)/.test(line) || (isSetOff && isIntroduced)) return undefined;
   if (isIntroduced || found.marker.includes(">")) return RANK.aside;
   if (found.label) return RANK.final;
-  if (isSetOff || found.marker || (isInFinding && !found.isHeading)) return RANK.aside;
+  if (isSetOff || found.marker) return RANK.aside;
+  if (isInFinding && !found.isHeading) return RANK.finding;
   if (HEDGE.test(found.result)) return RANK.hedged;
   return found.inCapitals ? RANK.asRequested : RANK.plain;
 }
@@ -108,8 +120,11 @@ const STANCE = new RegExp(
   "i",
 );
 
+const COMPARED_LENGTH = 300;
+
 /** Whether two verdicts say the same. Where that is unclear they do not, so that both are shown. */
 export function agree(a: string, b: string): boolean {
+  [a, b] = [a.slice(0, COMPARED_LENGTH), b.slice(0, COMPARED_LENGTH)];
   const stanceOf = (text: string): number | undefined =>
     STANCE.exec(text)?.slice(1).findIndex(Boolean);
   const [first, second] = [stanceOf(a), stanceOf(b)];

@@ -63,7 +63,9 @@ test("a report and a final message that disagree are both shown", () => {
   assert.match(verdict.text, /^VERDICT — all tests pass\n[^]*VERDICT — FAILED\nWhy\./);
   const agreed = judged("claude", claude.finish("Verdict: DONE"), { report });
   assert.deepEqual([agreed.verdict.text, agreed.warnings], [report, []]);
-  assert.ok(judged("claude", claude.finish(REVIEW), { report }).verdict.text.includes("A race"));
+  for (const more of [REVIEW, "One test failed."]) {
+    assert.ok(judged("claude", claude.finish(more), { report }).verdict.text.includes(more.trim()));
+  }
 });
 
 test("muse's glued replies are told apart by their deltas", () => {
