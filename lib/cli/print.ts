@@ -1,9 +1,21 @@
 /** Results go to stdout and progress to stderr. A reader that has gone away is no error. */
+import type { Buffer } from "node:buffer";
+import process from "node:process";
 import { orUndefined } from "../errors.ts";
+import { printable } from "../text/display.ts";
 import { formatJson } from "../text/json.ts";
 
 export function print(text: string): void {
   orUndefined(() => console.log("%s", text));
+}
+
+/** A pipe or a file gets the exact bytes. A terminal gets no escape that they may hold. */
+export function printBytes(bytes: Buffer): Promise<void> {
+  const { stdout } = process;
+  const output = stdout.isTTY ? printable(bytes.toString()) : bytes;
+  return new Promise((resolve) =>
+    stdout.on("error", () => resolve()).write(output, () => resolve())
+  );
 }
 
 export function printProgress(text: string): void {

@@ -1,31 +1,55 @@
-import { CommandError } from "../errors.ts";
-import { noteDelivery } from "../run/amend.ts";
-import { recoverIfCut } from "../run/recover.ts";
-import { statePath } from "../store/home.ts";
-import { findRecord } from "../store/lookup.ts";
-import { checkWritable, loadRecords } from "../store/records.ts";
+import { orUndefined } from "../errors.ts";
 import type { Host } from "../system/host.ts";
-import { suggestedCommand } from "../system/self.ts";
-import { applyWork } from "../workspace/apply.ts";
+import { withForwardSlashes } from "../system/platform.ts";
+import { someOf } from "../text/display.ts";
+import { readLedger } from "../workspace/ledger.ts";
+import { sortedText } from "../workspace/paths.ts";
+import { SavedWork } from "../workspace/saved-work.ts";
+import { freeSpace } from "../workspace/upkeep.ts";
 import { Worktree } from "../workspace/worktree.ts";
+import { deliver, type Delivery, type Scene } from "./deliver.ts";
+import { sharesWork, shelfOf } from "./work.ts";
 
-/** Brings a worktree's work into the project, and returns the paths that it changed. */
-export async function apply(host: Host, run: string): Promise<string[]> {
-  const { id, worktree } = findRecord(host, run).plan;
-  if (!worktree || worktree.throwaway) {
-    const why = worktree ? "was read-only" : "worked in the project itself, not in a worktree";
-    throw new CommandError(`nothing to apply: run ${id} ${why}`);
-  }
-  checkWritable(host, id);
-  const { records } = loadRecords(host, ({ plan }) => plan.worktree?.id === worktree.id);
-  const sharing = await Promise.all(records.map((record) => recoverIfCut(host, record)));
-  const live = sharing.find(({ record }) => record.phase.is !== "ended");
-  if (live) {
-    const wait = suggestedCommand("wait", live.record.plan.id);
-    throw new CommandError(`nothing was applied: the worktree is in use; first: ${wait}`);
-  }
-  const copy = Worktree.open(statePath(host, "worktrees", worktree.id));
-  const paths = copy ? await applyWork(copy) : [];
-  for (const { record } of sharing) noteDelivery(host, record, false);
-  return paths;
+/** Merges a run's work into the project. With `merge`, conflicts are marked and not refused. */
+export function apply(host: Host, run: string, { merge = false } = {}): Promise<Delivery> {
+  return deliver(host, run, {
+    action: "apply",
+    merge,
+    async afterwards(scene) {
+      const { held } = scene;
+      // The next resume or discard deals with whatever could not be freed.
+      if (held instanceof Worktree && held.isIntact) await freeSpace(held).catch(() => {});
+      return [...failedCheck(scene), ...appliedRivals(host, scene), ...leftBehind(scene)];
+    },
+  });
+}
+
+function failedCheck({ record, records }: Scene): string[] {
+  const checked = records.filter(sharesWork(record)).find(({ result }) => result.verify);
+  const verify = checked?.result.verify;
+  if (!verify || verify.exit_code === 0) return [];
+  const ending = verify.exit_code === null ? "was stopped" : `failed (exit ${verify.exit_code})`;
+  return [`the check of run ${checked.plan.id} ${ending}: ${verify.command}`];
+}
+
+function appliedRivals(host: Host, { record, records }: Scene): string[] {
+  const shares = sharesWork(record);
+  const calls = new Set(records.filter(shares).flatMap(({ plan }) => plan.callId ?? []));
+  return records
+    .filter((other) => other.plan.worktree && calls.has(other.plan.callId ?? "") && !shares(other))
+    .filter((rival) => {
+      const work = orUndefined(() => SavedWork.open(shelfOf(host, rival).folder, host.env));
+      return work && readLedger(work).snapshot > 0;
+    })
+    .map(({ plan }) => `run ${plan.id}, a rival from the same call, is already applied`);
+}
+
+function leftBehind({ held }: Scene): string[] {
+  if (!(held instanceof Worktree)) return [];
+  const path = withForwardSlashes(held.path);
+  if (!held.isIntact) return [`the worktree ${path} is gone, so this is its work as last saved`];
+  const { ignoredNames, commits } = held.state;
+  return Object.entries({ "ignored files": sortedText(ignoredNames), "commits": commits })
+    .filter(([, items]) => items.length > 0)
+    .map(([kind, items]) => `not applied, and kept in ${path}: ${kind} ${someOf(items, 10)}`);
 }

@@ -1,19 +1,24 @@
 /** Deletes old, finished runs. Every path that it deletes is made from an id, never read. */
 import fs from "node:fs";
 import { dirname } from "node:path";
+import { messageOf } from "../errors.ts";
 import { recoverIfCut } from "../run/recover.ts";
 import { statePath } from "../store/home.ts";
 import type { RunRecord } from "../store/record.ts";
-import { checkWritable, loadRecords, type Unread } from "../store/records.ts";
+import { checkWritable, hasRecord, loadRecords, type Unread } from "../store/records.ts";
 import { forgetSession, type SessionKey } from "../store/sessions.ts";
 import { remove } from "../system/files.ts";
 import type { Host } from "../system/host.ts";
-import { removeWorktree, Worktree } from "../workspace/worktree.ts";
+import { type ReasonToKeep, reasonToKeep } from "../workspace/keeping.ts";
+import { gitRootAbove } from "../workspace/repository.ts";
+import { shelfOf } from "./work.ts";
 
 export interface Cleaning extends Unread {
   removed: number;
-  /** Runs that are old enough, but whose work was never applied. */
-  unapplied: string[];
+  /** Runs that are old enough, but hold the only copy of something. */
+  kept: Record<Exclude<ReasonToKeep, "inUse">, string[]>;
+  /** Runs whose work could not be read or deleted. They stay, and stop no other. */
+  failed: { id: string; reason: string }[];
 }
 
 export async function clean(host: Host, olderThanMs: number): Promise<Cleaning> {
@@ -23,31 +28,61 @@ export async function clean(host: Host, olderThanMs: number): Promise<Cleaning> 
   for (const record of stored) records.push((await recoverIfCut(host, record)).record);
   const cutoff = host.clock.now() - olderThanMs;
   const isOld = ({ result }: RunRecord): boolean => Date.parse(result.ended_at ?? "") <= cutoff;
-  const needed = new Set(
-    records.filter((each) => !isOld(each)).map(({ plan }) => plan.worktree?.id),
-  );
+  const old = new Set(records.filter(isOld).map(({ plan }) => plan.id));
+  const needed = new Set(records.filter((each) => !isOld(each)).map(workIdOf));
+  const entered = new Set(records.filter(({ result }) => result.worktree).map(workIdOf));
   const guarded = foldersHoldingNamedRuns(records);
 
-  const cleaning: Cleaning = { removed: 0, unapplied: [], ...unread };
+  const kept = { unapplied: [], leftBehind: [], thrownAway: [] };
+  const cleaning: Cleaning = { removed: 0, kept, failed: [], ...unread };
   const sessions = new Map<string, SessionKey>();
-  for (const { plan, sessionId } of records.filter(isOld)) {
-    if (plan.worktree && !needed.has(plan.worktree.id)) {
-      const folder = statePath(host, "worktrees", plan.worktree.id);
-      if (!plan.worktree.throwaway && await hasUnappliedWork(folder)) {
-        cleaning.unapplied.push(plan.id);
-        continue;
+  // A resume may have begun since the records were read.
+  const isInUse = (id: string): boolean => !old.has(id) && hasRecord(host, id);
+  const fates = new Map<string, Promise<ReasonToKeep | undefined>>();
+  for (const record of records.filter(isOld)) {
+    const { plan, sessionId } = record;
+    const workId = workIdOf(record);
+    try {
+      if (!needed.has(workId) && !fates.has(workId)) {
+        fates.set(workId, removeWork(host, record, entered.has(workId), isInUse));
       }
-      removeWorktree(folder);
+      const reason = await fates.get(workId);
+      if (reason && reason !== "inUse") cleaning.kept[reason].push(plan.id);
+      // The record of a directory that the user named guards its session for as long as it exists.
+      if (reason || guarded.has(plan.directory)) continue;
+      remove(statePath(host, "runs", plan.id));
+      remove(statePath(host, "records", plan.id));
+    } catch (error) {
+      cleaning.failed.push({ id: plan.id, reason: messageOf(error) });
+      continue;
     }
-    // The record of a directory that the user named guards its session for as long as it exists.
-    if (guarded.has(plan.directory)) continue;
-    remove(statePath(host, "runs", plan.id));
-    remove(statePath(host, "records", plan.id));
     if (sessionId !== null) sessions.set(sessionId, { backend: plan.backend, sessionId });
     cleaning.removed++;
   }
   for (const session of sessions.values()) forgetSession(host, session);
   return cleaning;
+}
+
+function workIdOf({ plan }: RunRecord): string {
+  return plan.worktree?.id ?? plan.id;
+}
+
+/** Deletes a run's worktree or snapshots, unless there is a reason to keep them. */
+async function removeWork(
+  host: Host,
+  record: RunRecord,
+  wasEntered: boolean,
+  isInUse: (id: string) => boolean,
+): Promise<ReasonToKeep | undefined> {
+  const { project, readOnly } = record.plan;
+  const shelf = shelfOf(host, record);
+  remove(shelf.watchFolder);
+  if (readOnly || shelf.isEmpty || !(shelf.hasState || wasEntered)) return void shelf.remove();
+  return await shelf.journalOf(gitRootAbove(project) ?? project).exclusively(async () => {
+    const reason = await reasonToKeep(shelf, isInUse);
+    if (!reason) shelf.remove();
+    return reason;
+  });
 }
 
 /** Each directory that `--run` named and that still exists, and the folders above it. */
@@ -58,15 +93,4 @@ function foldersHoldingNamedRuns(records: RunRecord[]): Set<string> {
     for (let path = directory; !folders.has(path); path = dirname(path)) folders.add(path);
   }
   return folders;
-}
-
-/** In doubt, yes. */
-async function hasUnappliedWork(folder: string): Promise<boolean> {
-  try {
-    const worktree = Worktree.open(folder);
-    await worktree?.saveWork();
-    return worktree?.hasUnappliedWork ?? false;
-  } catch {
-    return true;
-  }
 }

@@ -23,7 +23,7 @@ import type { Host } from "../system/host.ts";
 import { quoted } from "../text/display.ts";
 import { redact, secretsIn } from "../text/secrets.ts";
 import { gitRootAbove } from "../workspace/repository.ts";
-import { treePath } from "../workspace/worktree.ts";
+import { treePath } from "../workspace/worktree-state.ts";
 import type { Caller } from "./caller.ts";
 import { launch } from "./launch.ts";
 import { sessionOfRun } from "./resume.ts";

@@ -133,7 +133,7 @@ function ownDirectory(host: Host, id: string): string {
 }
 
 async function worktreeFor(
-  _host: Host,
+  host: Host,
   { session, project, options: { worktree, model: models = [] } }: Request,
   needsCopy: boolean,
   readOnly: boolean,
@@ -142,7 +142,7 @@ async function worktreeFor(
   if (session?.worktree) return session.worktree;
   const isRequired = worktree || (models.length > 1 && !readOnly);
   if (!isRequired && !needsCopy) return null;
-  const repository = await findRepository(project).catch((error) => {
+  const repository = await findRepository(project, host.env).catch((error) => {
     throw new Refusal(messageOf(error));
   });
   if (!repository) {

@@ -19,9 +19,10 @@ import { failure, stopFact, type StopRequest } from "./stops.ts";
 import { toResult } from "./to-result.ts";
 
 export function siteOf(host: Host, state: RunState): Site {
-  const { id: runId, project, readOnly, worktree } = state.plan;
+  const { id: runId, project, readOnly, worktree, setup } = state.plan;
   const runDirectory = directoryOf(state);
-  return { env: host.env, home: homeOf(host), runId, runDirectory, project, readOnly, worktree };
+  const [home, hasSetup] = [homeOf(host), setup !== null];
+  return { env: host.env, home, runId, runDirectory, project, readOnly, worktree, hasSetup };
 }
 
 /** A run in the hands of the one process that may change it. */

@@ -1,15 +1,13 @@
 /**
- * Who drives a run. Its supervisor holds a named pipe open, the lifeline, which the kernel closes
- * however it dies; unlike a pid or a heartbeat, that survives pid reuse, sleep and sandboxes.
- * Whoever takes a run over creates the file of the next term, and only one can create it.
+ * Who drives a run. Its supervisor holds the run's lifeline. Whoever takes a run over creates the
+ * file of the next term, and only one can create it.
  */
-import { spawnSync } from "node:child_process";
 import fs from "node:fs";
-import process from "node:process";
-import { hasCode, orUndefined } from "../errors.ts";
+import { hasCode } from "../errors.ts";
 import { linkStatus } from "../system/files.ts";
 import type { Host } from "../system/host.ts";
-import { isWindows, SYSTEM_ENVIRONMENT } from "../system/platform.ts";
+import { createLifeline, holdLifeline, isHeld, processExists } from "../system/lifeline.ts";
+import { isWindows } from "../system/platform.ts";
 import { listProcesses } from "../system/process-table.ts";
 import { statePath } from "./home.ts";
 import type { RunRecord } from "./record.ts";
@@ -34,21 +32,15 @@ function termFile(host: Host, id: string, term: number): string {
   return statePath(host, "records", id, `term-${term}`);
 }
 
-function holdLifeline(host: Host, id: string): number | undefined {
-  return orUndefined(() => fs.openSync(lifelineFile(host, id), fs.constants.O_RDWR));
-}
-
 /** For a new run. */
 export function beginCustody(host: Host, id: string): Custody {
-  const options = { env: SYSTEM_ENVIRONMENT, stdio: "ignore" } as const;
-  if (!isWindows) spawnSync("mkfifo", [lifelineFile(host, id)], options);
-  return { term: 0, lifeline: holdLifeline(host, id) };
+  return { term: 0, lifeline: createLifeline(lifelineFile(host, id)) };
 }
 
 /** `undefined` if someone else has taken the run since `lastTerm`. */
 export function takeCustody(host: Host, id: string, lastTerm: number): Custody | undefined {
   // The lifeline comes first, so that whoever sees the new term also sees that it is held.
-  const custody = { term: lastTerm + 1, lifeline: holdLifeline(host, id) };
+  const custody = { term: lastTerm + 1, lifeline: holdLifeline(lifelineFile(host, id)) };
   try {
     fs.writeFileSync(termFile(host, id, custody.term), "", { flag: "wx" });
     return custody;
@@ -77,25 +69,12 @@ export async function inspect(host: Host, seen: RunRecord): Promise<Inspection> 
   let { term } = seen.supervisor;
   if (seen.phase.is === "ended") return { record: seen, isUnwatched: false, term };
   while (fs.existsSync(termFile(host, id, term + 1))) term++;
-  const isWatched = isHeld(host, id) ?? await showsLife(host, loadRecord(host, id) ?? seen, term);
+  const isWatched = isHeld(lifelineFile(host, id)) ??
+    await showsLife(host, loadRecord(host, id) ?? seen, term);
   // It may have ended, or changed hands, in the meantime.
   const record = loadRecord(host, id) ?? seen;
   const isUnwatched = !isWatched && record.phase.is !== "ended" && record.supervisor.term <= term;
   return { record, isUnwatched, term };
-}
-
-/** An empty pipe reads as "try again" while anyone holds it, and as its end otherwise. */
-function isHeld(host: Host, id: string): boolean | undefined {
-  const flags = fs.constants.O_RDONLY | fs.constants.O_NONBLOCK;
-  const descriptor = orUndefined(() => fs.openSync(lifelineFile(host, id), flags));
-  if (descriptor === undefined) return undefined;
-  try {
-    return fs.readSync(descriptor, new Uint8Array(4096), 0, 4096, null) > 0;
-  } catch (error) {
-    return hasCode(error, "EAGAIN", "EWOULDBLOCK") || undefined;
-  } finally {
-    fs.closeSync(descriptor);
-  }
 }
 
 /** Without a lifeline: a fresh claim, a fresh heartbeat, or the very same process. */
@@ -105,7 +84,7 @@ async function showsLife(host: Host, record: RunRecord, term: number): Promise<b
     return Date.now() - (linkStatus(termFile(host, plan.id, term))?.mtimeMs ?? 0) < SILENCE_MS;
   }
   // Windows shows every pid to everyone; elsewhere a sandbox may hide it.
-  if (isWindows && !exists(supervisor.pid)) return false;
+  if (isWindows && !processExists(supervisor.pid)) return false;
   if (Date.now() - supervisor.seenAt < SILENCE_MS) return true;
   return supervisor.start !== null && supervisor.start === await startOf(supervisor.pid);
 }
@@ -113,12 +92,4 @@ async function showsLife(host: Host, record: RunRecord, term: number): Promise<b
 export async function startOf(pid: number): Promise<string | null> {
   const rows = await listProcesses("no mark").catch(() => []);
   return rows.find((row) => row.pid === pid)?.start ?? null;
-}
-
-function exists(pid: number): boolean {
-  try {
-    return process.kill(pid, 0);
-  } catch (error) {
-    return hasCode(error, "EPERM");
-  }
 }

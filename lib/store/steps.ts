@@ -1,7 +1,7 @@
 /** A run's history is a list of these. Their texts are masked before they are stored. */
 import * as z from "zod/mini";
 import { endOutcomeSchema, leftoverSchema, resultSchema } from "../capture/result.ts";
-import { placeSchema, workSchema } from "../workspace/workspace.ts";
+import { placeSchema, workSchema } from "../workspace/outline.ts";
 import { tokensSchema } from "./plan.ts";
 
 const text = z.nullable(z.string());

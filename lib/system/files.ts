@@ -27,9 +27,21 @@ export function makePrivateFolder(path: string): void {
   fs.mkdirSync(path, { recursive: true, mode: 0o700 });
 }
 
-/** Removes a file or a whole folder, without following links. */
+/** Removes a file or a whole folder, read-only ones too, without following links. */
 export function remove(path: string): void {
-  fs.rmSync(path, { recursive: true, force: true, maxRetries: 5 });
+  const options = { recursive: true, force: true, maxRetries: 5 };
+  try {
+    fs.rmSync(path, options);
+  } catch {
+    unlockFolders(path);
+    fs.rmSync(path, options);
+  }
+}
+
+function unlockFolders(path: string): void {
+  if (!linkStatus(path)?.isDirectory()) return;
+  orUndefined(() => fs.chmodSync(path, 0o700));
+  for (const name of namesIn(path)) unlockFolders(join(path, name));
 }
 
 /** For files that no child can reach; empty if the file cannot be read. */
@@ -59,7 +71,7 @@ export function writeAtomically(path: string, content: string | Uint8Array): voi
 }
 
 /** Windows refuses a rename while a reader or a virus scanner has the target open. */
-function renamePatiently(from: string, to: string): void {
+export function renamePatiently(from: string, to: string): void {
   for (let tries = 1;; tries++) {
     try {
       return fs.renameSync(from, to);

@@ -1,71 +1,104 @@
 /** Runs git. A repository's config can name programs, so callers choose whose config applies. */
 import type { Buffer } from "node:buffer";
 import fs from "node:fs";
-import process from "node:process";
-import { once } from "../once.ts";
 import { findProgram } from "../system/find-program.ts";
-import { runTool } from "../system/launch.ts";
-import type { Environment } from "../system/platform.ts";
-import { lastLines } from "../text/display.ts";
+import { type Finished, runTool } from "../system/launch.ts";
+import { type Environment, variable } from "../system/platform.ts";
+import { oneLine } from "../text/display.ts";
 import { MINUTE } from "../text/duration.ts";
 
 /** A pipe planted as `.gitignore` would block a listing for ever. */
-const LIST_TIMEOUT_MS = MINUTE;
-/** Enough to hash a huge tree. */
-const TIMEOUT_MS = 5 * MINUTE;
+const LIST_TIMEOUT_MS = 2 * MINUTE;
+const LISTINGS = ["ls-files", "rev-list", "rev-parse", "config", "check-ignore"];
+/** Enough to hash or check out a huge tree. */
+const TIMEOUT_MS = 20 * MINUTE;
 const NO_PROGRAMS = ["core.fsmonitor=false", "core.hooksPath=/dev/null", "gc.auto=0"];
 
-/** Found once, before a child could put another one on the PATH. */
-export const findGit = once(() => findProgram("git"));
+const foundOnPath = new Map<string | undefined, string | undefined>();
 
-/** A caller inside a git hook has GIT_DIR and GIT_INDEX_FILE set for another repository. */
-const baseEnvironment = once((): Environment => ({
-  ...Object.fromEntries(
-    Object.entries(process.env).filter(([name]) => !/^GIT_(?!CONFIG_|EXEC_PATH)/i.test(name)),
-  ),
-  LC_ALL: "C",
-  GIT_OPTIONAL_LOCKS: "0",
-  GIT_NO_LAZY_FETCH: "1",
-  GIT_TERMINAL_PROMPT: "0",
-}));
+/** Found once for each PATH, before a child could put another one there. */
+export function findGit(env: Environment): string | undefined {
+  const path = variable(env, "PATH");
+  if (!foundOnPath.get(path)) foundOnPath.set(path, findProgram("git", env));
+  return foundOnPath.get(path);
+}
 
-export class GitError extends Error {
-  constructor(action: string, readonly stderr: string) {
-    super(`git ${action} failed: ${lastLines(stderr, 3) || "no answer in time"}`);
+class GitError extends Error {
+  constructor(action: string, { code, stderr }: Finished) {
+    const lines = stderr.split("\n").filter(Boolean);
+    const isFull = /No space left|quota exceeded|unable to write|out of disk/i.test(stderr);
+    const reason = lines.find((line) => /^(fatal|error):/.test(line)) ?? lines.at(-1) ??
+      (code === null ? "no answer in time" : `exit code ${code}`);
+    const words = oneLine(reason.replace(/^(fatal|error): /, ""), 400);
+    super(`git ${action} failed: ${words}${isFull ? " (most likely the disk is full)" : ""}`);
   }
 }
 
+type Input = string | Uint8Array;
+
 export class Git {
-  constructor(
+  private constructor(
     readonly cwd: string,
-    private readonly environment: Environment = {},
-    private readonly settings: readonly string[] = [],
+    private readonly env: Environment,
+    private readonly settings: readonly string[],
   ) {}
 
-  /** The same git with more variables, and perhaps in another directory. */
-  with(environment: Environment, cwd = this.cwd): Git {
-    return new Git(cwd, { ...this.environment, ...environment }, this.settings);
+  /** With the config of the user and of the repository at `cwd`: only for commands that read. */
+  static at(cwd: string, env: Environment): Git {
+    // A caller inside a git hook has GIT_DIR and GIT_INDEX_FILE set for another repository.
+    const inherited = Object.entries(env)
+      .filter(([name]) => !/^GIT_(?!CONFIG_|EXEC_PATH)/i.test(name));
+    return new Git(cwd, {
+      ...Object.fromEntries(inherited),
+      LC_ALL: "C",
+      GIT_OPTIONAL_LOCKS: "0",
+      GIT_NO_LAZY_FETCH: "1",
+      GIT_ALLOW_PROTOCOL: "none",
+      GIT_TERMINAL_PROMPT: "0",
+    }, []);
   }
 
-  async run(args: string[], input?: string | Uint8Array): Promise<Buffer> {
-    const program = findGit();
+  /** The same git with more variables and settings. */
+  with(env: Environment, settings: readonly string[] = []): Git {
+    return new Git(this.cwd, { ...this.env, ...env }, [...this.settings, ...settings]);
+  }
+
+  /** The same git directory, with the files of another folder. */
+  on(workTree: string): Git {
+    return new Git(workTree, { ...this.env, GIT_WORK_TREE: workTree }, this.settings);
+  }
+
+  /** Throws unless the exit code is at most `highestCode`. */
+  async finish(args: string[], input?: Input, highestCode = 0): Promise<Finished> {
+    const { cwd, env } = this;
+    const [action = ""] = args;
+    const program = findGit(env);
     if (program === undefined) throw new Error("git is not installed");
-    if (!fs.existsSync(this.cwd)) throw new Error(`${this.cwd} is gone`);
+    if (!fs.existsSync(cwd)) throw new Error(`${cwd} is gone`);
     const settings = [...this.settings, ...NO_PROGRAMS].flatMap((setting) => ["-c", setting]);
-    const env = { ...baseEnvironment(), ...this.environment };
-    const command = { program, args: [...settings, ...args], cwd: this.cwd, env, input };
-    const timeoutMs = args[0] === "ls-files" ? LIST_TIMEOUT_MS : TIMEOUT_MS;
-    const { code, stdout, stderr } = await runTool(command, timeoutMs);
-    if (code !== 0) throw new GitError(args[0] ?? "", stderr);
-    return stdout;
+    const finished = await runTool(
+      { program, args: [...settings, ...args], cwd, env, input },
+      LISTINGS.includes(action) ? LIST_TIMEOUT_MS : TIMEOUT_MS,
+    );
+    if (finished.code === null || finished.code > highestCode) throw new GitError(action, finished);
+    return finished;
   }
 
-  async line(args: string[], input?: string): Promise<string> {
+  async run(args: string[], input?: Input): Promise<Buffer> {
+    return (await this.finish(args, input)).stdout;
+  }
+
+  async line(args: string[], input?: Input): Promise<string> {
     return (await this.run(args, input)).toString().trim();
   }
 
-  /** For commands given `-z`. Latin-1 keeps the bytes of names that go back to git. */
-  async list(args: string[], encoding: "utf8" | "latin1" = "utf8"): Promise<string[]> {
-    return (await this.run(args)).toString(encoding).split("\0").slice(0, -1);
+  /** For commands given `-z`. */
+  async list(args: string[], input?: Input): Promise<string[]> {
+    return recordsOf(await this.run(args, input));
   }
+}
+
+/** Latin-1 keeps the bytes of names. */
+export function recordsOf(output: Buffer): string[] {
+  return output.toString("latin1").split("\0").slice(0, -1);
 }

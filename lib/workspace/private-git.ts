@@ -1,84 +1,126 @@
 /**
- * Git directories of our own, pointed at someone else's files. They borrow the repository's
- * objects but not its config, hooks, index or refs, so nothing planted there runs and nothing
- * there changes.
+ * Git directories of our own, pointed at someone else's files. They have none of the repository's
+ * config, hooks or refs, so nothing planted there runs and nothing there changes.
  */
-import type { Buffer } from "node:buffer";
 import fs from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { REPORT_PREFIX } from "../capture/report.ts";
-import { makePrivateFolder, namesIn, readRegularFile, remove } from "../system/files.ts";
-import { withForwardSlashes } from "../system/platform.ts";
+import { hasCode } from "../errors.ts";
+import {
+  linkStatus,
+  makePrivateFolder,
+  namesIn,
+  readRegularFile,
+  remove,
+} from "../system/files.ts";
+import { type Environment, withForwardSlashes } from "../system/platform.ts";
 import { Git } from "./git.ts";
 import type { Repository } from "./repository.ts";
 
+/** How the name begins of the folder in which files wait to be moved into a project. */
+export const STAGING_PREFIX = ".harness-subagent-staging-";
+
 export const UNTRACKED = ["ls-files", "-z", "--others", "--exclude-standard"];
 
-/** Files from a repository's git directory, held in memory where no child can change them. */
-export type Frozen = Map<string, { bytes: Buffer; modified: Date }>;
+const OWN_SETTINGS = [
+  "core.longpaths=true",
+  "core.quotepath=off",
+  "core.splitIndex=false",
+  "core.untrackedCache=false",
+  "core.safecrlf=false",
+  "core.compression=1",
+];
 
-function freeze(folder: string, names: string[]): Frozen {
-  return new Map(names.flatMap((name) => {
-    const path = join(folder, name);
-    const file = readRegularFile(path, Infinity);
-    if (file.state !== "read") return [];
-    return [[name, { bytes: file.bytes, modified: fs.statSync(path).mtime }]];
-  }));
+function configFor(objectFormat: string): string {
+  return objectFormat === "sha256"
+    ? "[core]\nrepositoryformatversion = 1\n[extensions]\nobjectformat = sha256\n"
+    : "";
 }
 
-export function freezeIndex({ gitDirectory }: Repository): Frozen {
-  const isIndex = (name: string): boolean => name === "index" || name.startsWith("sharedindex.");
-  return freeze(gitDirectory, namesIn(gitDirectory).filter(isIndex));
-}
-
-export function thaw(frozen: Frozen, gitDirectory: string): void {
-  for (const [name, { bytes, modified }] of frozen) {
-    fs.writeFileSync(join(gitDirectory, name), bytes);
-    // git rereads files as new as the index, whose edits a time stamp alone would miss.
-    fs.utimesSync(join(gitDirectory, name), modified, modified);
+/** `lenders` are folders of objects that it may read. */
+export function createGitDirectory(path: string, objectFormat: string, lenders: string[]): void {
+  for (const folder of ["refs", "info", "objects/info", "objects/pack"]) {
+    makePrivateFolder(join(path, folder));
   }
-}
-
-export function createGitDirectory(path: string, repository: Repository): void {
-  const { commonDirectory, objectFormat } = repository;
-  for (const folder of ["refs", "info", "objects/info"]) makePrivateFolder(join(path, folder));
-  const excludes = freeze(commonDirectory, ["info/exclude"]).get("info/exclude")?.bytes ?? "";
   const files = {
     "HEAD": "ref: refs/heads/none\n",
-    "config": objectFormat === "sha256"
-      ? "[core]\nrepositoryformatversion = 1\n[extensions]\nobjectformat = sha256\n"
-      : "",
-    "objects/info/alternates": `${withForwardSlashes(join(commonDirectory, "objects"))}\n`,
-    "info/exclude": `${excludes}\n${REPORT_PREFIX}*\n`,
+    "config": configFor(objectFormat),
+    "objects/info/alternates": lenders.map((folder) => `${withForwardSlashes(folder)}\n`).join(""),
   };
   for (const [name, text] of Object.entries(files)) fs.writeFileSync(join(path, name), text);
 }
 
-export function privateGit(gitDirectory: string, workTree: string, settings: string[]): Git {
-  const environment = {
-    GIT_DIR: gitDirectory,
-    GIT_WORK_TREE: workTree,
-    GIT_CONFIG_NOSYSTEM: "1",
-    GIT_CONFIG_GLOBAL: join(gitDirectory, "no-config"),
-    GIT_CONFIG_COUNT: "0",
-    GIT_CONFIG_PARAMETERS: "",
-  };
-  return new Git(workTree, environment, [...settings, "core.longpaths=true", "core.quotepath=off"]);
+/** A git directory that sees the repository's files as the repository does now, for good. */
+export function freeze(repository: Repository, path: string, lenders: string[] = []): void {
+  const { commonDirectory, gitDirectory, objectFormat, head } = repository;
+  createGitDirectory(path, objectFormat, [...lenders, join(commonDirectory, "objects")]);
+  for (const name of ["info/exclude", "info/attributes", "shallow"]) {
+    const source = join(commonDirectory, name);
+    if (fs.statSync(source, { throwIfNoEntry: false })?.isFile()) {
+      fs.writeFileSync(join(path, name), fs.readFileSync(source));
+    }
+  }
+  fs.appendFileSync(join(path, "info/exclude"), `\n${REPORT_PREFIX}*\n${STAGING_PREFIX}*\n`);
+  if (head) fs.writeFileSync(join(path, "HEAD"), `${head}\n`);
+  copyIndex(gitDirectory, path);
 }
 
-/** Looks at the repository's files through a copy of its index. */
-export async function throughIndex<T>(
-  repository: Repository,
-  index: Frozen,
-  look: (git: Git) => Promise<T>,
-): Promise<T> {
-  const path = fs.mkdtempSync(join(tmpdir(), "harness-subagent-"));
+export function copyIndex(from: string, to: string): void {
+  for (const name of namesIn(from).filter((name) => /^(index$|sharedindex\.)/.test(name))) {
+    const status = linkStatus(join(from, name));
+    if (!status?.isFile()) continue;
+    fs.copyFileSync(join(from, name), join(to, name));
+    // git rereads files as new as the index, whose edits a time stamp alone would miss.
+    fs.utimesSync(join(to, name), status.mtime, status.mtime);
+  }
+}
+
+/**
+ * Gives a repository's objects a second name in `to`, where a `git gc` or a move of the project
+ * cannot take them away. git never changes such a file. Across file systems this does nothing.
+ */
+export function pinObjects({ commonDirectory }: Repository, to: string): void {
+  const from = join(commonDirectory, "objects");
+  for (const folder of namesIn(from).filter((name) => /^(pack|[0-9a-f]{2})$/.test(name))) {
+    makePrivateFolder(join(to, folder));
+    for (const name of namesIn(join(from, folder))) {
+      if (!/^([0-9a-f]+|.*\.(pack|idx))$/.test(name)) continue;
+      try {
+        fs.linkSync(join(from, folder, name), join(to, folder, name));
+      } catch (error) {
+        // The repository itself still lends whatever is missing here.
+        if (!hasCode(error, "ENOENT", "EEXIST")) return;
+      }
+    }
+  }
+}
+
+export function privateGit(
+  env: Environment,
+  gitDirectory: string,
+  workTree: string,
+  { objectFormat, settings }: Repository,
+): Git {
+  // A state directory in a temporary folder is within a sandboxed child's reach.
+  const config = readRegularFile(join(gitDirectory, "config"), 1000);
+  const isOurs = config.state === "read" && config.bytes.toString() === configFor(objectFormat);
+  if (!isOurs) throw new Error(`${gitDirectory} is damaged`);
+  return Git.at(workTree, env).on(workTree).with({
+    GIT_DIR: gitDirectory,
+    GIT_CONFIG_NOSYSTEM: "1",
+    GIT_COMMON_DIR: gitDirectory,
+    GIT_CONFIG_GLOBAL: "/dev/null",
+    GIT_CONFIG_COUNT: "0",
+    GIT_CONFIG_PARAMETERS: "",
+  }, [...settings, ...OWN_SETTINGS]);
+}
+
+export async function inTemporaryFolder<T>(use: (folder: string) => Promise<T>): Promise<T> {
+  const folder = fs.mkdtempSync(join(tmpdir(), "harness-subagent-"));
   try {
-    createGitDirectory(path, repository);
-    thaw(index, path);
-    return await look(privateGit(path, repository.root, repository.settings));
+    return await use(folder);
   } finally {
-    remove(path);
+    remove(folder);
   }
 }

@@ -4,158 +4,219 @@
  */
 import fs from "node:fs";
 import { join, relative } from "node:path";
-import * as z from "zod/mini";
-import { FILE, RunDirectory, TURN_PREFIXES } from "../capture/run-directory.ts";
-import { type Environment, pathWithin } from "../system/platform.ts";
-import { watchChanges } from "./changes.ts";
-import { findRepository } from "./repository.ts";
-import { removeWorktree, Worktree } from "./worktree.ts";
+import { FILE, TURN_PREFIXES } from "../capture/run-directory.ts";
+import { messageOf, orUndefined } from "../errors.ts";
+import { realPathOfFuture, remove } from "../system/files.ts";
+import { pathWithin } from "../system/platform.ts";
+import type { Baseline } from "./baseline.ts";
+import { type Created, createWorktree } from "./create-worktree.ts";
+import { describeInPlace, describeWorktree } from "./describe.ts";
+import { Disk } from "./disk.ts";
+import { InPlace } from "./in-place.ts";
+import { changedMeanwhile, watchProject } from "./meanwhile.ts";
+import { NO_WORK, type Place, type Work } from "./outline.ts";
+import { type GitPath, toGitPath, toText, withoutSlash } from "./paths.ts";
+import { findRepository, type Repository } from "./repository.ts";
+import { type Owner, Shelf } from "./shelf.ts";
+import { adoptSetup, putBack, restoreCopies } from "./upkeep.ts";
+import type { Worktree } from "./worktree.ts";
 
-export interface Site {
-  env: Environment;
-  /** The state directory. */
-  home: string;
-  runId: string;
+const MOST_LEFT_OUT = 20;
+
+export interface Site extends Owner {
   /** Its files are never work, though it may lie in the project. */
   runDirectory: string;
   project: string;
   readOnly: boolean;
-  /** Its `id` is that of the run that made it; a resume shares it. */
   worktree: { id: string; throwaway: boolean } | null;
+  /** Whether the run has a `--setup` command. */
+  hasSetup: boolean;
 }
 
-const paths = z.array(z.string());
-
-/** Where the child starts. Stored in the run's record. */
-export const placeSchema = z.object({
-  cwd: z.string(),
-  worktree: z.nullable(z.object({
-    path: z.string(),
-    /** Ignored files and folders that did not come along. */
-    leftOut: paths,
-    needsSetup: z.boolean(),
-  })),
-  warnings: z.array(z.string()),
-});
-export type Place = z.infer<typeof placeSchema>;
-
-/** A run's work at one moment, with paths from the repository's root. Stored in its record. */
-export const workSchema = z.object({
-  /** What differs between this run's start and now. */
-  changed: paths,
-  /** What `diff` shows: for a worktree, all that `apply` would bring. */
-  files: paths,
-  linesAdded: z.number(),
-  linesRemoved: z.number(),
-  /** A worktree holds work that the project lacks. */
-  unapplied: z.boolean(),
-  /** New files under an ignore rule, which `apply` does not bring. */
-  ignored: paths,
-  /** Commits that the child left behind, each as a short id and its subject. */
-  commits: z.array(z.string()),
-  /** Files whose uncommitted changes a child in place has thrown away. */
-  thrownAway: paths,
-  /** Changed files of which we hold no copy, so that `undo` cannot restore them. */
-  notKept: paths,
-});
-export type Work = z.infer<typeof workSchema>;
+type Warn = (warning: string) => void;
 
 export class Workspace {
-  #listChanges: (() => Promise<string[]>) | undefined;
-  #start: string | undefined;
+  readonly #shelf: Shelf;
 
-  constructor(private readonly site: Site) {}
-
-  get #folder(): string {
-    return join(this.site.home, "worktrees", this.site.worktree?.id ?? "none");
+  constructor(private readonly site: Site) {
+    this.#shelf = new Shelf(site);
   }
 
   /** Makes or reopens the worktree, and takes the snapshot from before the run. */
   async prepare(): Promise<Place> {
     const { project, worktree, readOnly } = this.site;
-    const repository = await findRepository(project);
-    if (!worktree) {
-      if (repository && readOnly) this.#listChanges = () => Promise.resolve([]);
-      else if (repository) {
-        const list = await watchChanges(repository);
-        this.#listChanges = async () =>
-          (await list()).filter((path) => !this.#isOurs(join(repository.root, path)));
+    remove(this.#shelf.watchFolder);
+    if (worktree) return await this.#enterWorktree(worktree.throwaway || this.#isFirstRun);
+    const warnings: string[] = [];
+    try {
+      await this.#snapshotProject();
+    } catch (error) {
+      for (const folder of [this.#shelf.folder, this.#shelf.watchFolder]) {
+        orUndefined(() => remove(folder));
       }
-      return { cwd: project, worktree: null, warnings: [] };
+      const loss = readOnly ? "" : ", and the run cannot be undone";
+      warnings.push(`the changed files are unknown${loss}: ${messageOf(error)}`);
     }
-    let copy = worktree.throwaway ? undefined : Worktree.open(this.#folder);
-    if (!copy) {
-      if (!repository) throw new Error(`${project} is no longer in a git repository`);
-      copy = await Worktree.create(this.#folder, repository, this.#ownFolders());
-    }
-    this.#start = await copy.saveWork();
-    const cwd = join(copy.path, relative(copy.state.repository.root, project));
-    fs.mkdirSync(cwd, { recursive: true });
-    const made = { path: copy.path, leftOut: copy.state.leftOut, needsSetup: false };
-    return { cwd, worktree: made, warnings: [] };
+    return { cwd: project, worktree: null, warnings };
   }
 
   /** After `--setup` has passed: what it made is not work. */
   async finishSetup(): Promise<void> {
-    await Worktree.open(this.#folder)?.disregardChanges();
+    const worktree = await this.#intactWorktree();
+    const isNew = worktree.state.startCommit !== null && worktree.state.seen.length === 0 &&
+      (this.#isFirstRun || this.site.worktree?.throwaway);
+    await (isNew ? adoptSetup : putBack)(worktree);
+    worktree.update({ setup: "done" });
   }
 
   /** Before every turn but the first, which may come hours and a reboot later. */
-  reenter(): Promise<void> {
-    return Promise.resolve();
+  async reenter(): Promise<void> {
+    if (this.site.worktree) await this.#intactWorktree();
+    else orUndefined(() => this.#shelf.openInPlace().note({ isSaved: false }));
   }
 
   /**
    * After each turn, also a lost one. `null` outside git. Throws if the run has to fail; trouble
    * that costs only the evidence goes to `warn`.
    */
-  async saveWork(_warn: (warning: string) => void): Promise<Work | null> {
-    const copy = this.site.worktree ? Worktree.open(this.#folder) : undefined;
-    const end = await copy?.saveWork();
-    const changed = copy && end
-      ? await copy.snapshots.changedPaths(this.#start ?? copy.state.applied, end)
-      : await this.#listChanges?.();
-    if (!changed) return null;
-    const isKept = copy !== undefined && !this.site.worktree?.throwaway;
-    if (isKept) {
-      new RunDirectory(this.site.runDirectory).copyIn(FILE.patch, await copy.writePatch());
+  async saveWork(warn: Warn): Promise<Work | null> {
+    const { worktree: wanted, readOnly, runId, runDirectory } = this.site;
+    if (!wanted) {
+      if (readOnly) return fs.existsSync(this.#shelf.watchFolder) ? NO_WORK : null;
+      return await this.#saveInPlace(warn);
     }
-    return {
-      changed,
-      files: changed,
-      linesAdded: 0,
-      linesRemoved: 0,
-      unapplied: isKept && copy.hasUnappliedWork,
-      ignored: [],
-      commits: [],
-      thrownAway: [],
-      notKept: [],
-    };
+    const worktree = await this.#intactWorktree();
+    try {
+      await worktree.save();
+      return await describeWorktree(worktree, runId, wanted.throwaway ? undefined : runDirectory);
+    } catch (error) {
+      const reason = `the work could not be saved: ${messageOf(error)}`;
+      if (!wanted.throwaway) {
+        throw new Error(`${reason}; the child's files are in ${worktree.path}`);
+      }
+      warn(reason);
+      return null;
+    }
   }
 
   /** After a check, also a cut one: what it changed is not work. Safe to repeat. */
   async finishCheck(): Promise<void> {
-    if (this.site.worktree) await Worktree.open(this.#folder)?.disregardChanges();
+    if (this.site.worktree) await putBack(await this.#intactWorktree());
+    // If this fails, a later turn only counts the check's changes among those of the run.
+    else await orUndefined(() => this.#shelf.openInPlace())?.setCheckAside().catch(() => {});
   }
 
   /**
-   * Once, as the run ends, however far it got. Resolves to what anyone changed in the project
-   * during a read-only or worktree run; otherwise, or if that is unknown, to `null`.
+   * As the run ends, however far it got; safe to repeat. Resolves to what anyone changed in the
+   * project during a read-only or worktree run; otherwise, or if that is unknown, to `null`.
    */
-  leave(_warn: (warning: string) => void): Promise<string[] | null> {
-    if (this.site.worktree?.throwaway) removeWorktree(this.#folder);
-    return Promise.resolve(null);
+  async leave(warn: Warn): Promise<string[] | null> {
+    const { worktree, env } = this.site;
+    const shelf = this.#shelf;
+    if (worktree?.throwaway) shelf.remove();
+    if (!worktree && shelf.hasState) await shelf.openInPlace().catchUp();
+    try {
+      return await changedMeanwhile(shelf.watchFolder, env);
+    } catch (error) {
+      warn(`what changed in the project meanwhile is unknown: ${messageOf(error)}`);
+      return null;
+    } finally {
+      remove(shelf.watchFolder);
+    }
   }
 
-  #ownFolders(): string[] {
+  get #isFirstRun(): boolean {
+    return this.site.worktree?.id === this.site.runId;
+  }
+
+  async #snapshotProject(): Promise<void> {
+    const { project, env, readOnly } = this.site;
+    const { folder, watchFolder } = this.#shelf;
+    const repository = await findRepository(project, env);
+    if (!repository) return;
+    const begin = readOnly ? watchProject : InPlace.begin;
+    await begin(readOnly ? watchFolder : folder, env, repository, this.#ownPaths(repository));
+  }
+
+  async #saveInPlace(warn: Warn): Promise<Work | null> {
+    if (!this.#shelf.hasState) {
+      const { project, env } = this.site;
+      // An error from git was reported at the start. This is for a run that 0.1.0 began.
+      const isInGit = await findRepository(project, env).catch(() => undefined);
+      if (isInGit) warn("the changed files are unknown: there is no snapshot from before the run");
+      return null;
+    }
+    try {
+      const inPlace = this.#shelf.openInPlace();
+      return await describeInPlace(inPlace, await inPlace.save());
+    } catch (error) {
+      warn(`the changed files are unknown: ${messageOf(error)}`);
+      return null;
+    }
+  }
+
+  async #enterWorktree(isNew: boolean): Promise<Place> {
+    const { project, env, runId, hasSetup } = this.site;
+    const repository = await findRepository(project, env);
+    if (!repository) throw new Error(`${project} is no longer in a git repository`);
+    const { worktree, project: baseline, warnings } = isNew
+      ? await this.#create(repository)
+      : await this.#reopen(repository);
+    const needsSetup = hasSetup && worktree.state.setup !== "done";
+    const starts = { ...worktree.state.starts, [runId]: worktree.work.last };
+    worktree.update({ starts, setup: needsSetup ? "running" : "done" });
+    const cwd = join(worktree.path, relative(repository.root, project));
+    fs.mkdirSync(cwd, { recursive: true });
+    const made = { path: worktree.path, leftOut: leftOut(baseline, worktree), needsSetup };
+    return { cwd, worktree: made, warnings };
+  }
+
+  async #create(repository: Repository): Promise<Created> {
+    const shelf = this.#shelf;
+    const ours = this.#ownPaths(repository);
+    shelf.remove();
+    try {
+      const origin = { env: this.site.env, repository, ours, baselineFolder: shelf.watchFolder };
+      return await createWorktree(shelf.folder, origin);
+    } catch (error) {
+      for (const folder of [shelf.folder, shelf.watchFolder]) orUndefined(() => remove(folder));
+      throw new Error(`the worktree could not be made: ${messageOf(error)}`);
+    }
+  }
+
+  async #reopen(repository: Repository): Promise<Created> {
+    const shelf = this.#shelf;
+    // An apply or a discard that is under way ends first. A later one sees that this run goes on.
+    await shelf.journalOf(repository.root).exclusively(() => Promise.resolve());
+    const worktree = await this.#intactWorktree();
+    if (worktree.state.setup === "running") await putBack(worktree);
+    await worktree.save();
+    const ours = this.#ownPaths(repository);
+    const project = await watchProject(shelf.watchFolder, this.site.env, repository, ours);
+    return { worktree, project, warnings: await restoreCopies(worktree, project) };
+  }
+
+  async #intactWorktree(): Promise<Worktree> {
+    const worktree = await this.#shelf.openWorktree();
+    if (worktree.isIntact) return worktree;
+    throw new Error(
+      `the worktree ${worktree.path} is gone: apply its saved work and start a new run`,
+    );
+  }
+
+  /** Our files in the project. The run's directory may be the project itself, or hold it. */
+  #ownPaths({ root }: Repository): GitPath[] {
     const { runDirectory, home, project } = this.site;
-    return [runDirectory, home].filter((folder) => pathWithin(folder, project) === undefined);
+    const folders = [runDirectory, realPathOfFuture(home)]
+      .filter((folder) => pathWithin(folder, project) === undefined);
+    const names = [...Object.values(FILE), ...TURN_PREFIXES.map((prefix) => `${prefix}*`)];
+    return [...folders, ...names.map((name) => join(runDirectory, name))]
+      .flatMap((path) => pathWithin(root, path) ?? []).map(toGitPath);
   }
+}
 
-  #isOurs(path: string): boolean {
-    const inRun = pathWithin(this.site.runDirectory, path) ?? "";
-    return this.#ownFolders().some((folder) => pathWithin(folder, path) !== undefined) ||
-      Object.values<string>(FILE).includes(inRun) ||
-      TURN_PREFIXES.some((prefix) => inRun.startsWith(prefix));
-  }
+function leftOut(project: Baseline, worktree: Worktree): string[] {
+  const disk = new Disk(worktree.path);
+  return project.state.ignored.filter((path) => !disk.status(withoutSlash(path)))
+    .slice(0, MOST_LEFT_OUT).map(toText);
 }

@@ -1,183 +1,130 @@
-/** A child's own copy of the project, and the account of which of its work has been applied. */
+/** A child's own copy of the project, and the reading of its work. */
 import fs from "node:fs";
-import { basename, join } from "node:path";
-import * as z from "zod/mini";
-import { once } from "../once.ts";
-import { sleep } from "../system/clock.ts";
-import {
-  isRealPath,
-  linkStatus,
-  makePrivateFolder,
-  readOrEmpty,
-  remove,
-  writeAtomically,
-} from "../system/files.ts";
-import { parseJson } from "../text/json.ts";
-import { copyProject } from "./copy-project.ts";
-import { Git } from "./git.ts";
-import { freezeIndex, thaw, throughIndex } from "./private-git.ts";
-import { type Repository, repositorySchema } from "./repository.ts";
-import { Snapshots } from "./snapshots.ts";
-
-const LEFT_OUT_LIMIT = 20;
-const ADD_TRIES = 4;
-
-const stateSchema = once(() =>
-  z.object({
-    format: z.literal(1),
-    repository: repositorySchema(),
-    leftOut: z.array(z.string()),
-    /** Snapshot of the files when we last looked. */
-    seen: z.string(),
-    /** As `seen`, without what a check left behind: the child's work. */
-    saved: z.string(),
-    /** The part of `saved` that the project has. */
-    applied: z.string(),
-  })
-);
-type State = z.infer<ReturnType<typeof stateSchema>>;
-
-/** Under the project's own name, which build tools often use. */
-export function treePath(folder: string, repositoryRoot: string): string {
-  return join(folder, "tree", basename(repositoryRoot) || "project");
-}
+import { join } from "node:path";
+import { messageOf, orUndefined } from "../errors.ts";
+import { isRealPath, linkStatus, writeAtomically } from "../system/files.ts";
+import { Baseline } from "./baseline.ts";
+import { ChildRepository } from "./child-repository.ts";
+import { isDependency } from "./copies.ts";
+import { type Change, isKept, isSame, MODE, sideOf, type Version } from "./entry.ts";
+import { collapse, stampsBelow } from "./ignored-files.ts";
+import { type GitPath, onDisk, parentOf, within } from "./paths.ts";
+import { UNTRACKED } from "./private-git.ts";
+import { NO_LIMITS, unreadable } from "./read-files.ts";
+import type { SavedWork } from "./saved-work.ts";
+import type { Store } from "./store.ts";
+import { findThrownAway } from "./thrown-away.ts";
+import { gitEntryOf, treePath, type WorktreeState } from "./worktree-state.ts";
 
 export class Worktree {
   readonly path: string;
-  readonly snapshots: Snapshots;
+  readonly child: ChildRepository;
 
-  private constructor(readonly folder: string, public state: State) {
-    this.path = treePath(folder, state.repository.root);
-    this.snapshots = new Snapshots(join(folder, "store"), this.path, state.repository);
-  }
-
-  /** `undefined` if there is none, or its making was cut short. */
-  static open(folder: string): Worktree | undefined {
-    if (!fs.existsSync(join(folder, "state.json"))) return undefined;
-    const state = parseJson(fs.readFileSync(join(folder, "state.json"), "utf8"), stateSchema());
-    if (!state) throw new Error(`${join(folder, "state.json")} is damaged`);
-    return new Worktree(fs.realpathSync(folder), state);
-  }
-
-  /** `skipped` are folders of ours that may lie in the project. */
-  static async create(given: string, repository: Repository, skipped: string[]): Promise<Worktree> {
-    removeWorktree(given);
-    makePrivateFolder(given);
-    const folder = fs.realpathSync(given);
-    const path = treePath(folder, repository.root);
-    await register(repository, path);
-    // Read now, while no child has been able to rewrite it.
-    const entry = await new Git(path).line(["rev-parse", "--absolute-git-dir"]);
-    writeAtomically(join(folder, "git-entry"), entry);
-    thaw(freezeIndex(repository), entry);
-    const { copied, leftOut } = await copyProject(repository, path, skipped);
-    const first = await new Snapshots(join(folder, "store"), path, repository).takeFirst(copied);
-    const worktree = new Worktree(folder, {
-      format: 1,
-      repository,
-      leftOut: leftOut.slice(0, LEFT_OUT_LIMIT),
-      seen: first,
-      saved: first,
-      applied: first,
-    });
-    worktree.update({});
-    return worktree;
-  }
-
-  get hasUnappliedWork(): boolean {
-    return this.state.saved !== this.state.applied;
+  constructor(readonly work: SavedWork, public state: WorktreeState) {
+    this.path = treePath(work.folder, work.repository.root);
+    this.child = new ChildRepository(this.path, work.repository, work.env);
   }
 
   /** A tree that was deleted, or swapped for a link, has no work to read. */
   get isIntact(): boolean {
-    return linkStatus(this.path)?.isDirectory() === true &&
-      isRealPath(this.path);
+    return linkStatus(this.path)?.isDirectory() === true && isRealPath(this.path);
   }
 
-  /** Counts whatever has changed since the last look as work. Returns the new snapshot. */
-  async saveWork(): Promise<string> {
-    const { seen, saved } = this.state;
-    const now = this.isIntact ? await this.#snapshot() : seen;
-    if (now === seen) return now;
-    const work = seen === saved ? now : await this.snapshots.overlay(saved, seen, now);
-    this.update({ seen: now, saved: work });
-    return now;
-  }
-
-  /** Takes note of what a check has left, so that it never counts as work. */
-  async disregardChanges(): Promise<void> {
-    if (this.isIntact) this.update({ seen: await this.#snapshot() });
-  }
-
-  /** A file that the child added in spite of an ignore rule is work too. */
-  async #snapshot(): Promise<string> {
-    const own = {
-      ...this.state.repository,
-      root: this.path,
-      gitDirectory: gitEntryOf(this.folder),
-    };
-    const ignored = ["ls-files", "-z", "--cached", "--ignored", "--exclude-standard"];
-    // A child that has wrecked its index has no such files.
-    const forced = await throughIndex(own, freezeIndex(own), (git) => git.list(ignored)).catch(
-      () => [],
-    );
-    const isPresent = (path: string): boolean => isRealPath(path) && fs.statSync(path).isFile();
-    return await this.snapshots.take(forced.filter((path) => isPresent(join(this.path, path))));
-  }
-
-  /** Writes what `apply` would bring to a file of ours, and returns its path. */
-  async writePatch(): Promise<string> {
-    const file = join(this.folder, "unapplied.patch");
-    await this.snapshots.writePatch(this.state.applied, this.state.saved, file);
-    return file;
-  }
-
-  update(changes: Partial<State>): void {
+  update(changes: Partial<WorktreeState>): void {
     this.state = { ...this.state, ...changes };
-    writeAtomically(join(this.folder, "state.json"), JSON.stringify(this.state));
+    writeAtomically(join(this.work.folder, "worktree.json"), JSON.stringify(this.state));
   }
-}
 
-/** No checkout, because one would run the repository's filters; the files are copied instead. */
-async function register(repository: Repository, path: string): Promise<void> {
-  const git = new Git(repository.root);
-  const commit = await git.line(["rev-parse", "--verify", "--quiet", "HEAD^{commit}"])
-    .catch(() => emptyCommit(git));
-  for (let tries = 1;; tries++) {
-    try {
-      await git.run(["worktree", "add", "--detach", "--no-checkout", path, commit]);
-      return;
-    } catch (error) {
-      // git trips over the half-written entry of a worktree that is being added at the same time.
-      if (tries === ADD_TRIES) throw error;
-      await sleep(100 * tries);
+  baseline(): Baseline {
+    const baseline = Baseline.open(join(this.work.folder, "baseline"), this.work.env);
+    if (!baseline) throw new Error(`${join(this.work.folder, "baseline")} is missing`);
+    // The state directory may have been moved.
+    for (const { repository } of baseline.state.parts) repository.root = this.path;
+    return baseline;
+  }
+
+  /** Brings the work in memory up to date, with its blobs in `store`. Returns all that differs. */
+  async look(store: Store, baseline = this.baseline()): Promise<Change[]> {
+    if (this.state.setup === "running") return [];
+    const { startCommit, madeBySetup } = this.state;
+    const [changes, keepsStart] = await Promise.all([
+      this.differences(baseline, store),
+      !startCommit || !this.child.exists || this.child.hasInHistory(startCommit),
+    ]);
+    // Going back before the start commit removes the user's uncommitted changes. That is not work.
+    const dropped = keepsStart ? undefined : await findThrownAway(baseline, store, changes);
+    const isNewToProject = new Set(madeBySetup);
+    const startOf = ({ path, from, to }: Change): Version => {
+      if (!dropped?.has(path)) return isNewToProject.has(path) ? null : from;
+      const committed = dropped.get(path);
+      return committed ? { mode: (to ?? from)?.mode ?? MODE.file, id: store.add(committed) } : null;
+    };
+    this.work.advance(
+      changes.filter((change) => !this.#isLinkToProject(change))
+        .map((change) => ({ ...change, from: bare(startOf(change)), to: bare(change.to) }))
+        .filter(({ from, to }) => !isSame(from, to)),
+    );
+    return changes;
+  }
+
+  /** Counts whatever has changed as work, and takes note of the work that `apply` cannot bring. */
+  async save(): Promise<void> {
+    const { work, state, child } = this;
+    if (state.setup === "running") return;
+    const baseline = this.baseline();
+    const [changes, places, commits] = await Promise.all([
+      this.look(work.store, baseline),
+      this.ignoredPlaces(baseline),
+      state.startCommit && child.exists
+        ? child.commitsLeftBehind([state.startCommit, ...state.knownCommits])
+          .catch((error) => [`unknown: ${messageOf(error)}`])
+        : [],
+    ]);
+    baseline.save();
+    work.save();
+    const [seen, foreign] = [sideOf(changes, "to"), new Map(state.foreign)];
+    const ignored = [...stampsBelow(this.path, places)]
+      .filter(([path, stamp]) => foreign.get(path) !== stamp && !seen.has(path))
+      .map(([path]) => path);
+    this.update({ seen: [...seen], ignored, ignoredNames: collapse(ignored, places), commits });
+  }
+
+  /** After the run: edits by hand are work too. Without the tree, the saved work stands. */
+  async catchUp(): Promise<void> {
+    if (this.isIntact) await this.save();
+  }
+
+  /** From the start to now, whoever made them. */
+  async differences(baseline: Baseline, store: Store): Promise<Change[]> {
+    const isCopy = within(this.state.copies);
+    const forced = (await this.child.forcedFiles(gitEntryOf(this.work.folder))).filter((path) =>
+      !isCopy(path)
+    );
+    const also = [...forced, ...this.state.seen.map(([path]) => path)];
+    const changes = await baseline.changes({ store, limits: NO_LIMITS, also, isStrict: true });
+    for (const { path, from, to } of changes) {
+      if (!isKept(to)) throw unreadable(this.path, path);
+      if (!isKept(from)) throw unreadable("the project's history", path);
     }
+    return changes;
+  }
+
+  /** The files and folders that are ignored now, or were at the start. */
+  async ignoredPlaces(baseline: Baseline): Promise<GitPath[]> {
+    const now = await baseline.gitOf(0).list([...UNTRACKED, "--ignored", "--directory"]);
+    return [...now, ...baseline.state.ignored];
+  }
+
+  /** A stand-in for dependencies, or a link that in the project would point to itself. */
+  #isLinkToProject({ path, from, to }: Change): boolean {
+    if (from || to?.mode !== MODE.link) return false;
+    const target = orUndefined(() => fs.realpathSync(onDisk(this.path, path)));
+    return isDependency(path) && !isDependency(parentOf(path)) ||
+      target === onDisk(this.work.repository.root, path);
   }
 }
 
-/** A worktree needs a commit, and a new repository has none. No ref of the user's points at it. */
-async function emptyCommit(git: Git): Promise<string> {
-  const identity = Object.fromEntries(
-    ["AUTHOR", "COMMITTER"].flatMap((role) => [
-      [`GIT_${role}_NAME`, "harness-subagent"],
-      [`GIT_${role}_EMAIL`, "harness-subagent@localhost"],
-    ]),
-  );
-  const tree = await git.line(["mktree"], "");
-  return await git.with(identity).line(["commit-tree", "--no-gpg-sign", "-m", "Empty start", tree]);
-}
-
-/** The worktree's own folder in the repository's git directory. */
-function gitEntryOf(folder: string): string {
-  return readOrEmpty(join(folder, "git-entry"));
-}
-
-/** Deletes the files and git's entry for them. `git worktree prune` would take the user's too. */
-export function removeWorktree(folder: string): void {
-  const entry = gitEntryOf(folder);
-  // git gives a pruned entry's name to the next worktree.
-  const target = entry && readOrEmpty(join(entry, "gitdir"));
-  if (target.includes(`/${basename(folder)}/tree/`)) remove(entry);
-  remove(join(folder, "state.json"));
-  remove(folder);
+/** Permissions in a worktree are not the project's. */
+function bare(version: Version): Version {
+  return version && { mode: version.mode, id: version.id };
 }

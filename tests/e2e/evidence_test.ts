@@ -94,7 +94,7 @@ test(
     assert.deepEqual((await box.task("codex")).changed_files, [".gitattributes", "a"]);
     const result = await box.task("codex", ["--worktree"]);
     assert.deepEqual(result.changed_files, ["a"]);
-    assert.equal((await box.run(["apply", result.id])).stdout, "applied: a\n");
+    assert.match((await box.run(["apply", result.id])).stdout, /\nchanged: a\n$/);
     await box.run(["clean", "--older-than", "0"]);
     assert.deepEqual([exists(box.home, "ran"), userState()], [false, before]);
   },
@@ -112,6 +112,7 @@ test(
     box.write("a", "the parent's edit");
     box.signal("go");
     const result = await review;
+    assert.deepEqual(result.changed_meanwhile, ["a"]);
     assert.deepEqual([result.changed_files, read(result.run, "capture-status.txt")], [[], "ok\n"]);
     await box.json(["resume", result.id]);
     for (const { flags } of box.launches) {

@@ -191,7 +191,7 @@ test("--version and every command's --help work", async (box) => {
   assert.match((await box.run(["--version"])).stdout, /^harness-subagent \d+\.\d+\.\d+\n$/);
   const { stdout } = await box.run(["--help"]);
   const commands = stdout.split("Commands")[1].match(/^ {2}\w+/gm).map((name) => name.trim());
-  assert.equal(commands.length, 11);
+  assert.equal(commands.length, 14);
   for (const command of commands) {
     assert.match((await box.run([command, "--help"])).stdout, /^Examples:\n {2}harness-subagent /);
   }

@@ -7,7 +7,6 @@ import { NEEDS, test } from "../support/test.ts";
 
 const TEXT = "one\ntwo\nthree\nfour\nfive\nsix\nseven\neight\nnine\n";
 const shell = (cli) => (cli.sh(cli.data), cli.succeed());
-const worktreeCount = (box) => box.git("worktree", "list").trim().split("\n").length;
 
 test(
   "the worktree starts as the project stands, and its work arrives only through apply",
@@ -18,16 +17,16 @@ test(
       "app/crlf": "a\r\n",
       "app/deleted": "x",
       "app/gone": "y",
-      ".gitignore": "node_modules/\n",
+      ".gitignore": "node_modules/\ndist/\n",
       ".gitattributes": "* text=auto\n",
     });
     box.write("app/run.sh", "uncommitted");
     box.write("app/ünträcked", "mine");
-    box.write("node_modules/x/index.js", "");
+    box.write("dist/index.js", "");
     fs.rmSync(join(box.project, "app/deleted"));
     const status = box.git("status", "--porcelain");
     box.stub("codex", shell, {
-      data: `git status --porcelain > "$HOME/status"; test ! -e ../node_modules
+      data: `git status --porcelain > "$HOME/status"; test ! -e ../dist
       mv 'old name' 'new näme'; chmod +x run.sh; rm gone; printf 'b\\r\\n' >> crlf; ln -s crlf link
       printf '\\0\\377\\1' > binary; echo more >> ünträcked; git add run.sh; git commit -qm Work
       git init -q vendored; echo x > vendored/file`,
@@ -36,14 +35,11 @@ test(
     const result = await box.task("codex", ["--worktree", "--project", app]);
     const [{ cwd, prompt }] = box.launches;
     assert.equal(cwd, join(result.worktree.path, "app"));
-    assert.deepEqual([read(box.home, "status"), box.git("status", "--porcelain")], [
-      status,
-      status,
-    ]);
-    assert.match(prompt, /install what you need: node_modules\//);
+    assert.deepEqual([read(box.home, "status"), box.git("status", "--porcelain")], ["", status]);
+    assert.match(prompt, /install what you need: dist\//);
     assert.match(
       (await box.run(["status", result.id])).stdout,
-      /not in the worktree: node_modules\/[^]*apply: /,
+      /not in the worktree: dist\/[^]*apply: /,
     );
     assert.equal(result.changed_files.length, 9);
     assert.match(
@@ -99,7 +95,7 @@ test(
   NEEDS.git,
 );
 
-test("an apply that fails halfway is undone", async (box) => {
+test("a file where the work needs a folder applies nothing", async (box) => {
   box.repository({ a: "1\n" });
   box.stub("codex", (cli) => (cli.write("a", "2\n"), cli.write("z/file", "new"), cli.succeed()));
   const { id } = await box.task("codex", ["--worktree"]);
@@ -133,7 +129,7 @@ test(
 );
 
 test(
-  "clean keeps a worktree in use and unapplied work, and leaves no entry in git",
+  "clean keeps a worktree in use and unapplied work",
   async (box) => {
     box.repository({ a: "1" });
     box.stub(
@@ -150,11 +146,9 @@ test(
     box.signal("go");
     const { worktree } = await box.json(["wait", id]);
     assert.match(await clean(), /removed 0 runs\nkept, with changes that were not applied/);
-    assert.equal(worktreeCount(box), 2);
     await box.run(["apply", id]);
-    assert.deepEqual([await clean(), worktreeCount(box), exists(worktree.path)], [
+    assert.deepEqual([await clean(), exists(worktree.path)], [
       "removed 1 run\n",
-      1,
       false,
     ]);
   },
@@ -188,8 +182,13 @@ test("--read-only --worktree reviews a snapshot", async (box) => {
   await box.until("working");
   box.write("a", "after");
   box.signal("go");
-  const { verdict, changed_files } = await review;
-  assert.deepEqual([verdict, changed_files, worktreeCount(box)], ["before", [], 1]);
+  const { verdict, changed_files, changed_meanwhile, worktree } = await review;
+  assert.deepEqual([verdict, changed_files, changed_meanwhile, exists(worktree.path)], [
+    "before",
+    [],
+    ["a"],
+    false,
+  ]);
 }, NEEDS.git);
 
 test(
@@ -202,7 +201,7 @@ test(
     const { id, changed_files, worktree } = await box.task("codex", ["--worktree"]);
     assert.deepEqual(changed_files, ["kept.log"]);
     fs.rmSync(worktree.path, { recursive: true });
-    assert.equal((await box.run(["apply", id])).stdout, "applied: kept.log\n");
+    assert.match((await box.run(["apply", id])).stdout, /\nadded: kept.log\nwarning: .* is gone/);
   },
   NEEDS.git,
   NEEDS.posix,

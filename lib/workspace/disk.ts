@@ -1,0 +1,49 @@
+/** A folder's files as git sees them: nothing lies behind a link. */
+import fs from "node:fs";
+import { hasCode } from "../errors.ts";
+import { type GitPath, onDisk, parentOf, toGitPath } from "./paths.ts";
+
+/** It remembers which folders exist, so make a new one after a change. */
+export class Disk {
+  readonly #folders = new Map<GitPath, boolean>([["", true]]);
+
+  constructor(readonly root: string) {}
+
+  /** `undefined` only if nothing is there; any other failure throws. */
+  status(path: GitPath): fs.Stats | undefined {
+    if (!this.isFolder(parentOf(path))) return undefined;
+    try {
+      return fs.lstatSync(onDisk(this.root, path), { throwIfNoEntry: false });
+    } catch (error) {
+      if (hasCode(error, "ENOTDIR")) return undefined;
+      throw error;
+    }
+  }
+
+  /** The status of a regular file or a link, which is all that git stores. */
+  file(path: GitPath): fs.Stats | undefined {
+    const status = this.status(path);
+    return status?.isFile() || status?.isSymbolicLink() ? status : undefined;
+  }
+
+  isFolder(path: GitPath): boolean {
+    const isFolder = this.#folders.get(path) ?? this.status(path)?.isDirectory() === true;
+    this.#folders.set(path, isFolder);
+    return isFolder;
+  }
+
+  /** Everything at or below a path that is not a folder, without the folders that `skips`. */
+  *walk(path: GitPath, skips: (folder: GitPath) => boolean = () => false): Generator<GitPath> {
+    if (!this.isFolder(path)) yield path;
+    else if (!skips(path)) {
+      for (const name of fs.readdirSync(onDisk(this.root, path))) {
+        yield* this.walk(`${path}/${toGitPath(name)}`, skips);
+      }
+    }
+  }
+}
+
+/** Changes whenever the file is written or replaced. */
+export function stampOf(status: fs.Stats | undefined): string {
+  return status ? `${status.mode} ${status.size} ${status.mtimeMs} ${status.ino}` : "";
+}

@@ -1,0 +1,38 @@
+/** Ignored files: those that a machine can make again, and those that may be somebody's work. */
+import { Disk, stampOf } from "./disk.ts";
+import { foldersAbove, type GitPath, withoutSlash } from "./paths.ts";
+
+const DISPOSABLE_FOLDER =
+  /(^|\/)(node_modules|__pycache__|\.?venv|\.(\w+_)?cache|\.(tox|gradle|turbo|next|nuxt|yarn|pnpm-store|parcel-cache|nyc_output)|coverage|[^/]+\.egg-info)(\/|$)/;
+const DISPOSABLE_FILE = /\.(pyc|tsbuildinfo|eslintcache|coverage|DS_Store)$/;
+/** With more files than this, a folder is named in their place. */
+const MOST_NAMED = 10;
+
+/** Dependencies and caches. */
+export function isDisposable(path: GitPath): boolean {
+  return DISPOSABLE_FOLDER.test(path) || DISPOSABLE_FILE.test(path);
+}
+
+/** The files at or below these places that are neither, each with its stamp. */
+export function stampsBelow(root: string, places: GitPath[]): Map<GitPath, string> {
+  const disk = new Disk(root);
+  const skips = (folder: GitPath): boolean =>
+    isDisposable(folder) || disk.file(`${folder}/CACHEDIR.TAG`) !== undefined;
+  const files = places.flatMap((place) => [...disk.walk(withoutSlash(place), skips)]);
+  return new Map(
+    files.filter((path) => !isDisposable(path)).map((path) => [path, stampOf(disk.file(path))]),
+  );
+}
+
+/** Shortens a list of files by naming the outermost crowded folders among `places`. */
+export function collapse(files: GitPath[], places: GitPath[]): GitPath[] {
+  const isPlace = new Set(places.map(withoutSlash));
+  const groups = new Map<GitPath, GitPath[]>();
+  for (const path of files) {
+    const place = foldersAbove(path).findLast((folder) => isPlace.has(folder)) ?? path;
+    const group = groups.get(place) ?? [];
+    group.push(path);
+    groups.set(place, group);
+  }
+  return [...groups].flatMap(([place, group]) => group.length > MOST_NAMED ? [`${place}/`] : group);
+}

@@ -1,0 +1,87 @@
+/** Has git compare two sets of files: as a patch, as counts of lines, and for renames. */
+import { Buffer } from "node:buffer";
+import type { Files } from "./entry.ts";
+import { type GitPath, toText } from "./paths.ts";
+import type { Store } from "./store.ts";
+
+const DIFF = ["diff-tree", "-r", "--find-renames", "--no-ext-diff", "--no-textconv"];
+const PATCH = [...DIFF, "--patch", "--binary"];
+
+export interface FileStat {
+  path: string;
+  renamedFrom: string | null;
+  /** Both are `null` for a binary file. */
+  linesAdded: number | null;
+  linesRemoved: number | null;
+}
+
+export function totalLines(stats: FileStat[]): { linesAdded: number; linesRemoved: number } {
+  const sum = (key: "linesAdded" | "linesRemoved"): number =>
+    stats.reduce((total, stat) => total + (stat[key] ?? 0), 0);
+  return { linesAdded: sum("linesAdded"), linesRemoved: sum("linesRemoved") };
+}
+
+export class Comparison {
+  readonly #operands: string[];
+
+  /** `pathspecs` narrow it, as they do for `git diff`. */
+  constructor(
+    private readonly store: Store,
+    before: Files,
+    after: Files,
+    pathspecs: string[] = [],
+  ) {
+    this.#operands = [writeTree(store, before), writeTree(store, after), "--", ...pathspecs];
+  }
+
+  patch(): Promise<Buffer> {
+    return this.store.git.run([...PATCH, ...this.#operands]);
+  }
+
+  async writePatch(file: string): Promise<void> {
+    await this.store.git.run([...PATCH, `--output=${file}`, ...this.#operands]);
+  }
+
+  async stat(): Promise<FileStat[]> {
+    const output = await this.store.git.run([...DIFF, "-z", "--numstat", ...this.#operands]);
+    const records = output.toString("latin1").matchAll(
+      /([\d-]+)\t([\d-]+)\t(?:\0([^\0]+)\0)?([^\0]+)\0/gy,
+    );
+    const count = (text?: string): number | null => text === "-" ? null : Number(text);
+    return Array.from(records, ([, added, removed, source, path = ""]) => ({
+      path: toText(path),
+      renamedFrom: source === undefined ? null : toText(source),
+      linesAdded: count(added),
+      linesRemoved: count(removed),
+    }));
+  }
+
+  /** The new path for each old one. */
+  async renames(): Promise<Map<GitPath, GitPath>> {
+    const only = ["-z", "--name-status", "--diff-filter=R", "--no-rename-empty"];
+    const output = await this.store.git.run([...DIFF, ...only, ...this.#operands]);
+    const records = output.toString("latin1").matchAll(/R\d+\0([^\0]+)\0([^\0]+)\0/g);
+    return new Map(Array.from(records, ([, from = "", to = ""]) => [from, to]));
+  }
+}
+
+/** git's own commands for this need an index, and three processes for each comparison. */
+function writeTree(store: Store, files: Files): string {
+  const records = new Map<string, [mode: string, id: string]>();
+  const folders = new Map<string, Files>();
+  for (const [path, entry] of files) {
+    if (!entry) continue;
+    const end = path.indexOf("/") + 1;
+    const folder = path.slice(0, end);
+    if (end === 0) records.set(path, [entry.mode, entry.id]);
+    else folders.set(folder, (folders.get(folder) ?? new Map()).set(path.slice(end), entry));
+  }
+  for (const [name, inner] of folders) records.set(name, ["40000", writeTree(store, inner)]);
+  // A folder sorts as if its name ended in a slash.
+  const sorted = [...records].sort(([one], [other]) => one < other ? -1 : 1);
+  const bytes = sorted.flatMap(([name, [mode, id]]) => [
+    Buffer.from(`${mode} ${name.replace("/", "")}\0`, "latin1"),
+    Buffer.from(id, "hex"),
+  ]);
+  return store.add(Buffer.concat(bytes), "tree");
+}

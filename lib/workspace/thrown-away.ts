@@ -1,0 +1,65 @@
+/** Tells a child's edit to a file with uncommitted changes from the loss of those changes. */
+import type { Buffer } from "node:buffer";
+import type { Baseline } from "./baseline.ts";
+import type { Change } from "./entry.ts";
+import type { Git } from "./git.ts";
+import type { GitPath } from "./paths.ts";
+import { readBlobs, type Store } from "./store.ts";
+
+type Content = Buffer | null;
+
+/** The files whose uncommitted changes are gone, each with its content in the last commit. */
+export async function findThrownAway(
+  baseline: Baseline,
+  store: Store,
+  changes: Change[],
+): Promise<Map<GitPath, Content>> {
+  const committedIds = new Map(baseline.state.uncommitted);
+  const arrived = new Set(changes.map(({ to }) => to?.id));
+  // Content that is now at another path was moved.
+  const suspects = changes
+    .filter(({ path, from }) => committedIds.has(path) && !(from && arrived.has(from.id)));
+  const thrown = new Map<GitPath, Content>();
+  for (const part of new Set(suspects.map(({ path }) => baseline.partOf(path)))) {
+    const own = suspects.filter(({ path }) => baseline.partOf(path) === part);
+    const [committed, before, after] = await Promise.all([
+      contentsOf(baseline.gitOf(part), own.map(({ path }) => committedIds.get(path))),
+      contentsOf(store.git, own.map(({ from }) => from?.id)),
+      contentsOf(store.git, own.map(({ to }) => to?.id)),
+    ]);
+    for (const [at, { path }] of own.entries()) {
+      const last = committed[at] ?? null;
+      if (isLost(last, before[at] ?? null, after[at] ?? null)) thrown.set(path, last);
+    }
+  }
+  return thrown;
+}
+
+async function contentsOf(git: Git, ids: (string | null | undefined)[]): Promise<Content[]> {
+  const blobs = await readBlobs(git, ids.flatMap((id) => id ?? []));
+  let next = 0;
+  return ids.map((id) => id ? blobs[next++] ?? null : null);
+}
+
+/** Lost means that no line that the user added is left, and every line that they removed is back. */
+function isLost(committed: Content, before: Content, after: Content): boolean {
+  if (!before) return committed !== null;
+  if (committed?.equals(before)) return false;
+  if (before.includes(0) || (!after && !committed)) return true;
+  if (committed && after?.equals(committed)) return true;
+  const [old, edited, now] = [countLines(committed), countLines(before), countLines(after)];
+  const lean = (counts: Map<string, number>, line: string): number =>
+    Math.sign((counts.get(line) ?? 0) - (old.get(line) ?? 0));
+  const touched = [...old.keys(), ...edited.keys()].filter((line) => lean(edited, line) !== 0);
+  return touched.length > 0 &&
+    (!after || touched.every((line) => lean(now, line) !== lean(edited, line)));
+}
+
+/** Without blank lines and lone brackets, which any edit may add. */
+function countLines(content: Content): Map<string, number> {
+  const counts = new Map<string, number>();
+  for (const line of content?.toString("latin1").split(/\r?\n/) ?? []) {
+    if (/[\w\x80-\xff]/.test(line)) counts.set(line, (counts.get(line) ?? 0) + 1);
+  }
+  return counts;
+}
