@@ -91,12 +91,24 @@ export interface Finished {
   stderr: string;
 }
 
-/** Runs a tool that starts no processes of its own, and collects its output. */
-export async function runTool(command: Command, timeoutMs: number): Promise<Finished> {
+/**
+ * Runs a tool that starts no processes of its own, and collects its output. It is killed once
+ * `stdout` is longer than `mostBytes`.
+ */
+export async function runTool(
+  command: Command,
+  timeoutMs: number,
+  mostBytes = Infinity,
+): Promise<Finished> {
+  let size = 0;
   const stdout: Buffer[] = [];
   const stderr: Buffer[] = [];
   const { child, exited, drain } = launch(command, {
-    stdout: (chunk) => stdout.push(chunk),
+    stdout(chunk) {
+      stdout.push(chunk);
+      size += chunk.length;
+      if (size > mostBytes) child.kill("SIGKILL");
+    },
     stderr: (chunk) => stderr.push(chunk),
   });
   const code = await atMost(timeoutMs, exited);

@@ -24,7 +24,7 @@ export function findGit(env: Environment): string | undefined {
 }
 
 class GitError extends Error {
-  constructor(action: string, { code, stderr }: Finished) {
+  constructor([action]: string[], { code, stderr }: Finished) {
     const lines = stderr.split("\n").filter(Boolean);
     const isFull = /No space left|quota exceeded|unable to write|out of disk/i.test(stderr);
     const reason = lines.find((line) => /^(fatal|error):/.test(line)) ?? lines.at(-1) ??
@@ -70,18 +70,17 @@ export class Git {
 
   /** Throws unless the exit code is at most `highestCode`. */
   async finish(args: string[], input?: Input, highestCode = 0): Promise<Finished> {
-    const { cwd, env } = this;
-    const [action = ""] = args;
-    const program = findGit(env);
-    if (program === undefined) throw new Error("git is not installed");
-    if (!fs.existsSync(cwd)) throw new Error(`${cwd} is gone`);
-    const settings = [...this.settings, ...NO_PROGRAMS].flatMap((setting) => ["-c", setting]);
-    const finished = await runTool(
-      { program, args: [...settings, ...args], cwd, env, input },
-      LISTINGS.includes(action) ? LIST_TIMEOUT_MS : TIMEOUT_MS,
-    );
-    if (finished.code === null || finished.code > highestCode) throw new GitError(action, finished);
+    const finished = await this.#start(args, input);
+    if (finished.code === null || finished.code > highestCode) throw new GitError(args, finished);
     return finished;
+  }
+
+  /** The output, or `undefined` as soon as it passes the limit. */
+  async readUpTo(args: string[], limit: number): Promise<Buffer | undefined> {
+    const finished = await this.#start(args, undefined, limit);
+    if (finished.stdout.length > limit) return undefined;
+    if (finished.code !== 0) throw new GitError(args, finished);
+    return finished.stdout;
   }
 
   async run(args: string[], input?: Input): Promise<Buffer> {
@@ -95,6 +94,20 @@ export class Git {
   /** For commands given `-z`. */
   async list(args: string[], input?: Input): Promise<string[]> {
     return recordsOf(await this.run(args, input));
+  }
+
+  #start(args: string[], input?: Input, mostBytes?: number): Promise<Finished> {
+    const { cwd, env } = this;
+    const program = findGit(env);
+    if (program === undefined) throw new Error("git is not installed");
+    if (!fs.existsSync(cwd)) throw new Error(`${cwd} is gone`);
+    const settings = [...this.settings, ...NO_PROGRAMS].flatMap((setting) => ["-c", setting]);
+    const timeoutMs = LISTINGS.includes(args[0] ?? "") ? LIST_TIMEOUT_MS : TIMEOUT_MS;
+    return runTool(
+      { program, args: [...settings, ...args], cwd, env, input },
+      timeoutMs,
+      mostBytes,
+    );
   }
 }
 
