@@ -1,10 +1,12 @@
-/** One scripted model server for claude, codex and grok, on loopback. */
+/** One scripted model server for all the real CLIs, on loopback. */
+import { chatReply, geminiReply } from "./mock-chat.ts";
 
 /**
  * A step is `{ text }`, `{ shell }`, `{ write: [path, content] }`, `{ call: [tool, input] }`,
  * `{ resetsAt }` for a usage limit, `{ billing: true }`, or a function from the request's text to
  * one of these. After the last step the model says "Done." A step may add `delayMs` and reply
  * `headers`; for claude a `stopReason`; for codex `more` messages; for grok, that it is `dropped`.
+ * gemini, opencode and copilot also take `{ badKey: true }` and a `stopReason`.
  */
 export function startMockModel() {
   const model = { steps: [], requests: [], url: "", close: () => server.shutdown() };
@@ -20,19 +22,28 @@ export function startMockModel() {
     const { pathname } = new URL(request.url);
     const body = await request.text();
     if (pathname === "/v1/models") return Response.json(GROK_CATALOGUE);
-    const isClaude = pathname === "/v1/messages";
-    if (!isClaude && pathname !== "/v1/responses") return new Response("", { status: 404 });
+    const replyTo = protocolOf(pathname, request.headers, body);
+    if (!replyTo) return new Response("", { status: 404 });
     const step = sideCall(request.headers, body) ?? nextStep(body);
     await new Promise((resolve) => setTimeout(resolve, step.delayMs ?? 0));
-    const { model: asked } = JSON.parse(body);
-    const reply = isClaude
-      ? anthropicReply(step, asked)
-      : responsesReply(step, asked, request.headers.has("x-grok-conv-id"));
+    const reply = replyTo(step);
     for (const header of Object.entries(step.headers ?? {})) reply.headers.set(...header);
     return reply;
   });
   model.url = `http://127.0.0.1:${server.addr.port}`;
   return model;
+}
+
+/** What turns a step into a reply, if the path is a model's. */
+function protocolOf(pathname, headers, body) {
+  const asked = () => JSON.parse(body).model;
+  const gemini = /^\/v1beta\/models\/(.+):streamGenerateContent$/.exec(pathname);
+  if (gemini) return (step) => geminiReply(step, gemini[1]);
+  return {
+    "/v1/messages": (step) => anthropicReply(step, asked()),
+    "/v1/responses": (step) => responsesReply(step, asked(), headers.has("x-grok-conv-id")),
+    "/v1/chat/completions": (step) => chatReply(step, body),
+  }[pathname];
 }
 
 /** The report's path in the newest prompt of a request. */

@@ -1,14 +1,18 @@
 /** The vendors' own CLIs from npm, at pinned versions, pointed at the mock model. */
 import fs from "node:fs";
 import { join } from "node:path";
+import process from "node:process";
 import { brotliDecompressSync } from "node:zlib";
 import { findProgram } from "../../lib/system/find-program.ts";
-import { installPackage } from "../../scripts/tools.ts";
+import { CACHE, installPackage } from "../../scripts/tools.ts";
 
 export const PINNED = {
   claude: "@anthropic-ai/claude-code@2.1.358",
   codex: "@openai/codex@0.177.4",
   grok: "@xai-official/grok@1.0.41",
+  gemini: "@google/gemini-cli@0.72.0",
+  opencode: "opencode-ai@1.19.5",
+  copilot: "@github/copilot@1.0.102",
 };
 
 export const SKILLS_CLI = "skills@1.7.4";
@@ -23,6 +27,11 @@ export function installCli(name) {
       fs.readdirSync(join(modules, scope)).find((each) => each.startsWith(prefix)),
     );
   if (name === "codex") return join(modules, "@openai/codex/bin/codex.js");
+  if (name === "gemini") return join(modules, "@google/gemini-cli/bundle/gemini.js");
+  if (name === "copilot") return join(modules, "@github/copilot/npm-loader.js");
+  if (name === "opencode") {
+    return join(platformPackage("", `opencode-${process.platform}`), "bin", "opencode");
+  }
   if (name === "claude") return join(platformPackage("@anthropic-ai", "claude-code-"), "claude");
   const program = join(platformPackage("@xai-official", "grok-"), "bin", "grok");
   if (!fs.existsSync(program)) {
@@ -77,6 +86,50 @@ const SETTINGS = {
     GROK_TURN_TRANSIENT_RETRY: "0",
     DISABLE_ERROR_REPORTING: "1",
   }),
+  gemini(url, box) {
+    const settings = {
+      security: { auth: { selectedType: "gemini-api-key" } },
+      privacy: { usageStatisticsEnabled: false },
+      general: { enableAutoUpdate: false, enableAutoUpdateNotification: false },
+    };
+    const file = join(box.folder("home", ".gemini"), "settings.json");
+    fs.writeFileSync(file, JSON.stringify(settings));
+    box.link("node", findProgram("node"));
+    return { GOOGLE_GEMINI_BASE_URL: url, NODE_COMPILE_CACHE: join(CACHE, "node") };
+  },
+  opencode(url, box) {
+    const m1 = {
+      reasoning: true,
+      attachment: true,
+      modalities: { input: ["text", "image"], output: ["text"] },
+      cost: { input: 1, output: 2 },
+      limit: { context: 200_000, output: 8000 },
+    };
+    const options = { baseURL: `${url}/v1`, apiKey: "{env:MOCK_API_KEY}" };
+    const mock = { npm: "@ai-sdk/openai-compatible", options, models: { m1 } };
+    const file = join(box.root, "opencode.json");
+    fs.writeFileSync(
+      file,
+      JSON.stringify({ share: "disabled", model: "mock/m1", provider: { mock } }),
+    );
+    return {
+      OPENCODE_CONFIG: file,
+      OPENCODE_DISABLE_MODELS_FETCH: "1",
+      OPENCODE_DISABLE_LSP_DOWNLOAD: "1",
+      npm_config_offline: "true",
+    };
+  },
+  copilot(url, box) {
+    box.link("node", findProgram("node"));
+    return {
+      COPILOT_OFFLINE: "true",
+      COPILOT_AUTO_UPDATE: "false",
+      COPILOT_MODEL: "m1",
+      COPILOT_PROVIDER_BASE_URL: `${url}/v1`,
+      // It unpacks 240 MB into each new cache.
+      XDG_CACHE_HOME: join(CACHE, "npm", "copilot-cache"),
+    };
+  },
 };
 
 /** claude reports a subscription's limits only under a token. */
@@ -84,6 +137,9 @@ export const KEY_VARIABLE = {
   claude: "CLAUDE_CODE_OAUTH_TOKEN",
   codex: "MOCK_API_KEY",
   grok: "XAI_API_KEY",
+  gemini: "GEMINI_API_KEY",
+  opencode: "MOCK_API_KEY",
+  copilot: "COPILOT_PROVIDER_API_KEY",
 };
 
 export function useRealCli(box, name, model) {
