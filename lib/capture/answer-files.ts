@@ -34,9 +34,32 @@ export interface Said {
   draft?: string;
   /** What the last turn said, if it gave no verdict. */
   unjudged?: string;
+  /** The reports of the turns before, oldest first. */
+  earlier: string[];
+}
+
+const SHOWN_LIMIT = 2000;
+
+/** The report without its verdict line, as far as a summary shows it. */
+export function reportStart({ answer, unjudged }: Said): RunResult["report"] {
+  const [, verdictLine = "", body = ""] = /^(VERDICT.*|)([^]*)/.exec(answer ?? "") ?? [];
+  // The summary shortens a long verdict line, so that one is repeated.
+  const text = (answer === undefined ? unjudged ?? "" : verdictLine.length > 500 ? answer : body)
+    .replace(/^\s*\n/, "").trimEnd();
+  if (text === "") return null;
+  const start = text.slice(0, SHOWN_LIMIT).replace(/[\ud800-\udbff]$/, "");
+  return { text: start, is_whole: start === text };
 }
 
 export function bestAnswer(result: RunResult, said: Said, loginCommand?: string): string {
+  const last = lastAnswer(result, said, loginCommand);
+  const earlier = said.earlier.map((text, index) =>
+    `Earlier report ${index + 1}:\n\n${quote(text)}`
+  );
+  return earlier.length === 0 ? last : paragraphs([last, "---", ...earlier]);
+}
+
+function lastAnswer(result: RunResult, said: Said, loginCommand?: string): string {
   const { answer, draft, unjudged = "" } = said;
   const cause = CAUSES[result.outcome];
   const facts = [

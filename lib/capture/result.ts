@@ -49,9 +49,12 @@ export const resultSchema = z.object({
   unwatched: z.prefault(z.boolean(), false),
   verdict: text,
   other_verdict: added(z.string()),
+  report: added(z.object({ text: z.string(), is_whole: z.boolean() })),
+  data: added(z.unknown()),
   evidence: text,
   denials: texts,
   warnings: texts,
+  undelivered: added(texts),
   reset_at: text,
   resume_at: text,
   resume_command: text,
@@ -81,7 +84,7 @@ export const resultSchema = z.object({
   })),
   worktree: z.nullable(z.object({ path: z.string(), left_out: texts, unapplied: z.boolean() })),
   setup: added(commandSchema),
-  verify: z.nullable(commandSchema),
+  verify: z.nullable(z.extend(commandSchema, { rounds: z.optional(z.number()) })),
   processes: added(z.array(leftoverSchema)),
 });
 

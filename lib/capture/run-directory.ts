@@ -34,6 +34,8 @@ export const FILE = {
   patch: "changes.patch",
   verifyLog: "verify.log",
   setupLog: "setup.log",
+  failedCheck: "failed-check.log",
+  diff: "review.diff",
   cliLog: ".cli.log",
   reserve: ".reserve",
 } as const;
@@ -43,9 +45,9 @@ export type RunFile = typeof FILE[keyof typeof FILE];
 /** What a parent puts in a new directory; any other file of ours means that a run was here. */
 export const INPUT_FILES: readonly RunFile[] = [FILE.brief, FILE.sessionId, FILE.session];
 
-export const RETRY_PREFIX = "limit-retry-";
 /** How the names begin of the subdirectories that hold the logs of later turns. */
-export const TURN_PREFIXES = [RETRY_PREFIX];
+export const TURN_PREFIX = { limit: "limit-retry-", other: "turn-" } as const;
+export const TURN_PREFIXES = Object.values(TURN_PREFIX);
 
 export class RunDirectory {
   /** `path` has no link in it. */
@@ -96,9 +98,9 @@ export class RunDirectory {
     return descriptor;
   }
 
-  rename(from: RunFile, to: RunFile): void {
-    this.remove(to);
-    fs.renameSync(this.file(from), this.file(to));
+  moveTo(name: RunFile, directory: RunDirectory, newName: RunFile): void {
+    directory.remove(newName);
+    fs.renameSync(this.file(name), directory.file(newName));
   }
 
   remove(name: RunFile): void {

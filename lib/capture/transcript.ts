@@ -35,6 +35,8 @@ export class Transcript {
   readonly stderr = new Excerpt(EXCERPT_LIMIT);
   /** The turn has begun, so its stream must also show an end. */
   turnIsOpen = false;
+  /** The model has said or done something, so the prompt has reached it. */
+  hasWorked = false;
   /** The CLI has nothing more to say and should exit by itself. */
   isOver = false;
   /** Rises with every sign of work. */
@@ -158,7 +160,7 @@ export class Transcript {
 
   #work(action: string): void {
     this.#action = action;
-    this.turnIsOpen = true;
+    this.turnIsOpen = this.hasWorked = true;
     this.isOver = false;
   }
 }

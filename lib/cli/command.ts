@@ -70,7 +70,7 @@ export function defineCommand<O extends Options>(definition: Definition<O>): Com
 type Syntax = Omit<Definition<Options>, "needs" | "run">;
 
 function readArguments(
-  { name: command, options }: Syntax,
+  { name: command, options, operands: form }: Syntax,
   args: string[],
 ): { given: Map<string, string[]>; operands: string[] } {
   const types = Object.entries(options)
@@ -79,7 +79,10 @@ function readArguments(
     );
   // Strict mode would refuse `--task "- a list item"`, and its messages name no fix.
   const { tokens } = parseArgs({
-    args,
+    // No flag holds a space, so a last word such as "- a list item" is text.
+    args: form?.endsWith("TEXT") && /^-\S*\s/.test(args.at(-1) ?? "") && !args.includes("--")
+      ? args.toSpliced(-1, 0, "--")
+      : args,
     options: Object.fromEntries(types),
     strict: false,
     tokens: true,
@@ -115,9 +118,9 @@ function checked({ options }: Syntax, name: string, texts: string[]): unknown {
   const result = option?.read(texts);
   if (result !== undefined) return result;
   throw new Refusal(
-    option?.expected
-      ? `--${name} cannot be ${quoted(texts.at(-1) ?? "")}: give ${option.expected}`
-      : `--${name} is empty: write --${name} ${option?.placeholder}`,
+    texts.some((text) => text.trim() === "")
+      ? `--${name} is empty: write --${name} ${option?.placeholder}`
+      : `--${name} cannot be ${quoted(texts.at(-1) ?? "")}: give ${option?.expected}`,
   );
 }
 
@@ -125,7 +128,7 @@ function checkOperands(
   { name, operands: form = "" }: Syntax,
   operands: string[],
 ): void {
-  const most = form.includes("...") ? Infinity : form ? 1 : 0;
+  const most = form.includes("...") ? Infinity : form.split(" ").filter(Boolean).length;
   const extra = operands[most];
   if (extra !== undefined) {
     throw new Refusal(

@@ -13,6 +13,7 @@ const COMMANDS = new Map<string, [load: () => Promise<Command>, purpose?: string
   ["wait", [async () => (await import("./wait.ts")).wait, "wait for runs to end"]],
   ["status", [async () => (await import("./status.ts")).status, "list runs, or show one"]],
   ["logs", [async () => (await import("./logs.ts")).logs, "show what a run said and did"]],
+  ["tell", [async () => (await import("./tell.ts")).tell, "redirect a run that goes on"]],
   ["cancel", [async () => (await import("./cancel.ts")).cancel, "stop a run"]],
   ["resume", [async () => (await import("./resume.ts")).resume, "continue a run's session"]],
   ["diff", [async () => (await import("./diff.ts")).diff, "show a run's work as a patch"]],

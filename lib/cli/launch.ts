@@ -4,7 +4,7 @@ import { type Brief, briefFromFile, briefFromStream, briefFromText } from "../ca
 import type { RunResult } from "../capture/result.ts";
 import { Refusal } from "../errors.ts";
 import type { Caller } from "../operations/caller.ts";
-import { modelOf } from "../output/summary.ts";
+import { modelOf } from "../output/facts.ts";
 import { flag, value, type Values } from "../request/option.ts";
 import { JSON_OPTION } from "./command.ts";
 import { printProgress } from "./print.ts";

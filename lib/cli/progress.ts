@@ -1,10 +1,10 @@
 /** While runs go on: a live line on a terminal, and next to nothing in a pipe. */
 import process from "node:process";
 import { isUnfinished, type RunResult } from "../capture/result.ts";
-import { oneLine } from "../text/display.ts";
 import { formatDuration } from "../text/duration.ts";
+import { fitted } from "../text/width.ts";
 import { printProgress } from "./print.ts";
-import { elapsedOf, localTime } from "../output/summary.ts";
+import { elapsedOf, localTime } from "../output/facts.ts";
 
 const CLEAR_LINE = "\r\x1b[2K";
 
@@ -29,6 +29,7 @@ export async function withProgress<T>(
     const { stderr } = process;
     if (!stderr.isTTY || process.env.TERM === "dumb") return;
     if (stderr.listenerCount("error") === 0) stderr.on("error", () => {});
+    // A line that wraps cannot be redrawn.
     draw(fitted(live.map(liveText).join(" | "), (stderr.columns || 80) - 1));
   };
   try {
@@ -43,10 +44,4 @@ function liveText(result: RunResult): string {
     ? result.last_action ?? "starting"
     : `resumes in ${formatDuration(Date.parse(result.resume_at) - Date.now())}`;
   return `${result.backend} ${elapsedOf(result)}: ${doing}`;
-}
-
-/** A line that wraps cannot be redrawn, and East Asian letters take two columns. */
-function fitted(text: string, columns: number): string {
-  const wide = oneLine(text, columns).match(/[\u1100-\uffff]/g)?.length ?? 0;
-  return oneLine(text, Math.max(columns - wide, Math.floor(columns / 2)));
 }

@@ -1,25 +1,38 @@
 import { isUnfinished, type RunResult } from "../capture/result.ts";
 import { EXIT } from "../errors.ts";
+import { firstEnded } from "../operations/wait.ts";
+import { type Manner, nextStep, waitCommand } from "../output/advice.ts";
+import { compare } from "../output/comparison.ts";
+import { summarise } from "../output/summary.ts";
 import { print, printJson, printProgress } from "./print.ts";
-import { compare, nextStep, summarise } from "../output/summary.ts";
 
-export interface Presentation {
+export interface Presentation extends Manner {
   json?: boolean;
   quiet?: boolean;
-  wait?: number;
   /** The caller cannot know how many runs there are, so the JSON is an array even for one. */
   asList?: boolean;
 }
 
 /** Prints how the runs stand, and returns the exit code of `spawn`, `wait` and `resume`. */
 export function presentResults(results: RunResult[], options: Presentation): number {
-  const { json, quiet, wait, asList } = options;
+  const { json, quiet, any, asList } = options;
+  const first = any ? firstEnded(results) : undefined;
+  if (first) return presentFirst(first, results, options);
   const only = results.length === 1 ? results[0] : undefined;
   if (json) printJson(asList ? results : only ?? results);
-  else if (!quiet) print(only ? summarise(only, wait) : compare(results, wait));
+  else if (!quiet) print(only ? summarise(only, options) : compare(results, options));
 
   const unfinished = results.filter(isUnfinished);
-  if (json || quiet) unfinished.forEach((result) => printProgress(nextStep(result, wait)));
+  if (json || quiet) unfinished.forEach((result) => printProgress(nextStep(result, options)));
   if (unfinished.length > 0) return EXIT.stillRunning;
   return results.map(({ exit_code }) => exit_code ?? EXIT.failed).find(Boolean) ?? EXIT.ok;
+}
+
+function presentFirst(first: RunResult, all: RunResult[], options: Presentation): number {
+  const others = all.map(({ id }) => id).filter((id) => id !== first.id);
+  const rest = others.length > 0 ? `the rest: ${waitCommand(others, options)}` : undefined;
+  if (options.json) printJson(first);
+  else print(summarise(first, options, rest));
+  if (options.json && rest) printProgress(rest);
+  return first.exit_code ?? EXIT.failed;
 }

@@ -26,7 +26,7 @@ export const status = defineCommand({
     if (damaged.length > 0) printProgress(`skipped damaged records: ${someOf(damaged, 3)}`);
     if (later.length > 0) printProgress(`skipped records of a later release: ${someOf(later, 3)}`);
     if (json) printJson(results);
-    else if (results.length > 0) print(listOf(results));
+    else if (results.length > 0) print(listOf(results, all));
     else print(hasMore && !all ? "no runs in this project; --all lists the others" : "no runs yet");
     return EXIT.ok;
   },

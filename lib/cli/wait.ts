@@ -16,6 +16,7 @@ export const wait = defineCommand({
   operands: "[RUN...]",
   options: {
     wait: duration("wait no longer than this (default: until the end)"),
+    any: flag("return when the first run ends, with its summary and its code"),
     all: flag("wait for every project's unfinished runs"),
     json: JSON_OPTION,
   },

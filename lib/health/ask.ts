@@ -3,7 +3,7 @@ import { parse } from "node:path";
 import type { Adapter, Invocation } from "../registry/adapter.ts";
 import { environmentFor } from "../registry/clis.ts";
 import { readOrEmpty } from "../system/files.ts";
-import type { Environment } from "../system/platform.ts";
+import { type Environment, userHome } from "../system/platform.ts";
 import { probe, type ProbeResult } from "../system/probe.ts";
 import { SECOND } from "../text/duration.ts";
 
@@ -39,8 +39,4 @@ export function ask(
 export function settingsOf({ settingsFile }: Adapter, env: Environment): string {
   const home = userHome(env);
   return settingsFile && home ? readOrEmpty(settingsFile(home, env)) : "";
-}
-
-function userHome(env: Environment): string | undefined {
-  return env.USERPROFILE ?? env.HOME;
 }

@@ -1,8 +1,7 @@
 /** What `spawn` and `resume` share: from plans to their results. */
-import type { Brief } from "../capture/brief.ts";
 import type { RunResult } from "../capture/result.ts";
 import { handOver } from "../run/background.ts";
-import { createRuns } from "../run/create.ts";
+import { createRuns, type Material } from "../run/create.ts";
 import { Run } from "../run/run.ts";
 import { supervise } from "../run/supervise.ts";
 import type { Plan } from "../store/plan.ts";
@@ -15,12 +14,12 @@ const PROGRESS_MS = 250;
 /** With `waitMs`, the runs go to the background and are waited for that long. */
 export async function launch(
   host: Host,
-  { plans, brief }: { plans: Plan[]; brief: Brief },
+  { plans, ...material }: { plans: Plan[] } & Material,
   waitMs: number | undefined,
   caller: Caller,
 ): Promise<RunResult[]> {
   caller.signal?.throwIfAborted();
-  const created = createRuns(host, plans, brief, waitMs !== undefined);
+  const created = createRuns(host, plans, material, waitMs !== undefined);
   if (waitMs !== undefined) {
     const records = await Promise.all(
       created.map(({ record, custody }) => handOver(host, record, custody)),

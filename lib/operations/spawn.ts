@@ -1,6 +1,6 @@
 import fs from "node:fs";
 import { join, relative } from "node:path";
-import { type Brief, briefFromFile, titleOf } from "../capture/brief.ts";
+import { type Brief, briefFromFile, briefFromText, titleOf } from "../capture/brief.ts";
 import type { RunResult } from "../capture/result.ts";
 import { FILE, RunDirectory } from "../capture/run-directory.ts";
 import { CommandError, EXIT, orUndefined, Refusal } from "../errors.ts";
@@ -8,13 +8,18 @@ import { CLI_NAMES } from "../registry/clis.ts";
 import type { SpawnOptions } from "../request/launch-options.ts";
 import { checkProject, checkRunDirectory } from "../request/places.ts";
 import { planRuns, refuseInsideARun } from "../request/plan.ts";
+import { readSchema } from "../request/schema.ts";
 import {
   checkAgainstSession,
   type Session,
+  sessionAfter,
   sessionFilesIn,
   sessionOfFiles,
 } from "../request/session.ts";
+import { type Defaults, defaultsFor, readSettings } from "../request/settings.ts";
 import { childCommand } from "../run/child-command.ts";
+import type { Material } from "../run/create.ts";
+import { REVIEW_TASK } from "../run/prompt.ts";
 import { statePath } from "../store/home.ts";
 import type { Plan } from "../store/plan.ts";
 import { latestRunOf } from "../store/sessions.ts";
@@ -24,9 +29,13 @@ import { quoted } from "../text/display.ts";
 import { redact, secretsIn } from "../text/secrets.ts";
 import { gitRootAbove } from "../workspace/repository.ts";
 import { treePath } from "../workspace/worktree-state.ts";
+import { reviewDiff } from "../workspace/review.ts";
 import type { Caller } from "./caller.ts";
 import { launch } from "./launch.ts";
-import { sessionOfRun } from "./resume.ts";
+import { lastRunOfSession } from "./resume.ts";
+
+/** More than any model can read. */
+const DIFF_LIMIT = 4 * 1024 * 1024;
 
 /** Hands a task to each model. Without a brief, it is `brief.md` in the run's directory. */
 export async function spawn(
@@ -35,12 +44,15 @@ export async function spawn(
   options: SpawnOptions,
   caller: Caller = {},
 ): Promise<RunResult[]> {
-  return await launch(host, await plan(host, brief, options, caller), options.wait, caller);
+  const planned = await plan(host, brief, options, caller);
+  return await launch(host, planned, options.wait ?? planned.defaults.wait, caller);
 }
 
 export interface DryRun extends Pick<Plan, "backend" | "model" | "effort"> {
   cwd: string;
   command: string[];
+  /** What the user's settings have added to the call. */
+  settings: Defaults & { args?: string[] };
 }
 
 /** What `spawn` would launch. It writes nothing. */
@@ -50,7 +62,7 @@ export async function dryRun(
   options: SpawnOptions,
   { signal }: Caller = {},
 ): Promise<DryRun[]> {
-  const { plans } = await plan(host, brief, options, { signal, dryRun: true });
+  const { plans, defaults } = await plan(host, brief, options, { signal, dryRun: true });
   return plans.map((plan) => {
     const cwd = futureCwd(host, plan);
     const { program, args } = childCommand(host, plan, {
@@ -60,8 +72,9 @@ export async function dryRun(
       prompt: "",
       resumedId: plan.resumes?.sessionId ?? null,
     });
-    const { backend, model, effort } = plan;
-    return { backend, model, effort, cwd, command: [program, ...args] };
+    const { backend, model, effort, extraArgs } = plan;
+    const settings = { ...defaults, ...(extraArgs.length > 0 && { args: extraArgs }) };
+    return { backend, model, effort, cwd, command: [program, ...args], settings };
   });
 }
 
@@ -73,31 +86,43 @@ function futureCwd(host: Host, { project, worktree }: Plan): string {
 
 async function plan(
   host: Host,
-  given: Brief | undefined,
-  options: SpawnOptions,
+  task: Brief | undefined,
+  given: SpawnOptions,
   { signal, dryRun }: { signal?: AbortSignal; dryRun?: boolean },
-): Promise<{ plans: Plan[]; brief: Brief }> {
+): Promise<{ plans: Plan[]; defaults: Defaults } & Material> {
   refuseInsideARun(host);
-  const { model: models = [], run, "resume-id": resumeId } = options;
-  if (models.length > 1 && (run ?? resumeId) !== undefined) {
-    throw new Refusal("several models make several new runs: leave out --run and --resume-id");
-  }
-  const project = checkProject(host.cwd, options.project ?? ".");
+  const { layersFor, cliArgs } = readSettings(host.env);
+  const { run, review, "resume-id": resumeId } = given;
+  const project = checkProject(host.cwd, given.project ?? ".");
   const directory = run && checkRunDirectory(host.cwd, run, resumeId !== undefined);
-  const brief = await briefFor(given, directory);
+  const brief = await briefFor(task, directory, review);
   const session = resumeId === undefined
     ? undefined
     : await sessionWithId(host, resumeId.trim(), directory);
-  const wish = { backend: options.backend, model: models[0], effort: options.effort || undefined };
+  const defaults = defaultsFor({ ...session && settledBy(session), ...given }, layersFor(project));
+  const options = { ...defaults, ...given };
+  const { backend, model: models = [], effort: efforts = [] } = options;
+  if (models.length > 1 && (run ?? resumeId) !== undefined) {
+    throw new Refusal("several models make several new runs: leave out --run and --resume-id");
+  }
+  const wish = { backend, model: models[0], effort: efforts.at(-1) || undefined };
   if (session) checkAgainstSession(wish, project, session);
-  const title = titleOf(redact(brief.text, secretsIn(host.env)));
-  const request = { options, title, project, directory, session, signal, dryRun };
+  const mask = (text: string): string => redact(text, secretsIn(host.env));
+  const title = brief.text === REVIEW_TASK ? `Review since ${review}` : titleOf(mask(brief.text));
+  const schema = given.schema ? await readSchema(host.cwd, given.schema) : null;
+  const diff = review && await reviewDiff(project, host.env, review, DIFF_LIMIT);
+  const request = { options, title, project, directory, session, schema, cliArgs, signal, dryRun };
   const plans = await planRuns(host, request).catch((error) => {
     const isMissing = error instanceof CommandError && error.exitCode === EXIT.notInstalled;
     if (isMissing && directory) leaveBlocked(new RunDirectory(directory), error.message);
     throw error;
   });
-  return { plans, brief };
+  return { plans, defaults, brief, files: diff ? { [FILE.diff]: mask(diff.patch) } : {} };
+}
+
+/** The options about which a session leaves the settings no say. */
+function settledBy({ backend, readOnly }: Session): SpawnOptions {
+  return { backend, effort: [], "read-only": readOnly, worktree: false };
 }
 
 /** A parent that names the directory may be watching only its files. */
@@ -106,10 +131,15 @@ function leaveBlocked(directory: RunDirectory, cause: string): void {
   directory.write(FILE.status, "no-verdict\n");
 }
 
-async function briefFor(given: Brief | undefined, directory: string | undefined): Promise<Brief> {
+async function briefFor(
+  given: Brief | undefined,
+  directory: string | undefined,
+  review: string | undefined,
+): Promise<Brief> {
   const file = directory && join(directory, FILE.brief);
   if (!file || !linkStatus(file)) {
     if (given) return given;
+    if (review !== undefined) return briefFromText(REVIEW_TASK);
     throw new Refusal(
       `there is no task: pass --task or --brief${file ? `, or write ${file}` : ""}`,
     );
@@ -134,5 +164,7 @@ async function sessionWithId(
   const files = sessionFilesIn(directory, sessionId);
   const recorded = [files.backend, ...CLI_NAMES]
     .map((backend) => latestRunOf(host, { backend, sessionId })).find(Boolean);
-  return recorded ? await sessionOfRun(host, recorded) : sessionOfFiles(files, sessionId);
+  return recorded
+    ? sessionAfter(await lastRunOfSession(host, recorded), recorded.plan.id)
+    : sessionOfFiles(files, sessionId);
 }

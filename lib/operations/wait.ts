@@ -17,6 +17,13 @@ export interface WaitOptions {
   wait?: number;
   /** Without ids: every project's unfinished runs, not only this one's. */
   all?: boolean;
+  /** Return as soon as one has ended. */
+  any?: boolean;
+}
+
+export function firstEnded(results: readonly RunResult[]): RunResult | undefined {
+  return results.filter((result) => !isUnfinished(result))
+    .sort((a, b) => (a.ended_at ?? "").localeCompare(b.ended_at ?? ""))[0];
 }
 
 /** Waits for these runs or, without any, for the unfinished ones. */
@@ -33,7 +40,9 @@ export async function wait(
   }
   const found = runs.map((run) => findShowable(host, run));
   const records = found.flatMap(({ record }) => record ?? []);
-  const waited = await waitForRuns(host, records, options, caller);
+  // A run without a record has ended.
+  const wait = options.any && records.length < found.length ? 0 : options.wait;
+  const waited = await waitForRuns(host, records, { ...options, wait }, caller);
   return found.map(({ record, result }) => record && waited.shift() || result);
 }
 
@@ -41,7 +50,7 @@ export async function wait(
 export async function waitForRuns(
   host: Host,
   records: RunRecord[],
-  { wait: waitMs = Infinity }: WaitOptions,
+  { wait: waitMs = Infinity, any }: WaitOptions,
   { signal, onProgress }: Caller,
 ): Promise<RunResult[]> {
   const { clock } = host;
@@ -54,7 +63,8 @@ export async function waitForRuns(
     const seen = await Promise.all(records.map((record) => keepGoing(host, record)));
     records = seen.map(({ record }) => record);
     const results = seen.map((each) => resultOf(host, each));
-    if (!results.some(mayEndInTime) || clock.now() >= deadline) return results;
+    const isEnough = any && firstEnded(results);
+    if (isEnough || !results.some(mayEndInTime) || clock.now() >= deadline) return results;
     onProgress?.(results);
   }
 }

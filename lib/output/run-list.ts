@@ -1,24 +1,78 @@
-/** Many runs, a line each. */
+/** Many runs in 80 columns: on one line each if that fits, and else on two. */
 import type { RunResult } from "../capture/result.ts";
+import { withForwardSlashes } from "../system/platform.ts";
 import { oneLine } from "../text/display.ts";
-import { activityOf, elapsedOf, localTime } from "./summary.ts";
+import { fitted, widthOf } from "../text/width.ts";
+import { activityOf, elapsedOf, localTime } from "./facts.ts";
 import { formatTable } from "./table.ts";
 
-export function listOf(results: RunResult[]): string {
-  const now = (result: RunResult): string => {
-    if (result.unwatched) return "nothing is watching it: run wait";
-    if (result.resume_at !== null) return `resumes at ${localTime(result.resume_at)}`;
-    return result.outcome === "running" ? activityOf(result) : "";
-  };
-  return formatTable([
-    ["RUN", "OUTCOME", "MODEL", "TIME", "TITLE", results.some(now) ? "NOW" : ""],
-    ...results.map((result) => [
-      result.id,
-      result.outcome + (result.verify?.exit_code ? ", check failed" : ""),
-      result.model ?? result.backend,
-      elapsedOf(result),
-      oneLine(result.title, 60),
-      oneLine(now(result)),
-    ]),
+const COLUMNS = 80;
+const MODEL_COLUMNS = 17;
+const HEADING = ["RUN", "OUTCOME", "MODEL", "TIME", "TITLE"];
+
+/** With `byProject`, each project's runs stand under its path. */
+export function listOf(results: RunResult[], byProject = false): string {
+  const groups = new Map<string, RunResult[]>();
+  for (const result of results) {
+    const key = byProject ? result.project : "";
+    groups.set(key, groups.get(key) ?? []).get(key)?.push(result);
+  }
+  const ordered = [...groups.values()].flat();
+  const [heading = "", ...entries] = entriesOf(ordered);
+  const lines = ordered.flatMap((result, index) => {
+    const isFirst = byProject && result.project !== ordered[index - 1]?.project;
+    return [...(isFirst ? ["", pathLine(result.project)] : []), entries[index]];
+  });
+  return [heading, ...lines].join("\n");
+}
+
+function entriesOf(results: RunResult[]): string[] {
+  const rows = results.map((result) => [
+    result.id,
+    result.outcome,
+    fitted(result.model ?? result.backend, MODEL_COLUMNS),
+    elapsedOf(result),
+    withoutMarkup(result.title),
   ]);
+  const news = results.map(newsOf);
+  const wide = formatTable([
+    [...HEADING, "VERDICT"],
+    ...rows.map((row, index) => [...row, news[index] ?? ""]),
+  ]).split("\n");
+  if (wide.every((line) => widthOf(line) <= COLUMNS)) return wide;
+
+  const [heading = "", ...lines] = formatTable([HEADING, ...rows]).split("\n");
+  const titleAt = heading.indexOf("TITLE");
+  return [
+    heading,
+    ...lines.map((line, index) => {
+      const first = line.slice(0, titleAt) + fitted(line.slice(titleAt), COLUMNS - titleAt);
+      return news[index] ? `${first}\n  ${fitted(news[index], COLUMNS - 2)}` : first;
+    }),
+  ];
+}
+
+/** Its verdict or, while it goes on, what it is doing. */
+function newsOf(result: RunResult): string {
+  const { unwatched, resume_at: resumeAt, verify, verdict, data, evidence } = result;
+  if (unwatched) return "nothing is watching it: run wait";
+  if (resumeAt !== null) return `resumes at ${localTime(resumeAt)}`;
+  if (result.outcome === "running") return oneLine(activityOf(result));
+  const said = verdict ?? (data === null ? evidence ?? "" : JSON.stringify(data));
+  return `${verify?.exit_code ? "check failed; " : ""}${withoutMarkup(said)}`;
+}
+
+/** Its end says most. */
+function pathLine(project: string): string {
+  const letters = Array.from(oneLine(withForwardSlashes(project), 4096));
+  return Array.from(fitted(letters.reverse().join(""), COLUMNS)).reverse().join("");
+}
+
+function withoutMarkup(text: string): string {
+  return oneLine(text)
+    .replace(/^(?:[-*+>] |\d+[.)] |#+ |\[[ x]\] )+/, "")
+    .replace(/!?\[([^\]]*)\]\([^)]*\)/g, "$1")
+    .replace(/(?<![\w/*])(\*{1,3}|_{1,2}|~~)(?=[^\s*/.])(.+?)\1(?![\w.]\w)/g, "$2")
+    .replace(/`+|<\/?(?:task|b|i|em|strong|code)>/gi, "")
+    .replace(/^task: +/i, "").trim();
 }

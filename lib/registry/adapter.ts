@@ -15,6 +15,10 @@ export interface LaunchRequest {
   model: string | null;
   effort: string | null;
   images: readonly string[];
+  /** Folders outside the project: to read in a read-only run, and else to write in too. */
+  addDirs: readonly string[];
+  /** Let it search the web and fetch pages. */
+  web: boolean;
   readOnly: boolean;
   /** 0 for no limit. */
   timeoutMs: number;
@@ -30,6 +34,8 @@ export interface LaunchRequest {
 export interface Invocation {
   args: string[];
   input?: string;
+  /** Where the arguments from the user's settings go, if not at the end. */
+  extraArgsAt?: number;
   /** On top of `Adapter.environment`. */
   environment?: Environment;
 }
@@ -71,7 +77,10 @@ export interface Adapter {
 
   sessionKey: "session_id" | "thread_id" | "conversation_id";
   preassignsSession: boolean;
+  /** Whether it honours `images`, `addDirs` and `web`. */
   takesImages?: boolean;
+  takesFolders?: boolean;
+  takesWeb?: boolean;
   /** `unproven` modes are backed up by a throwaway worktree. */
   readOnlyMode: "holds" | "unproven" | "none";
   /** Asked in the project before a read-only run. It must start no hook and no server. */
@@ -113,6 +122,11 @@ export interface Adapter {
 /** `[flag, value]`, or nothing without a value. */
 export function option(flag: string, value: string | null): string[] {
   return value === null ? [] : [flag, value];
+}
+
+/** The flag once for each value. */
+export function repeated(flag: string, values: readonly string[]): string[] {
+  return values.flatMap((value) => [flag, value]);
 }
 
 /** A catalogue entry of which only the id is known. */

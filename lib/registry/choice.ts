@@ -35,6 +35,17 @@ export function resolveChoice(wish: Wish, models: readonly Model[]): Choice {
   return { backend: adapter.name, model, effort };
 }
 
+/** Another effort for a model that is chosen already. */
+export function resolveEffort(
+  { backend, model }: Choice,
+  spoken: string,
+  models: readonly Model[],
+): string {
+  const effort = normalEffort(spoken);
+  checkEffort(resolveAdapter(backend), model, effort, models);
+  return effort;
+}
+
 export function normalEffort(spoken: string): string {
   return spoken.trim().toLowerCase();
 }

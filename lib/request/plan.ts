@@ -3,11 +3,11 @@ import fs from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { CommandError, EXIT, messageOf, Refusal } from "../errors.ts";
-import { ask, type InstalledCli, settingsOf } from "../health/ask.ts";
+import { ask, type InstalledCli } from "../health/ask.ts";
 import { cachedModels, withBuiltIns } from "../registry/catalogue.ts";
-import { type Choice, resolveChoice } from "../registry/choice.ts";
+import type { Choice } from "../registry/choice.ts";
 import { resolveAdapter } from "../registry/clis.ts";
-import { type Model, MODEL_ID } from "../registry/model.ts";
+import type { Model } from "../registry/model.ts";
 import { catalogueFile, newRunId, statePath, stateUnusable } from "../store/home.ts";
 import type { Plan } from "../store/plan.ts";
 import { realPathOfFuture, remove } from "../system/files.ts";
@@ -17,8 +17,9 @@ import { spokenSelf } from "../system/self.ts";
 import { HOUR, MINUTE, SECOND } from "../text/duration.ts";
 import { PRODUCT } from "../version.ts";
 import { findRepository } from "../workspace/repository.ts";
+import { chooseModels } from "./choices.ts";
+import { checkExtras } from "./extras.ts";
 import type { SpawnOptions } from "./launch-options.ts";
-import { checkImage } from "./places.ts";
 import { readOnlySetup } from "./read-only.ts";
 import type { Session } from "./session.ts";
 
@@ -33,6 +34,10 @@ export interface Request {
   project: string;
   directory?: string;
   session?: Session;
+  /** Read and checked already. */
+  schema?: string | null;
+  /** From the settings. */
+  cliArgs?: Map<string, string[]>;
   /** Its CLI need not be installed. */
   dryRun?: boolean;
   signal?: AbortSignal;
@@ -45,22 +50,13 @@ export function refuseInsideARun(host: Host): void {
 
 /** One plan for each model. */
 export async function planRuns(host: Host, request: Request): Promise<Plan[]> {
-  const { session, options: { backend, effort, model: names = [] } } = request;
+  const { session, options } = request;
   const models = withBuiltIns(cachedModels(catalogueFile(host)));
-  const choices: Choice[] = session ? [session] : (names.length > 0 ? names : [undefined])
-    .map((model) =>
-      withPin(host, model, resolveChoice({ backend, model, effort: effort || undefined }, models))
-    );
+  const choices = session ? [session] : chooseModels(options, models, host.env);
   const plans: Plan[] = [];
   for (const choice of choices) plans.push(await planRun(host, request, choice, models));
   const callId = plans[0]?.id ?? null;
   return await Promise.all(plans.map((plan) => withProgram(host, request, { ...plan, callId })));
-}
-
-function withPin({ env }: Host, spoken: string | undefined, choice: Choice): Choice {
-  const adapter = resolveAdapter(choice.backend);
-  const pin = spoken && adapter.pinnedModel?.(spoken, settingsOf(adapter, env), env);
-  return pin && MODEL_ID.test(pin) ? { ...choice, model: pin } : choice;
 }
 
 async function planRun(
@@ -70,12 +66,10 @@ async function planRun(
   models: Model[],
 ): Promise<Plan> {
   const adapter = resolveAdapter(backend);
-  const { session, options } = request;
-  const { image: images = [] } = options;
-  if (images.length > 0 && !adapter.takesImages) {
-    throw new Refusal(`--image works with codex only, not ${backend}: name the file in the brief`);
-  }
-  const readOnly = Boolean(options["read-only"] || session?.readOnly);
+  const { session, project } = request;
+  const options = { ...session?.options, ...request.options };
+  const readOnly = Boolean(options["read-only"] || options.review || session?.readOnly);
+  checkFixRounds(options, readOnly);
   if (readOnly && adapter.readOnlyMode === "none") {
     throw new Refusal(`${backend} has no read-only mode that holds: use --worktree instead`);
   }
@@ -85,7 +79,7 @@ async function planRun(
   // A session cannot leave its folder, so one that began in the project stays there.
   const needsCopy = readOnly && (adapter.readOnlyMode === "unproven" || Boolean(gap && !session));
   const worktree = await worktreeFor(host, request, needsCopy, readOnly, id);
-  if (options.setup !== undefined && !worktree) {
+  if (options.setup && !worktree) {
     throw new Refusal("--setup prepares a worktree: add --worktree, or run the command yourself");
   }
   return {
@@ -97,25 +91,38 @@ async function planRun(
     ownsDirectory: request.directory === undefined,
     recorded: true,
     self: spokenSelf(),
-    project: request.project,
+    project,
     backend,
     program: adapter.binary,
     model,
     modelArgument: model,
     effort,
     price: priceOf(models.find((each) => each.cli === backend && each.id === model)),
-    images: images.map((image) => checkImage(host.cwd, image)),
+    ...checkExtras(host.cwd, adapter, options, { project, readOnly, worktree }),
+    extraArgs: readOnly ? [] : request.cliArgs?.get(backend) ?? [],
     readOnly,
     readOnlyArgs: args,
     readOnlyGap: worktree ? null : gap ?? null,
     worktree,
-    setup: options.setup ?? session?.setup ?? null,
-    verify: options.verify ?? null,
+    setup: options.setup || null,
+    verify: options.verify || null,
+    fixRounds: options["fix-rounds"] ?? 0,
+    failedCheck: null,
+    review: options.review ? { base: options.review, isNew: true } : session?.review ?? null,
+    schema: request.schema ?? null,
+    opensSession: false,
     timeoutMs: options.timeout ?? DEFAULT_TIMEOUT_MS,
     idleTimeoutMs: options["idle-timeout"] ?? DEFAULT_IDLE_TIMEOUT_MS,
     waitsForLimit: !options["limit-retry"],
     resumes: session?.resumes ?? null,
   };
+}
+
+function checkFixRounds({ "fix-rounds": rounds, verify }: SpawnOptions, readOnly: boolean): void {
+  if (rounds && readOnly) {
+    throw new Refusal("--fix-rounds needs a child that can write: leave it out of a read-only run");
+  }
+  if (rounds && !verify) throw new Refusal("--fix-rounds needs a check: add --verify CMD");
 }
 
 function priceOf(model: Model | undefined): Plan["price"] {

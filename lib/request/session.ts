@@ -12,8 +12,12 @@ import { type RunRecord, sessionOf } from "../store/record.ts";
 import { NO_SESSION } from "../store/steps.ts";
 import { realPathOfFuture } from "../system/files.ts";
 import { quoted } from "../text/display.ts";
+import type { SpawnOptions } from "./launch-options.ts";
 
-export interface Session extends Choice, Pick<Plan, "project" | "readOnly" | "worktree" | "setup"> {
+export interface Session
+  extends Choice, Pick<Plan, "project" | "readOnly" | "worktree" | "review"> {
+  /** Those that stay with a session. */
+  options: SpawnOptions;
   resumes: NonNullable<Plan["resumes"]>;
 }
 
@@ -28,11 +32,13 @@ export function sessionAfter(latest: RunRecord, runId: string): Session {
   if (sessionId === null) throw cannotResume(NO_SESSION);
   // A session that one resume could not find may be there for the next, under another HOME.
   if (unavailable !== null && plan.resumes === null) throw cannotResume(unavailable);
-  const { model, effort, project, readOnly, worktree, setup } = plan;
+  const { model, effort, project, readOnly, worktree } = plan;
+  const options = { setup: plan.setup ?? "", "add-dir": plan.addDirs, web: plan.web };
+  const review = plan.review && { ...plan.review, isNew: false };
   const originRun = plan.resumes?.originRun ?? plan.directory;
   const resumes = { sessionId, originRun, runId, tokens };
   const backend = resolveAdapter(plan.backend).name;
-  return { backend, model, effort, project, readOnly, worktree, setup, resumes };
+  return { backend, model, effort, project, readOnly, worktree, review, options, resumes };
 }
 
 /** For `--resume-id`. */
@@ -59,7 +65,17 @@ export function sessionOfFiles(files: SessionFiles, sessionId: string): Session 
   const backend = resolveAdapter(files.backend).name;
   const project = orUndefined(() => realPathOfFuture(files.project)) ?? files.project;
   const resumes = { sessionId, originRun, runId: null, tokens: null };
-  return { backend, model, effort, project, readOnly, worktree: null, setup: null, resumes };
+  return {
+    backend,
+    model,
+    effort,
+    project,
+    readOnly,
+    worktree: null,
+    review: null,
+    options: {},
+    resumes,
+  };
 }
 
 /** What is left out is taken from the session, and a family name keeps the session's model. */

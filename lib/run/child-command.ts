@@ -38,6 +38,8 @@ export function childCommand(
     effort: plan.effort,
     readOnly: plan.readOnly,
     readOnlyArgs: plan.readOnlyArgs,
+    addDirs: plan.addDirs,
+    web: plan.web,
     sessionId,
     resuming: resumedId !== null,
   });
@@ -45,7 +47,7 @@ export function childCommand(
   // A version manager's path for one shell is gone after a reboot.
   const moved = fs.existsSync(plan.program) ? undefined : findProgram(adapter.binary, host.env);
   return {
-    args: invocation.args,
+    args: invocation.args.toSpliced(invocation.extraArgsAt ?? Infinity, 0, ...plan.extraArgs),
     input: invocation.input,
     program: moved ?? plan.program,
     cwd,

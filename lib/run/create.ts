@@ -9,6 +9,7 @@ import { CommandError, hasCode, messageOf, orUndefined, Refusal } from "../error
 import { holdsARun } from "../request/places.ts";
 import { beginCustody, type Custody, endCustody } from "../store/custody.ts";
 import { statePath, stateUnusable } from "../store/home.ts";
+import { openInbox, postMessage } from "../store/inbox.ts";
 import type { Plan } from "../store/plan.ts";
 import { RECORD_FORMAT, type RunRecord, type RunState } from "../store/record.ts";
 import { saveRecord } from "../store/records.ts";
@@ -29,11 +30,26 @@ export interface NewRun {
 
 type Undo = (() => void)[];
 
-export function createRuns(host: Host, plans: Plan[], brief: Brief, detached: boolean): NewRun[] {
+/** What a run starts with, beside its plan. */
+export interface Material {
+  brief: Brief;
+  /** For the child to read. */
+  files?: Partial<Record<typeof FILE.diff | typeof FILE.failedCheck, string | Uint8Array>>;
+  /** Those that the session's last run could not deliver. */
+  messages?: string[];
+}
+
+export function createRuns(
+  host: Host,
+  plans: Plan[],
+  material: Material,
+  detached: boolean,
+): NewRun[] {
   return undoneOnError((undo) =>
     plans.map((plan) => {
-      claimDirectory(plan, brief, undo);
+      claimDirectory(plan, material, undo);
       const run = recordRun(host, plan, detached, undo);
+      if (material.messages?.length) postMessage(run.host, plan.id, material.messages.join("\n\n"));
       new RunDirectory(plan.directory).writeResult(run.record.result);
       undo.push(() => remove(join(plan.directory, FILE.result)));
       return run;
@@ -52,7 +68,11 @@ function undoneOnError<T>(action: (undo: Undo) => T): T {
 }
 
 /** Of two launches on one directory, only one can create `prompt.md`. */
-function claimDirectory({ directory, ownsDirectory }: Plan, brief: Brief, undo: Undo): void {
+function claimDirectory(
+  { directory, ownsDirectory }: Plan,
+  { brief, files = {} }: Material,
+  undo: Undo,
+): void {
   const [promptFile, briefFile] = [join(directory, FILE.prompt), join(directory, FILE.brief)];
   try {
     if (!linkStatus(directory)) {
@@ -64,6 +84,10 @@ function claimDirectory({ directory, ownsDirectory }: Plan, brief: Brief, undo: 
     if (!linkStatus(briefFile)) {
       writeAtomically(briefFile, brief.bytes);
       undo.push(() => remove(briefFile));
+    }
+    for (const [name, content] of Object.entries(files)) {
+      writeAtomically(join(directory, name), content);
+      undo.push(() => remove(join(directory, name)));
     }
   } catch (error) {
     if (ownsDirectory) throw stateUnusable(error);
@@ -99,6 +123,7 @@ function store(host: Host, record: RunRecord, undo: Undo): NewRun {
   undo.push(() => remove(folder));
   const custody = beginCustody(host, id);
   undo.push(() => endCustody(custody));
+  openInbox(host, id);
   saveRecord(host, record);
   if (resumes) {
     const claim = claimSession(host, { backend, sessionId: resumes.sessionId }, id);

@@ -1,8 +1,10 @@
 /** The one loop of a run: perform the phase, add its steps to the history, save, repeat. */
 import { orUndefined } from "../errors.ts";
+import { closeInbox, readMessages, removeMessages } from "../store/inbox.ts";
 import type { Phase } from "../store/record.ts";
 import type { Fact } from "../store/steps.ts";
 import { sleep, waitUntil } from "../system/clock.ts";
+import { toldMessages } from "./messages.ts";
 import { isStoppable } from "./next.ts";
 import { close } from "./phases/close.ts";
 import { prepare, saveWork } from "./phases/files.ts";
@@ -22,6 +24,7 @@ const SAVE_PAUSE_MS = 100;
 export async function drive(run: Run, perform = performPhase): Promise<void> {
   for (let phase; (phase = run.record.phase).is !== "ended";) {
     if (phase.is === "waiting" && run.stop?.sparesAWait) return;
+    if (await hearMessages(run, phase)) continue;
     if (phase.is === "closing") {
       // The next command would find a run that was cut short, so that is its ending for us too.
       if (!await isOnRecord(run)) run.adopt(run.after([UNRECORDED]));
@@ -37,6 +40,21 @@ export async function drive(run: Run, perform = performPhase): Promise<void> {
     await run.checkpoint();
   }
   await isOnRecord(run);
+}
+
+/** Says whether any came, since they can change the phase. At closing, the inbox closes too. */
+async function hearMessages(run: Run, phase: Phase): Promise<boolean> {
+  const { host, plan: { id } } = run;
+  if (phase.is === "closing" && closeInbox(host, id)) return false;
+  const posted = readMessages(host, id);
+  const known = new Set(toldMessages(run.record).map(({ name }) => name));
+  const messages = posted.filter(({ name }) => !known.has(name));
+  if (messages.length > 0) {
+    run.adopt(run.after([{ is: "told", messages }]));
+    await run.checkpoint();
+  }
+  // Those that a crash left behind are known already, and go as well.
+  return removeMessages(host, id, posted) || messages.length > 0;
 }
 
 const UNRECORDED: Fact = {

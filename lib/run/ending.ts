@@ -26,8 +26,9 @@ export function endingOf(state: RunState): Ending {
 
 function causeOf(state: RunState): Pick<Ending, "outcome" | "exitCode" | "evidence"> {
   const turn = lastStep(state, "turn");
-  const command = state.history.findLast(({ is }) => ["setup", "turn", "check"].includes(is));
-  const failed = command && "failure" in command && command.exitCode !== 0 ? command : undefined;
+  // A failed check stands until a later one passes, whatever the child has said since.
+  const command = lastStep(state, "check") ?? lastStep(state, "setup");
+  const failed = command?.exitCode === 0 ? undefined : command;
   const [stop] = stepsOf(state, "stop");
   if (stop) {
     // A turn that was stopped has the reason in its evidence already.
@@ -40,7 +41,7 @@ function causeOf(state: RunState): Pick<Ending, "outcome" | "exitCode" | "eviden
     return { outcome: "failed", exitCode: EXIT.failed, evidence: evidence.join("\n").trim() };
   }
   const { outcome, exitCode, evidence } = turn;
-  return failed
-    ? { outcome, exitCode: EXIT.failed, evidence: failed.failure || null }
-    : { outcome, exitCode, evidence };
+  if (!failed) return { outcome, exitCode, evidence };
+  const both = [evidence, failed.failure].filter(Boolean).join("\n");
+  return { outcome, exitCode: exitCode || EXIT.failed, evidence: both || null };
 }

@@ -1,18 +1,21 @@
 /** All of a run's policy: from its history, what happens next. */
 import { needsInput } from "../capture/verdict.ts";
 import type { Phase, RunState } from "../store/record.ts";
-import { lastStep, type Step, stepsOf } from "../store/steps.ts";
+import { lastStep, type Reason, type Step, type StepOf, stepsOf } from "../store/steps.ts";
+import { hasUnsentMessages } from "./messages.ts";
 
 type Past = Pick<RunState, "plan" | "history" | "sessionId">;
 
 const CLOSING: Phase = { is: "closing" };
+/** Steps that leave the run where it was. */
+const ASIDES: Step["is"][] = ["saved", "moved", "told"];
 
 export function next(past: Past): Phase {
   if (lastStep(past, "closed") ?? lastStep(past, "imported")) return { is: "ended" };
   if (unsavedSteps(past).length > 0) return { is: "saving" };
   if (lastStep(past, "stop")) return CLOSING;
 
-  const last = past.history.findLast(({ is }) => is !== "saved" && is !== "moved");
+  const last = past.history.findLast(({ is }) => !ASIDES.includes(is));
   switch (last?.is) {
     case undefined:
       return { is: "preparing" };
@@ -23,24 +26,57 @@ export function next(past: Past): Phase {
     case "setup":
       return last.exitCode === 0 ? { is: "turn", why: "task" } : CLOSING;
     case "turn":
-      if (last.resumeAt !== null) {
-        return mayWait(past) ? { is: "waiting", until: last.resumeAt } : CLOSING;
-      }
-      return past.plan.verify !== null && last.outcome === "reported" &&
-          !needsInput(last.verdict?.result ?? null)
-        ? { is: "checking" }
-        : CLOSING;
+      return afterTurn(past, last);
     case "waited":
       return { is: "turn", why: "limit" };
+    case "check":
+      return afterCheck(past, last);
     default:
       return CLOSING;
   }
 }
 
-/** A run waits for one limit, and only with a session to go back to. */
-function mayWait(past: Past): boolean {
-  return past.plan.waitsForLimit && stepsOf(past, "waited").length === 0 &&
-    past.sessionId !== null && lastStep(past, "turn")?.session.unavailable === null;
+function afterTurn(past: Past, turn: StepOf<"turn">): Phase {
+  const { waitsForLimit, verify } = past.plan;
+  if (turn.resumeAt !== null) {
+    const mayWait = waitsForLimit && stepsOf(past, "waited").length === 0 && canResume(past);
+    return mayWait ? { is: "waiting", until: turn.resumeAt } : CLOSING;
+  }
+  const endedWell = turn.outcome === "reported" || turn.outcome === "no-verdict";
+  if (!endedWell && !turn.wasInterrupted) return CLOSING;
+  if (hasUnsentMessages(past) && canResume(past)) return { is: "turn", why: "message" };
+  if (needsInput(turn.verdict?.result ?? null)) return CLOSING;
+  if (turn.schemaFaults && turnsFor(past, "schema") === 0 && canResume(past)) {
+    return { is: "turn", why: "schema" };
+  }
+  return verify !== null && turn.outcome === "reported" ? { is: "checking" } : CLOSING;
+}
+
+function afterCheck(past: Past, check: StepOf<"check">): Phase {
+  if (!canResume(past)) return CLOSING;
+  const hasRounds = turnsFor(past, "check") < past.plan.fixRounds;
+  if (check.exitCode !== 0 && hasRounds && !isStuck(past)) return { is: "turn", why: "check" };
+  return hasUnsentMessages(past) ? { is: "turn", why: "message" } : CLOSING;
+}
+
+function canResume(past: Past): boolean {
+  return past.sessionId !== null && lastStep(past, "turn")?.session.unavailable === null;
+}
+
+export function turnsFor(past: Pick<Past, "history">, reason: Reason): number {
+  return stepsOf(past, "turn").filter(({ why }) => why === reason).length;
+}
+
+/** The last two checks saw the same work. Outside git that is unknown, and the rounds go on. */
+export function isStuck({ history }: Pick<Past, "history">): boolean {
+  const checked: (string | undefined)[] = [];
+  let work: string | undefined;
+  for (const step of history) {
+    if (step.is === "turn") work = undefined;
+    if (step.is === "saved") work = step.work?.fingerprint ?? work;
+    if (step.is === "check") checked.push(work);
+  }
+  return checked.at(-1) !== undefined && checked.at(-1) === checked.at(-2);
 }
 
 /** The turns and checks that have touched the files since the work was last saved. */

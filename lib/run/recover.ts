@@ -78,6 +78,7 @@ function salvage(run: Run, stop: StopRequest): Fact[] {
     why: phase.why,
     launch: { ...launch, directory: directory.path },
     transcript,
+    wasInterrupted: false,
     code: launch.exitCode,
     stop,
     workedMs: 0,

@@ -1,5 +1,6 @@
 import process from "node:process";
 import type { AnswerTexts } from "../capture/answer-files.ts";
+import type { Validator } from "../capture/data.ts";
 import { FILE, RunDirectory } from "../capture/run-directory.ts";
 import { orUndefined } from "../errors.ts";
 import { loadAnswer, saveAnswer } from "../store/answers.ts";
@@ -32,6 +33,8 @@ export class Run {
   readonly secrets: string[];
   /** Told of every checkpoint. */
   onCheckpoint: (record: RunRecord) => Promise<void> = () => Promise.resolve();
+  /** For `--schema`; set before the first launch. */
+  validate: Validator | undefined;
   #record: RunRecord;
   #saved: RunRecord | undefined;
   #workspace: Workspace | undefined;

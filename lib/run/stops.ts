@@ -18,6 +18,8 @@ export const LOST: StopRequest = {
 };
 
 export const CANCELLED = cancellation("cancelled on request");
+/** It ends the turn, and not the run. */
+export const FOR_A_MESSAGE = cancellation("stopped for a message");
 
 export function stopFact({ outcome, exitCode, reason }: Stop): Fact {
   return { is: "stop", outcome, exitCode, reason };

@@ -1,12 +1,13 @@
 /** Drives a run that may launch: with a watchdog behind it, and within reach of `cancel`. */
 import process from "node:process";
+import { loadValidator } from "../request/schema.ts";
 import { endCustody, HEARTBEAT_MS, startOf } from "../store/custody.ts";
 import { homeOf } from "../store/home.ts";
 import { isCancelRequested } from "../store/records.ts";
 import { remove } from "../system/files.ts";
 import { drive } from "./drive.ts";
 import type { Run } from "./run.ts";
-import { CANCELLED, interruption } from "./stops.ts";
+import { CANCELLED, failure, interruption } from "./stops.ts";
 import { startWatchdog } from "./watchdog.ts";
 
 const POLL_MS = 200;
@@ -20,7 +21,12 @@ export async function supervise(run: Run, signal?: AbortSignal): Promise<void> {
   const watchdog = startWatchdog(run.host, run.custody.lifeline);
   run.onCheckpoint = watchdog.tell;
   await run.checkpoint();
-  await whileInCustody(run, () => drive(run));
+  await whileInCustody(run, async () => {
+    const { schema } = run.plan;
+    const fail = (error: unknown): undefined => void run.requestStop(failure(error));
+    if (schema !== null) run.validate = await loadValidator(schema).catch(fail);
+    await drive(run);
+  });
   signal?.removeEventListener("abort", interrupt);
   // With a record that could not be written, the watchdog gets one more try at it.
   await (run.isSaved ? watchdog.dismiss() : watchdog.release());

@@ -9,7 +9,8 @@ import { lastStep, stepsOf } from "../store/steps.ts";
 import { shellLine } from "../system/self.ts";
 import { isoInstant } from "../text/duration.ts";
 import { type Ending, endingOf } from "./ending.ts";
-import { advance, isStoppable, standstill } from "./next.ts";
+import { undeliveredMessages } from "./messages.ts";
+import { advance, isStoppable, isStuck, standstill, turnsFor } from "./next.ts";
 import { LOST } from "./stops.ts";
 import { usageOf } from "./usage.ts";
 
@@ -30,7 +31,7 @@ export function asSeen(
   const phase = standstill(record);
   if (!isStoppable(phase) || phase.is === "waiting") return { ...record.result, unwatched: true };
   const when = { at: record.supervisor.seenAt, warnings: [] };
-  const closed = { is: "closed", changedMeanwhile: null, ...when } as const;
+  const closed = { is: "closed", changedMeanwhile: null, report: null, ...when } as const;
   // Its files are not written yet, so it has no time of ending.
   return {
     ...toResult(advance(record, [{ is: "stop", ...LOST, ...when }, closed])),
@@ -66,9 +67,12 @@ function fromHistory(state: RunState): RunResult {
     unwatched: false,
     verdict,
     other_verdict: ending?.answered?.otherVerdict ?? null,
+    report: closed?.report ?? null,
+    data: ending?.answered?.data ?? null,
     evidence: ending ? ending.evidence : isWaiting ? turn?.evidence ?? null : null,
     denials: [...new Set(turns.flatMap(({ denials }) => denials))],
     warnings: warningsOf(state, ending),
+    undelivered: ending ? undeliveredMessages(state).map(({ text }) => text) : null,
     reset_at: (ending || isWaiting) && turn?.resetAt ? isoInstant(turn.resetAt) : null,
     resume_at: isWaiting ? isoInstant(phase.until) : null,
     resume_command: isWaiting || (ending && !isComplete) ? resumeCommand(state) : null,
@@ -81,7 +85,7 @@ function fromHistory(state: RunState): RunResult {
     usage: usageOf(state),
     ...filesOf(state),
     setup: commandOf(state, "setup"),
-    verify: commandOf(state, "check"),
+    verify: checkOf(state),
     processes: leftoversOf(state),
   };
 }
@@ -96,12 +100,15 @@ function warningsOf(state: RunState, ending: Ending | undefined): string[] {
   const { history } = state;
   const wasSetAside = ending?.drafted?.verdict?.source === "report" &&
     stepsOf(state, "turn").some(({ why }) => why === "limit");
+  const gaveUp = ending && lastStep(state, "check")?.exitCode && isStuck(state) &&
+    turnsFor(state, "check") < state.plan.fixRounds;
   const draft = join(directoryOf(state), FILE.draft);
   return [
     ...new Set([
       ...history.flatMap(({ warnings }) => warnings),
       // The first stop is the outcome; trouble after it must not go unsaid.
       ...stepsOf(state, "stop").slice(1).map(({ reason }) => reason),
+      ...(gaveUp ? ["the last fix round changed nothing, so no more were tried"] : []),
       ...(wasSetAside ? [`the report from before the limit is in ${draft}`] : []),
     ]),
   ];
@@ -138,6 +145,14 @@ function filesOf(
       ? { path: worktree.path, left_out: worktree.leftOut, unapplied: work?.unapplied ?? false }
       : null,
   };
+}
+
+function checkOf(state: RunState): RunResult["verify"] {
+  const check = commandOf(state, "check");
+  const latest = state.history.findLast(({ is }) => is === "turn" || is === "check");
+  // A pass says nothing about what a later turn has done.
+  const isStale = check?.exit_code === 0 && (latest?.is === "turn" || state.launch !== null);
+  return check && !isStale ? { ...check, rounds: turnsFor(state, "check") } : null;
 }
 
 function commandOf(state: RunState, kind: "setup" | "check"): RunResult["setup"] {

@@ -2,7 +2,7 @@
 import { isAbsolute, join, resolve } from "node:path";
 import { messageOf, Refusal } from "../errors.ts";
 import type { Host } from "../system/host.ts";
-import { type Environment, isWindows, randomHex, variable } from "../system/platform.ts";
+import { type Environment, isWindows, randomHex, userHome, variable } from "../system/platform.ts";
 import { PRODUCT } from "../version.ts";
 
 const HOME_VARIABLE = "HARNESS_SUBAGENT_HOME";
@@ -18,7 +18,7 @@ export function newRunId(now: number): string {
 export function findHome(env: Environment, cwd: string): string | undefined {
   const named = variable(env, HOME_VARIABLE);
   if (named) return resolve(cwd, named);
-  const user = variable(env, isWindows ? "USERPROFILE" : "HOME");
+  const user = userHome(env);
   const parents = isWindows
     ? [variable(env, "LOCALAPPDATA"), user && join(user, "AppData", "Local")]
     : [env.XDG_STATE_HOME, user && join(user, ".local", "state")];

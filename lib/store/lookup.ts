@@ -6,11 +6,11 @@ import { FILE, RunDirectory, TURN_PREFIXES } from "../capture/run-directory.ts";
 import { CommandError, orUndefined, Refusal } from "../errors.ts";
 import type { Host } from "../system/host.ts";
 import { pathWithin } from "../system/platform.ts";
-import { quoted } from "../text/display.ts";
+import { quoted, someOf } from "../text/display.ts";
 import { gitRootAbove } from "../workspace/repository.ts";
 import { homeAdvice } from "./home.ts";
 import type { RunRecord } from "./record.ts";
-import { loadRecords, readRecord, recordFile } from "./records.ts";
+import { hasRecord, loadRecords, readRecord, recordFile, recordIds } from "./records.ts";
 
 /** In git the whole repository is one project; elsewhere, a folder and what is below it. */
 export function inThisProject({ cwd }: Host): (record: RunRecord) => boolean {
@@ -37,13 +37,33 @@ function recordWithId(host: Host, id: string): RunRecord | undefined {
   );
 }
 
-/** `run` is an id or a directory. A directory is matched against our records, never trusted. */
+/**
+ * `run` is an id, a directory, `last`, or the start or end of an id. A directory is matched against
+ * our records, never trusted.
+ */
 function recordOf(host: Host, run: string): RunRecord | undefined {
-  const byId = recordWithId(host, run);
-  const directory = byId ? undefined : realDirectory(host, run);
-  if (directory === undefined) return byId;
+  return recordWithId(host, run) ?? recordIn(host, realDirectory(host, run)) ??
+    (run === "last" ? lastRecord(host) : recordWithPartOfId(host, run));
+}
+
+function recordIn(host: Host, directory: string | undefined): RunRecord | undefined {
+  if (directory === undefined) return undefined;
   return loadRecords(host, ({ plan, result }) => [plan.directory, result.run].includes(directory))
     .records[0];
+}
+
+function lastRecord(host: Host): RunRecord {
+  const [newest] = loadRecords(host, inThisProject(host)).records;
+  if (newest) return newest;
+  throw new Refusal("this project has no runs: give an id from status --all");
+}
+
+function recordWithPartOfId(host: Host, part: string): RunRecord | undefined {
+  if (part === "") return undefined;
+  const ids = recordIds(host).filter((id) => id.startsWith(part) || id.endsWith(part))
+    .filter((id) => hasRecord(host, id));
+  if (ids.length <= 1) return ids[0] === undefined ? undefined : recordWithId(host, ids[0]);
+  throw new Refusal(`${quoted(part)} fits ${someOf(ids.sort().reverse(), 3)}: give more of the id`);
 }
 
 export function findRecord(host: Host, run: string): RunRecord {

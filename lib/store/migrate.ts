@@ -10,7 +10,20 @@ import { launchSchema, RECORD_FORMAT, recordSchema, type RunRecord } from "./rec
 import type { Fact, SessionState } from "./steps.ts";
 
 /** What format 1's plan lacks. */
-const LATER_PLAN_FIELDS = { callId: null, setup: null };
+const LATER_PLAN_FIELDS = {
+  callId: null,
+  readOnlyArgs: [],
+  readOnlyGap: null,
+  setup: null,
+  fixRounds: 0,
+  failedCheck: null,
+  review: null,
+  schema: null,
+  addDirs: [],
+  web: false,
+  extraArgs: [],
+  opensSession: false,
+};
 
 const format1Schema = z.object({
   plan: z.looseObject({ project: z.string(), background: z.boolean() }),
@@ -116,6 +129,9 @@ function limitTurn({ result, attempts }: Format1, session: SessionState): Fact {
     cliExitCode: result.cli_exit_code,
     evidence: result.evidence,
     verdict: null,
+    messages: [],
+    wasHeard: true,
+    wasInterrupted: false,
     resetAt: instant(result.reset_at),
     resumeAt: instant(result.resume_at) ?? 0,
     usage: null,

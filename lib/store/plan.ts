@@ -32,11 +32,24 @@ export const planSchema = z.object({
   images: z.array(z.string()),
   readOnly: z.boolean(),
   /** What read-only needs under the user's settings, and what it cannot keep from the project. */
-  readOnlyArgs: z.prefault(z.array(z.string()), []),
-  readOnlyGap: z.prefault(text, null),
+  readOnlyArgs: z.array(z.string()),
+  readOnlyGap: text,
   worktree: z.nullable(z.object({ id, throwaway: z.boolean() })),
   setup: text,
   verify: text,
+  fixRounds: z.number(),
+  /** The check that failed in the run that this one continues. */
+  failedCheck: z.nullable(z.object({ exitCode: z.nullable(z.number()), failure: z.string() })),
+  /** A new review has its diff in the run's directory; a resumed one has it in its session. */
+  review: z.nullable(z.object({ base: z.string(), isNew: z.boolean() })),
+  /** A JSON Schema, as JSON. */
+  schema: text,
+  addDirs: z.array(z.string()),
+  web: z.boolean(),
+  /** From the user's settings. */
+  extraArgs: z.array(z.string()),
+  /** It may write in a session that was read-only. */
+  opensSession: z.boolean(),
   timeoutMs: z.number(),
   idleTimeoutMs: z.number(),
   waitsForLimit: z.boolean(),

@@ -23,6 +23,10 @@ export const launchSchema = z.object({
   reportInProject: text,
   /** Folders that the CLI may leave behind, and that were not there before. */
   litter: z.array(z.string()),
+  /** Our files that were copied into the project for the CLI to read. */
+  lent: z.prefault(z.array(z.string()), []),
+  /** The names of the messages in its prompt. */
+  messages: z.prefault(z.array(z.string()), []),
   /** Known from the CLI's exit on, while its other processes are still being ended. */
   exitCode: z.prefault(z.nullable(z.number()), null),
 });

@@ -8,7 +8,7 @@ const text = z.nullable(z.string());
 const number = z.nullable(z.number());
 
 /** Why the CLI is launched. */
-export const reasonSchema = z.enum(["task", "limit"]);
+export const reasonSchema = z.enum(["task", "limit", "check", "schema", "message"]);
 export type Reason = z.infer<typeof reasonSchema>;
 
 /** Whether a session can be resumed. */
@@ -45,7 +45,17 @@ const factSchema = z.discriminatedUnion("is", [
     exitCode: z.number(),
     cliExitCode: number,
     evidence: text,
-    verdict: z.nullable(z.object({ result: z.string(), source: z.enum(["report", "message"]) })),
+    /** Without a `result`, `data` stands in for it. */
+    verdict: z.nullable(z.object({ result: text, source: z.enum(["report", "message"]) })),
+    /** The value that fits `--schema`, or why there is none. */
+    data: z.optional(z.unknown()),
+    schemaFaults: z.optional(z.array(z.string())),
+    /** The names of the messages in its prompt. */
+    messages: z.array(z.string()),
+    /** The model has shown that it got the prompt. */
+    wasHeard: z.boolean(),
+    /** We stopped it to pass on a message. */
+    wasInterrupted: z.boolean(),
     /** A second conclusion that disagrees with it. */
     otherVerdict: z.optional(z.string()),
     /** The model that answered, if the CLI says. */
@@ -68,6 +78,10 @@ const factSchema = z.discriminatedUnion("is", [
   /** A look at the child's work; `null` if it showed nothing new, or there is no git. */
   z.object({ is: z.literal("saved"), work: z.nullable(workSchema) }),
   z.object({ is: z.literal("waited") }),
+  z.object({
+    is: z.literal("told"),
+    messages: z.array(z.object({ name: z.string(), text: z.string() })),
+  }),
   /** Something ends the run early. */
   z.object({
     is: z.literal("stop"),
@@ -77,7 +91,11 @@ const factSchema = z.discriminatedUnion("is", [
   }),
   /** The directory that `--run` named is no longer this run's, so its files go here. */
   z.object({ is: z.literal("moved"), directory: z.string() }),
-  z.object({ is: z.literal("closed"), changedMeanwhile: z.nullable(z.array(z.string())) }),
+  z.object({
+    is: z.literal("closed"),
+    changedMeanwhile: z.nullable(z.array(z.string())),
+    report: resultSchema.shape.report,
+  }),
   /** `apply`, `undo` or `discard` has changed whether the worktree holds unapplied work. */
   z.object({ is: z.literal("delivered"), unapplied: z.boolean() }),
   /** A run that ended in format 1, which kept no history. */

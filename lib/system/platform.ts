@@ -11,6 +11,10 @@ export function variable(env: Environment, name: string): string | undefined {
   return Object.entries(env).find(([each]) => each.toUpperCase() === name.toUpperCase())?.[1];
 }
 
+export function userHome(env: Environment): string | undefined {
+  return isWindows ? variable(env, "USERPROFILE") ?? variable(env, "HOME") : env.HOME;
+}
+
 /** For the system's own tools, which must not depend on the caller's PATH. */
 export const SYSTEM_ENVIRONMENT: Environment = {
   PATH: "/usr/bin:/bin:/run/current-system/sw/bin",

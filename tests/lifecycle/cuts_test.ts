@@ -12,7 +12,7 @@ import { endCustody, takeCustody } from "../../lib/store/custody.ts";
 import { loadRecord } from "../../lib/store/records.ts";
 import { check, fakeClock, limit, PLAN, stop, turn } from "../support/histories.ts";
 import { SEEDED } from "../support/module-test.ts";
-import { read } from "../support/sandbox.ts";
+import { eventually, read } from "../support/sandbox.ts";
 import { NEEDS, test } from "../support/test.ts";
 
 const TURNS = {
@@ -45,7 +45,7 @@ async function play(box, number, { plan, turns, checks, cuts }) {
   };
   const directory = join(host.home, "runs", PLAN.id);
   const planned = { ...PLAN, ...plan, directory, project: box.project };
-  let [{ record, custody }] = createRuns(host, [planned], briefFromText("x"), true);
+  let [{ record, custody }] = createRuns(host, [planned], { brief: briefFromText("x") }, true);
   const launched = { turns: 0, checks: 0 };
   const perform = (run, phase) => {
     if (phase.is === "checking") return Promise.resolve([check(checks[launched.checks++])]);
@@ -60,7 +60,11 @@ async function play(box, number, { plan, turns, checks, cuts }) {
     run.onCheckpoint = () => --stepsLeft > 0 ? Promise.resolve() : Promise.reject("cut");
     await drive(run, perform).catch((error) => assert.equal(error, "cut"));
     endCustody(custody);
-    const found = await recoverIfCut(host, loadRecord(host, PLAN.id));
+    // A process that another test is starting holds our descriptors for an instant.
+    const found = await eventually(async () => {
+      const now = await recoverIfCut(host, loadRecord(host, PLAN.id));
+      return (now.isUnwatched || now.record.phase.is === "ended") && now;
+    });
     ({ record } = found);
     if (record.phase.is === "ended") break;
     assert.deepEqual([record.phase.is, found.isUnwatched], ["waiting", true]);

@@ -56,7 +56,7 @@ for (const [cut, verdict, cliExitCode] of [["in-turn", "so far", null], ["in-che
     const result = await box.json(["wait", id], 1);
     assert.deepEqual(
       [result.outcome, result.verdict, result.cli_exit_code, result.verify, box.launches],
-      ["lost", verdict, cliExitCode, verify, []],
+      ["lost", verdict, cliExitCode, verify && { ...verify, rounds: 0 }, []],
     );
     await box.json(["resume", id, "--verify", "true"]);
   }, NEEDS.posix);

@@ -47,10 +47,10 @@ test("only permissions.ts uses Deno, and only the registry knows which CLI runs"
   assert.deepEqual(naming.filter((path) => !path.startsWith("registry/")), []);
 });
 
-test("only the command line prints or hears signals, and only its table imports late", () => {
+test("only the command line prints or hears signals, and only two doors import late", () => {
   const outsideCli = (pattern) => matching(pattern).filter((path) => !path.startsWith("cli/"));
   assert.deepEqual(outsideCli(/console\.|process\.(on|std|exit|cwd)|(?<!function )keepOnly\(/), []);
-  assert.deepEqual(matching(/\bimport\(/), ["cli/index.ts"]);
+  assert.deepEqual(matching(/\bimport\(/).sort(), ["cli/index.ts", "request/schema.ts"]);
 });
 
 test("deno.json grants what the modules need and nothing else", () => {

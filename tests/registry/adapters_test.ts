@@ -14,6 +14,8 @@ const REQUEST = {
   model: "M",
   effort: "E",
   images: [],
+  addDirs: [],
+  web: false,
   readOnly: false,
   timeoutMs: 0,
   sessionId: "ID",

@@ -25,6 +25,14 @@ export const PLAN = {
   worktree: null,
   setup: null,
   verify: null,
+  fixRounds: 0,
+  failedCheck: null,
+  review: null,
+  schema: null,
+  addDirs: [],
+  web: false,
+  extraArgs: [],
+  opensSession: false,
   timeoutMs: 0,
   idleTimeoutMs: 0,
   waitsForLimit: true,
@@ -33,7 +41,7 @@ export const PLAN = {
 
 export const PREPARED = { is: "prepared", place: { cwd: "/project", worktree: null } };
 export const SAVED = { is: "saved", work: null };
-export const CLOSED = { is: "closed", changedMeanwhile: null };
+export const CLOSED = { is: "closed", changedMeanwhile: null, report: null };
 
 /** A turn that ended cleanly, with this verdict or without one. */
 export function turn(verdict = "done", changes = {}) {
@@ -46,6 +54,9 @@ export function turn(verdict = "done", changes = {}) {
     cliExitCode: 0,
     evidence: null,
     verdict: verdict === null ? null : { result: verdict, source: "report" },
+    messages: [],
+    wasHeard: true,
+    wasInterrupted: false,
     resetAt: null,
     resumeAt: null,
     usage: null,

@@ -11,7 +11,8 @@ const cacheUsage = { input_tokens: 70, cache_read_input_tokens: 30, output_token
 export const DIALECTS = {
   claude: {
     switches: "-p --verbose --strict-mcp-config",
-    values: "--permission-mode --tools --output-format --model --add-dir --effort " +
+    values:
+      "--permission-mode --tools --allowedTools --max-budget-usd --output-format --model --add-dir --effort " +
       "--append-system-prompt --session-id --resume --settings --managed-settings",
     replies: { "-p --input-format stream-json": { out: "" } },
     session: (flags) => flags["--resume"] ?? flags["--session-id"],

@@ -1,5 +1,5 @@
 import * as z from "zod/mini";
-import { type Adapter, option, unpriced } from "../adapter.ts";
+import { type Adapter, option, repeated, unpriced } from "../adapter.ts";
 import {
   type ChildEvent,
   count,
@@ -100,6 +100,7 @@ export const agy: Adapter = {
   efforts: TO_MAX,
   sessionKey: "conversation_id",
   preassignsSession: false,
+  takesFolders: true,
   readOnlyMode: "none",
   droppedVariables: ["ANTIGRAVITY_AGENT", "ANTIGRAVITY_CONVERSATION_ID"],
 
@@ -113,7 +114,7 @@ export const agy: Adapter = {
       "--disable-slash-commands",
       ...["--mode", "auto", "--sandbox", "--settings", '{"toolPermission":"proceed-in-sandbox"}'],
       // This names the workspace. The run directory needs none: file tools write anywhere.
-      ...option("--add-dir", request.cwd),
+      ...repeated("--add-dir", [request.cwd, ...request.addDirs]),
       ...option("--log-file", request.logFile),
       ...option("--model", request.model),
       ...option("--effort", request.effort),

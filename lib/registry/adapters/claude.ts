@@ -7,6 +7,7 @@ import {
   type LaunchRequest,
   option,
   type ReadOnlySetup,
+  repeated,
 } from "../adapter.ts";
 import { flag, loose, text } from "../events.ts";
 import { TO_MAX } from "../model-table.ts";
@@ -19,6 +20,7 @@ const WORKER_NOTE = "You are a worker for another agent. Do the task yourself an
 const STREAM = ["--output-format", "stream-json", "--verbose"];
 const READING_TOOLS = "Read,Glob,Grep";
 /** Without Git Bash, the shell on Windows is `PowerShell`. */
+const WEB_TOOLS = ["WebSearch", "WebFetch"];
 const WRITING_TOOLS = "Bash,PowerShell,Read,Edit,Write,NotebookEdit,Glob,Grep,Monitor,TaskStop";
 
 /** Where the user has turned claude's sandbox on, it would approve every command by itself. */
@@ -26,13 +28,26 @@ const READ_ONLY_SETTINGS = { disableAllHooks: true, sandbox: { autoAllowBashIfSa
 /** Well within the 8,191 characters that cmd.exe takes, after quoting. */
 const POLICY_LIMIT = 3000;
 
-function permissions({ readOnly, readOnlyArgs = [], fallback }: LaunchRequest): string[] {
+/** A read-only run's `readOnlyArgs` are the deny rules for a shell, or nothing if it gets none. */
+function permissions({ readOnly, readOnlyArgs = [], web, fallback }: LaunchRequest): string[] {
+  const allowed = web ? WEB_TOOLS : [];
+  const tools = (...names: string[]): string[] => ["--tools", [...names, ...allowed].join()];
+  const allow = option("--allowedTools", allowed.join() || null);
   if (!readOnly) {
-    return ["--permission-mode", fallback ? "acceptEdits" : "auto", "--tools", WRITING_TOOLS];
+    return [
+      "--permission-mode",
+      fallback ? "acceptEdits" : "auto",
+      ...tools(WRITING_TOOLS),
+      ...allow,
+    ];
   }
-  const tools = readOnlyArgs.length > 0 ? readOnlyArgs : ["--tools", READING_TOOLS];
+  const [denied] = readOnlyArgs;
+  // Our policy voids `--allowedTools` too.
+  const reading = denied === undefined
+    ? [...tools(READING_TOOLS), ...allow]
+    : [...tools("Bash", READING_TOOLS), "--managed-settings", policy(JSON.parse(denied), allowed)];
   // Plan mode passes shell writes to a check, and `--tools` leaves MCP tools on.
-  return ["--permission-mode", "dontAsk", ...tools, "--strict-mcp-config"];
+  return ["--permission-mode", "dontAsk", ...reading, "--strict-mcp-config"];
 }
 
 function settings({ readOnly, effort }: LaunchRequest): string | null {
@@ -72,8 +87,9 @@ const settingsReply = z.object({
   sources: z.array(z.object({ source: z.string(), settings: rulesSchema })),
 });
 
-function policy(deny: string[]): string {
-  return JSON.stringify({ allowManagedPermissionRulesOnly: true, permissions: { deny } });
+function policy(deny: string[], allow: string[] = []): string {
+  const permissions = { deny, ...(allow.length > 0 && { allow }) };
+  return JSON.stringify({ allowManagedPermissionRulesOnly: true, permissions });
 }
 
 /**
@@ -85,11 +101,11 @@ function readOnlyShell(stdout: string): ReadOnlySetup {
   // An administrator's policy displaces ours.
   const inForce = sources.find(({ source }) => source === "policySettings")?.settings;
   const { deny = [], ask = [] } = effective?.permissions ?? {};
-  const ours = policy([...deny, ...ask]);
+  const ours = JSON.stringify([...deny, ...ask]);
   // A path with one leading slash is relative to the file that holds the rule.
   const holds = inForce?.allowManagedPermissionRulesOnly && !inForce.permissions?.allow?.length &&
     ours.length <= POLICY_LIMIT && !/\(\/(?!\/)/.test(ours);
-  return { args: holds ? ["--tools", `Bash,${READING_TOOLS}`, "--managed-settings", ours] : [] };
+  return { args: holds ? [ours] : [] };
 }
 
 const environmentSchema = z.object({ env: z.record(z.string(), text) });
@@ -128,6 +144,8 @@ export const claude: Adapter = {
   efforts: TO_MAX,
   sessionKey: "session_id",
   preassignsSession: true,
+  takesFolders: true,
+  takesWeb: true,
   readOnlyMode: "holds",
   readOnlyCheck: {
     ...controlRequest("get_settings", "--managed-settings", policy([])),
@@ -165,7 +183,7 @@ export const claude: Adapter = {
       ...permissions(request),
       ...STREAM,
       ...option("--model", request.model),
-      ...option("--add-dir", request.runDirectory),
+      ...repeated("--add-dir", [...request.addDirs, request.runDirectory]),
       ...option("--append-system-prompt", WORKER_NOTE),
       ...option("--effort", request.effort),
       ...option("--settings", settings(request)),

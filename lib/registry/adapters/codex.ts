@@ -3,7 +3,7 @@ import { parse as parseToml } from "smol-toml";
 import * as z from "zod/mini";
 import { orUndefined } from "../../errors.ts";
 import { parseJson } from "../../text/json.ts";
-import { type Adapter, option, type ReadOnlySetup, unpriced } from "../adapter.ts";
+import { type Adapter, option, type ReadOnlySetup, repeated, unpriced } from "../adapter.ts";
 import {
   type ChildEvent,
   count,
@@ -164,6 +164,9 @@ export const codex: Adapter = {
   sessionKey: "thread_id",
   preassignsSession: false,
   takesImages: true,
+  // Its sandbox lets it read anywhere.
+  takesFolders: true,
+  takesWeb: true,
   readOnlyMode: "holds",
   readOnlyCheck: {
     args: ["mcp", "list", "--json", ...NO_ADD_ONS],
@@ -188,9 +191,10 @@ export const codex: Adapter = {
     args: [
       "exec",
       // These are usage errors after `resume`.
-      ...(request.readOnly
-        ? ["-s", "read-only"]
-        : ["--approve-for-me", "--add-dir", request.runDirectory]),
+      ...(request.readOnly ? ["-s", "read-only"] : [
+        "--approve-for-me",
+        ...repeated("--add-dir", [...request.addDirs, request.runDirectory]),
+      ]),
       ...option("-C", request.cwd),
       ...(request.resuming ? ["resume"] : []),
       ...(request.readOnly ? [...READ_ONLY, ...request.readOnlyArgs ?? []] : []),
@@ -198,14 +202,17 @@ export const codex: Adapter = {
       ...option("-c", request.effort && `model_reasoning_effort=${request.effort}`),
       // The point of ultra is that codex delegates to its own sub-agents.
       ...option("-c", request.effort === "ultra" ? null : "agents.enabled=false"),
+      ...option("-c", request.web ? 'web_search="live"' : null),
       // `-i` takes every word up to the next flag, so one must follow it.
-      ...request.images.flatMap((image) => ["-i", image]),
+      ...repeated("-i", request.images),
       "--skip-git-repo-check",
       "--json",
       ...(request.sessionId === null ? [] : [request.sessionId]),
       "-",
     ],
     input: request.prompt,
+    // Before `resume`, which takes fewer flags.
+    extraArgsAt: 1,
   }),
   reader: () => ({ event: readEvent, stderr: readStderr }),
 

@@ -1,6 +1,6 @@
 import * as z from "zod/mini";
 import { parseJson } from "../../text/json.ts";
-import { type Adapter, option, unpriced } from "../adapter.ts";
+import { type Adapter, option, repeated, unpriced } from "../adapter.ts";
 import {
   type ChildEvent,
   count,
@@ -98,6 +98,7 @@ export const cursor: Adapter = {
   },
   sessionKey: "session_id",
   preassignsSession: false,
+  takesFolders: true,
   readOnlyMode: "unproven",
   droppedVariables: ["CURSOR_AGENT", "CURSOR_CONVERSATION_ID", "CURSOR_INVOKED_AS"],
 
@@ -108,7 +109,7 @@ export const cursor: Adapter = {
       ...(request.readOnly ? ["--mode", "ask"] : ["--force"]),
       ...["--output-format", "stream-json"],
       ...option("--workspace", request.cwd),
-      ...option("--add-dir", request.runDirectory),
+      ...repeated("--add-dir", [...request.addDirs, request.runDirectory]),
       ...option("--model", request.model),
       ...option("--resume", request.sessionId),
     ],

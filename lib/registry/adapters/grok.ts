@@ -96,8 +96,8 @@ function failureOf({ is_error, errors = [], stop_reason, subtype }: Event): stri
 }
 
 /** `--tools` leaves the two MCP tools on, and fails open on an unknown name: hence the rest. */
-const READ_ONLY = [
-  ...["--tools", "read_file,grep,list_dir"],
+const readOnly = (web: boolean): string[] => [
+  ...["--tools", `read_file,grep,list_dir${web ? ",web_search,web_fetch" : ""}`],
   ...["--disallowed-tools", "use_tool,search_tool"],
   ...["Edit", "Write", "Bash"].flatMap((tool) => ["--deny", tool]),
 ];
@@ -129,6 +129,9 @@ export const grok: Adapter = {
   efforts: ["none", "minimal", ...TO_MAX],
   sessionKey: "session_id",
   preassignsSession: true,
+  // It is not confined to the project.
+  takesFolders: true,
+  takesWeb: true,
   readOnlyMode: "holds",
   readOnlyCheck: {
     args: ["inspect", "--json"],
@@ -143,7 +146,7 @@ export const grok: Adapter = {
   invocation: (request) => ({
     args: [
       ...["--permission-mode", "auto"],
-      ...(request.readOnly ? READ_ONLY : []),
+      ...(request.readOnly ? readOnly(request.web) : []),
       ...option("-m", request.model),
       ...option("--cwd", request.cwd),
       ...option("--prompt-file", request.promptFile),
@@ -155,7 +158,10 @@ export const grok: Adapter = {
       ...option("--effort", request.effort),
       ...option(request.resuming ? "--resume" : "--session-id", request.sessionId),
     ],
-    environment: request.readOnly ? NO_BORROWED_ADD_ONS : {},
+    environment: {
+      ...(request.readOnly && NO_BORROWED_ADD_ONS),
+      ...(request.web && { GROK_WEB_FETCH: "1" }),
+    },
   }),
   reader() {
     const conversation = new Conversation();

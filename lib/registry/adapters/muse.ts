@@ -78,6 +78,8 @@ export const muse: Adapter = {
   efforts: ["minimal", ...TO_ULTRA],
   sessionKey: "session_id",
   preassignsSession: true,
+  // Its web tools are on unless a flag turns them off.
+  takesWeb: true,
   readOnlyMode: "unproven",
   skipsInstructions: true,
   reportsInProject: true,

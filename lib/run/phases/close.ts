@@ -1,5 +1,6 @@
 /** Writes a run's last files. `capture-status.txt` comes after all others. */
-import { bestAnswer, captureStatus } from "../../capture/answer-files.ts";
+import { bestAnswer, captureStatus, reportStart, type Said } from "../../capture/answer-files.ts";
+import { isLimit } from "../../capture/result.ts";
 import { FILE, RunDirectory } from "../../capture/run-directory.ts";
 import { messageOf, orUndefined } from "../../errors.ts";
 import { findAdapter } from "../../registry/clis.ts";
@@ -18,10 +19,11 @@ export async function close(run: Run): Promise<void> {
     run.warn(`the workspace could not be tidied: ${messageOf(error)}`);
     return null;
   });
-  const closed: Fact = { is: "closed", changedMeanwhile };
+  const said = saidIn(run);
+  const closed: Fact = { is: "closed", changedMeanwhile, report: reportStart(said) };
   let ended = run.after([closed]);
   try {
-    writeLastFiles(run, ended);
+    writeLastFiles(run, ended, said);
   } catch (error) {
     const failure = run.failure(`the run's files could not be written: ${messageOf(error)}`);
     ended = run.after([failure, closed]);
@@ -30,18 +32,28 @@ export async function close(run: Run): Promise<void> {
   run.adopt(ended);
 }
 
-function writeLastFiles(run: Run, ended: RunRecord): void {
-  const { result } = ended;
-  const turns = stepsOf(ended, "turn");
+function saidIn(run: Run): Said {
+  const turns = stepsOf(run.record, "turn");
   const last = turns.at(-1);
-  const { answered, drafted } = endingOf(ended);
+  const { answered, drafted } = endingOf(run.record);
   const textOf = (turn: StepOf<"turn"> | undefined): string | undefined =>
     turn && run.answerOf(turns.indexOf(turn)).text;
-  const answer = bestAnswer(result, {
+  // A draft from before a limit has its own file.
+  const earlier = turns.slice(0, -1).filter((turn) => turn !== drafted && !isLimit(turn))
+    .filter(({ verdict, wasInterrupted }) => verdict || !wasInterrupted);
+  return {
     answer: textOf(answered),
     draft: textOf(drafted),
     unjudged: last?.verdict ? undefined : textOf(last),
-  }, findAdapter(result.backend)?.loginCommand);
+    earlier: earlier.flatMap((turn) => textOf(turn) || []),
+  };
+}
+
+function writeLastFiles(run: Run, ended: RunRecord, said: Said): void {
+  const { result } = ended;
+  const turns = stepsOf(ended, "turn");
+  const { answered } = endingOf(ended);
+  const answer = bestAnswer(result, said, findAdapter(result.backend)?.loginCommand);
 
   // Callers of spawn.sh follow `wait-run.txt`, and expect the answer there too.
   const retries = turns

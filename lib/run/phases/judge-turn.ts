@@ -14,6 +14,8 @@ import { chunksOf, linkStatus } from "../../system/files.ts";
 import { oneLine, printable } from "../../text/display.ts";
 import { keepOwnDirectory } from "../run-files.ts";
 import type { Run } from "../run.ts";
+import { FOR_A_MESSAGE } from "../stops.ts";
+import { withData } from "./judge-data.ts";
 import type { Finish } from "./process.ts";
 
 const LOG_TAIL = 1024 * 1024;
@@ -22,6 +24,8 @@ export interface FinishedTurn extends Finish {
   why: Reason;
   launch: Launch;
   transcript: Transcript;
+  /** We stopped it to pass on a message. */
+  wasInterrupted: boolean;
 }
 
 export function adoptSession(run: Run, sessionId: string | null | undefined): void {
@@ -32,15 +36,16 @@ export function adoptSession(run: Run, sessionId: string | null | undefined): vo
 }
 
 export function judgeTurn(run: Run, turn: FinishedTurn): Fact[] {
-  const { why, launch, transcript, code: cliExitCode, stop, workedMs } = turn;
+  const { why, launch, transcript, code: cliExitCode, stop, wasInterrupted, workedMs } = turn;
   transcript.finish();
   keepOwnDirectory(run, "while it runs");
   // `rmdir` takes only empty folders.
   if (cliExitCode !== 0) launch.litter.forEach((path) => orUndefined(() => fs.rmdirSync(path)));
+  launch.lent.forEach((path) => orUndefined(() => fs.unlinkSync(path)));
   const judgement = judge({
     transcript,
     cliExitCode,
-    stop,
+    stop: wasInterrupted ? FOR_A_MESSAGE : stop,
     report: collectReport(run, launch),
     logErrors: takeLogErrors(run, launch),
     resuming: launch.resumedId !== null,
@@ -59,7 +64,7 @@ export function judgeTurn(run: Run, turn: FinishedTurn): Fact[] {
     : null;
   const text = verdict?.text ?? unjudgedText(judgement);
   run.keepAnswer({ text: run.redact(text), finalMessage: run.redact(finalMessage) });
-  const judged: Fact = {
+  const judged: Extract<Fact, { is: "turn" }> = {
     is: "turn",
     why,
     directory: launch.directory,
@@ -72,6 +77,9 @@ export function judgeTurn(run: Run, turn: FinishedTurn): Fact[] {
       : null,
     otherVerdict: verdict?.rival && oneLine(run.redact(verdict.rival), 2000),
     model: transcript.model && run.redact(transcript.model),
+    messages: launch.messages,
+    wasHeard: transcript.hasWorked || outcome === "reported",
+    wasInterrupted,
     resetAt: judgement.resetAt ?? null,
     resumeAt: judgement.resumeAt ?? null,
     usage,
@@ -83,7 +91,10 @@ export function judgeTurn(run: Run, turn: FinishedTurn): Fact[] {
     },
     workedMs,
   };
-  return stop ? [judged, { is: "stop", ...stop }] : [judged];
+  if (stop) return [judged, { is: "stop", ...stop }];
+  return [
+    run.validate ? withData(judged, judgement, run.validate, (text) => run.redact(text)) : judged,
+  ];
 }
 
 /** Leaves the report in the run's directory, wherever the child had to write it. */

@@ -1,12 +1,12 @@
 /** `--setup` and `--verify`: the user's own commands, run where the child works. */
+import { CheckOutput } from "../../capture/check-output.ts";
 import { FILE } from "../../capture/run-directory.ts";
 import type { Sink } from "../../spawn/supervise-process.ts";
 import type { Fact } from "../../store/steps.ts";
 import { windowsTool } from "../../system/find-program.ts";
 import type { Command } from "../../system/launch.ts";
 import { isWindows } from "../../system/platform.ts";
-import { lastLines, oneLine } from "../../text/display.ts";
-import { Excerpt } from "../../text/excerpt.ts";
+import { oneLine } from "../../text/display.ts";
 import { insideRun } from "../child-command.ts";
 import { publishResult } from "../run-files.ts";
 import type { Run } from "../run.ts";
@@ -24,7 +24,7 @@ export function runCheck(run: Run): Promise<Fact[]> {
 }
 
 async function runUserCommand(run: Run, is: "setup" | "check", line: string): Promise<Fact[]> {
-  const output = new Excerpt(16_000);
+  const output = new CheckOutput((text) => run.redact(text));
   let progress = 0;
   const shown = run.redact(line);
   run.note({ command: { is, shown } });
@@ -43,7 +43,7 @@ async function runUserCommand(run: Run, is: "setup" | "check", line: string): Pr
     stderr: sink,
     look: () => ({ progress, action: oneLine(`${is}: ${shown}`, 120) }),
   });
-  const failure = code === 0 ? "" : lastLines(run.redact(output.toString()));
+  const failure = code === 0 ? "" : output.describeFailure();
   const ran: Fact = { is, command: shown, exitCode: code, failure, workedMs };
   return stop ? [ran, { is: "stop", ...stop }] : [ran];
 }

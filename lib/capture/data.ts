@@ -1,0 +1,83 @@
+/** Finds the JSON value that `--schema` asked for in what the child said. */
+import { messageOf, orUndefined } from "../errors.ts";
+
+/** What is wrong with a value; nothing if it fits. */
+export type Validator = (value: unknown) => string[];
+
+export type Finding = { value: unknown } | { faults: string[] };
+
+const FENCED = /^[ \t>]*(`{3,}|~{3,})[^\n]*\n([^]*?)\n[ \t>]*\1[ \t]*$/gm;
+/** Enough for any answer, and few enough that reading them all stays quick. */
+const MOST_BLOCKS = 200;
+
+/** The whole text, a fenced block, or an object or array that stands on lines of its own. */
+export function findData(said: string, validate: Validator): Finding | undefined {
+  const text = said.replace(/\r\n?/g, "\n").trim();
+  const whole = parsed(text);
+  const blocks = whole.length > 0 ? [text] : blocksIn(text);
+  const values = blocks.flatMap(parsed);
+  const valid = values.filter((value) => validate(value).length === 0);
+  const [value, last] = [valid.at(-1), values.at(-1)];
+  if (valid.length === 0) {
+    return values.length > 0 ? { faults: validate(last) } : syntaxFault(blocks.at(-1));
+  }
+  if (new Set(valid.map((each) => JSON.stringify(each))).size > 1) {
+    return { faults: ["the answer holds several different values that fit: give exactly one"] };
+  }
+  const broken = syntaxFault(blocks.findLast((block) => /^[{[]\s*["{]/.test(block)));
+  if (broken) return broken;
+  // A later value of the same kind is a correction, so the earlier one is not the answer.
+  return last !== value && sharesAKey(value, last) ? { faults: validate(last) } : { value };
+}
+
+function parsed(text: string): unknown[] {
+  return orUndefined(() => [JSON.parse(text)]) ?? [];
+}
+
+function blocksIn(text: string): string[] {
+  const fenced: string[] = [];
+  for (const [, , block = ""] of text.matchAll(FENCED)) {
+    if (fenced.push(block.trim()) === MOST_BLOCKS) break;
+  }
+  return fenced.some((block) => parsed(block).length > 0) ? fenced : [...fenced, ...bareIn(text)];
+}
+
+/** From an opening bracket that starts a line or follows a colon, to the one that closes it. */
+function bareIn(text: string): string[] {
+  const blocks: string[] = [];
+  const opening = /(?:^|[:—])[ \t`]*([{[])/gm;
+  while (blocks.length < MOST_BLOCKS && opening.exec(text)) {
+    const start = opening.lastIndex - 1;
+    opening.lastIndex = closingOf(text, start);
+    blocks.push(text.slice(start, opening.lastIndex));
+  }
+  return blocks;
+}
+
+function closingOf(text: string, start: number): number {
+  let [depth, isInString] = [0, false];
+  for (let at = start; at < text.length; at++) {
+    const character = text.charAt(at);
+    if (isInString && character === "\\") at++;
+    else if (character === '"') isInString = !isInString;
+    else if (!isInString && "{[".includes(character)) depth++;
+    else if (!isInString && "}]".includes(character) && --depth === 0) return at + 1;
+  }
+  return text.length;
+}
+
+function syntaxFault(block: string | undefined): Finding | undefined {
+  try {
+    if (/^[{[]/.test(block ?? "")) JSON.parse(block ?? "");
+    return undefined;
+  } catch (error) {
+    return { faults: [`it is not JSON: ${messageOf(error)}`] };
+  }
+}
+
+function sharesAKey(first: unknown, second: unknown): boolean {
+  const keysOf = (value: unknown): string[] =>
+    typeof value === "object" ? Object.keys(value ?? {}) : [];
+  const keys = new Set(keysOf(first));
+  return keysOf(second).some((key) => keys.has(key));
+}

@@ -1,0 +1,29 @@
+/** Which CLI, model and effort each run of a call gets. */
+import { Refusal } from "../errors.ts";
+import { settingsOf } from "../health/ask.ts";
+import { type Choice, resolveChoice } from "../registry/choice.ts";
+import { resolveAdapter } from "../registry/clis.ts";
+import { type Model, MODEL_ID } from "../registry/model.ts";
+import type { Environment } from "../system/platform.ts";
+import type { SpawnOptions } from "./launch-options.ts";
+
+export function chooseModels(options: SpawnOptions, models: Model[], env: Environment): Choice[] {
+  const { backend, effort: efforts = [], model: named = [] } = options;
+  const names = named.length > 0 ? named : [undefined];
+  if (efforts.length > 1 && efforts.length !== names.length) {
+    throw new Refusal(
+      `${efforts.length} efforts do not fit ${names.length} model${names.length > 1 ? "s" : ""}: ` +
+        "give one --effort for all, or one for each --model",
+    );
+  }
+  return names.map((model, index) => {
+    const effort = (efforts[index] ?? efforts[0]) || undefined;
+    return withPin(env, model, resolveChoice({ backend, model, effort }, models));
+  });
+}
+
+function withPin(env: Environment, spoken: string | undefined, choice: Choice): Choice {
+  const adapter = resolveAdapter(choice.backend);
+  const pin = spoken && adapter.pinnedModel?.(spoken, settingsOf(adapter, env), env);
+  return pin && MODEL_ID.test(pin) ? { ...choice, model: pin } : choice;
+}

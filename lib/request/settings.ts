@@ -1,0 +1,129 @@
+/** The user's settings: defaults for options, overall and by project, and arguments for a CLI. */
+import fs from "node:fs";
+import { isAbsolute, join, resolve } from "node:path";
+import * as z from "zod/mini";
+import { orUndefined } from "../errors.ts";
+import { CLI_NAMES, findAdapter } from "../registry/clis.ts";
+import { type Environment, pathWithin, userHome } from "../system/platform.ts";
+import { quoted } from "../text/display.ts";
+import { didYouMean } from "../text/suggest.ts";
+import { SPAWN_OPTIONS, type SpawnOptions } from "./launch-options.ts";
+import type { Option } from "./option.ts";
+import { SettingsFile, type Table } from "./settings-file.ts";
+
+/** The other options say something about one call only. */
+const KEYS = [
+  "model",
+  "backend",
+  "effort",
+  "wait",
+  "timeout",
+  "idle-timeout",
+  "verify",
+  "fix-rounds",
+  "setup",
+  "worktree",
+  "read-only",
+  "web",
+  "add-dir",
+] as const;
+
+export type Defaults = Pick<SpawnOptions, typeof KEYS[number]>;
+
+export interface Settings {
+  /** The top level, then each table whose path holds the project, the nearest last. */
+  layersFor(project: string): Defaults[];
+  /** For writing runs, by CLI. */
+  cliArgs: Map<string, string[]>;
+}
+
+/** Refuses a file with any fault in it, also in a part that this call would not use. */
+export function readSettings(env: Environment): Settings {
+  const file = SettingsFile.read(env);
+  if (!file) return { layersFor: () => [], cliArgs: new Map() };
+  const { projects, clis, ...top } = file.table;
+  const overall = readDefaults(file, [], top, env);
+  const byProject = tablesIn(file, "projects", projects).map(([path, table]) => {
+    const keys = ["projects", path];
+    const folder = expanded(path, env);
+    if (!isAbsolute(folder) && !/^[A-Za-z]:[\\/]/.test(folder)) {
+      throw file.fault(keys, `${quoted(path)} is a relative path: start it with ~ or the root`);
+    }
+    const real = orUndefined(() => fs.realpathSync(folder)) ?? resolve(folder);
+    return { folder: real, defaults: readDefaults(file, keys, table, env) };
+  }).sort((a, b) => a.folder.length - b.folder.length);
+  return {
+    layersFor: (project) => [
+      overall,
+      ...byProject.filter(({ folder }) => pathWithin(folder, project) !== undefined)
+        .map(({ defaults }) => defaults),
+    ],
+    cliArgs: new Map(tablesIn(file, "clis", clis).map((entry) => readCli(file, ...entry))),
+  };
+}
+
+function expanded(path: string, env: Environment): string {
+  const home = userHome(env);
+  return home && /^~([\\/]|$)/.test(path) ? join(home, path.slice(1).replaceAll("\\", "/")) : path;
+}
+
+function tablesIn(file: SettingsFile, name: string, value: unknown): [string, Table][] {
+  const tables = z.record(z.string(), z.record(z.string(), z.unknown())).safeParse(value ?? {});
+  if (tables.success) return Object.entries(tables.data);
+  const form = name === "projects" ? '[projects."PATH"]' : `[${name}.NAME]`;
+  throw file.fault([name], `${name} holds one table for each: write ${form}`);
+}
+
+function unknownKey(file: SettingsFile, keys: string[], known: readonly string[]): Error {
+  const key = keys.at(-1) ?? "";
+  const fix = key in SPAWN_OPTIONS && key !== "project" && known.includes("model")
+    ? `it is for one call, so pass --${key}`
+    : didYouMean(key.replace(/^-+/, ""), known) ?? `use one of ${known.join(", ")}`;
+  return file.fault(keys, `unknown key ${quoted(key)}: ${fix}`);
+}
+
+function readDefaults(file: SettingsFile, at: string[], table: Table, env: Environment): Defaults {
+  const entries = Object.entries(table).map(([key, value]) => {
+    const name = KEYS.find((each) => each === key);
+    const known = at.length === 0 ? [...KEYS, "projects", "clis"] : KEYS;
+    if (!name) throw unknownKey(file, [...at, key], known);
+    const option: Option<unknown> = SPAWN_OPTIONS[name];
+    const read = option.readValue(value);
+    if (read === undefined) throw file.fault([...at, key], `${key} must be ${option.expected}`);
+    return [name, read];
+  });
+  const defaults: Defaults = Object.fromEntries(entries);
+  const folders = defaults["add-dir"]?.map((path) => expanded(path, env));
+  return folders ? { ...defaults, "add-dir": folders } : defaults;
+}
+
+function readCli(file: SettingsFile, spoken: string, table: Table): [string, string[]] {
+  const name = findAdapter(spoken)?.name;
+  if (name === undefined) throw unknownKey(file, ["clis", spoken], CLI_NAMES);
+  const other = Object.keys(table).find((key) => key !== "args");
+  if (other !== undefined) throw unknownKey(file, ["clis", spoken, other], ["args"]);
+  const args = z.array(z.string()).safeParse(table.args ?? []).data;
+  if (args) return [name, args];
+  throw file.fault(["clis", spoken, "args"], 'args must be a list such as ["--flag", "value"]');
+}
+
+/** What the settings add to a call's own options. A flag beats a project, which beats the top. */
+export function defaultsFor(given: SpawnOptions, layers: Defaults[]): Defaults {
+  // An effort suits the model that it stands beside, so a nearer choice of model drops it.
+  const merged = [...layers, given].reduce<Defaults>((soFar, layer) => {
+    const choosesModel = (each: Defaults): boolean => (each.model ?? each.backend) !== undefined;
+    const { model: _, backend: __, effort: ___, ...rest } = soFar;
+    return { ...(choosesModel(layer) && choosesModel(soFar) ? rest : soFar), ...layer };
+  }, {});
+  const isReadOnly = merged["read-only"] || given.review !== undefined;
+  const hasWorktree = merged.worktree || (!isReadOnly && (merged.model?.length ?? 0) > 1);
+  const applies: Partial<Record<keyof Defaults, unknown>> = {
+    verify: !isReadOnly,
+    "fix-rounds": !isReadOnly && merged.verify,
+    setup: hasWorktree,
+  };
+  return Object.fromEntries(
+    KEYS.filter((key) => !(key in given) && key in merged && (!(key in applies) || applies[key]))
+      .map((key) => [key, merged[key]]),
+  );
+}

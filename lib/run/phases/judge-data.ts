@@ -1,0 +1,48 @@
+/** Under `--schema`, a JSON value that fits stands in for the verdict line. */
+import type { Answer } from "../../capture/answer.ts";
+import { findData, type Validator } from "../../capture/data.ts";
+import { needsInput } from "../../capture/verdict.ts";
+import { EXIT } from "../../errors.ts";
+import type { Fact } from "../../store/steps.ts";
+import { oneLine } from "../../text/display.ts";
+
+type Turn = Extract<Fact, { is: "turn" }>;
+
+export function withData(
+  turn: Turn,
+  { report, finalMessage }: Answer,
+  validate: Validator,
+  mask: (text: string) => string,
+): Turn {
+  if (turn.outcome !== "reported" && turn.outcome !== "no-verdict") return turn;
+  if (needsInput(turn.verdict?.result ?? null)) return { ...turn, exitCode: EXIT.failed };
+  const findings = ([["report", report], ["message", finalMessage]] as const)
+    .flatMap(([source, text]) => {
+      const finding = findData(text, validate);
+      return finding ? { source, ...finding } : [];
+    });
+  const [found] = [...findings.filter((each) => "value" in each), ...findings];
+  if (found && "value" in found) {
+    return {
+      ...turn,
+      outcome: "reported",
+      exitCode: EXIT.ok,
+      evidence: null,
+      verdict: { result: turn.verdict?.result ?? null, source: found.source },
+      data: masked(found.value, mask),
+    };
+  }
+  const schemaFaults = (found?.faults ?? ["it holds no JSON"]).map((each) => oneLine(mask(each)));
+  const evidence = ["the answer does not fit the schema:", ...schemaFaults].join("\n");
+  const unfit = { outcome: "no-verdict", exitCode: EXIT.failed, verdict: null } as const;
+  return { ...turn, ...unfit, evidence, schemaFaults };
+}
+
+function masked(value: unknown, mask: (text: string) => string): unknown {
+  if (typeof value === "string") return mask(value);
+  if (typeof value !== "object" || value === null) return value;
+  if (Array.isArray(value)) return value.map((each) => masked(each, mask));
+  return Object.fromEntries(
+    Object.entries(value).map(([key, each]) => [mask(key), masked(each, mask)]),
+  );
+}

@@ -1,0 +1,55 @@
+import assert from "node:assert/strict";
+import { findData } from "../../lib/capture/data.ts";
+import { compileSchema } from "../../lib/capture/schema.ts";
+import { testsOf } from "../support/module-test.ts";
+
+const test = testsOf();
+const validate = compileSchema({
+  type: "object",
+  properties: { n: { type: "integer" } },
+  required: ["n"],
+});
+const block = (text) => `\`\`\`json\n${text}\n\`\`\``;
+
+test("the value may be the whole answer, or a block in it", () => {
+  const value = { n: 1, note: 'a } and "``` [' };
+  const [compact, pretty] = [JSON.stringify(value), JSON.stringify(value, null, 2)];
+  const answers = [
+    compact,
+    `\ufeff${pretty.replaceAll("\n", "\r\n")}\r\n`,
+    block(pretty),
+    `VERDICT — DONE\n\n${pretty}\n\nThat is all.`,
+    `The result: ${compact}`,
+    `I ran:\n~~~sh\nls {a,b}\n~~~\n${block(compact)}`,
+    `${block('{"n": "example"}')}\n${block(compact)}`,
+    `${block(compact)}\nFrom this file:\n${block('{"name": "shop"}')}\n${block(compact)}`,
+    `${block(compact)}\nFrom this file:\n${block('{"name": "shop"}')}`,
+  ];
+  for (const answer of answers) assert.deepEqual(findData(answer, validate), { value }, answer);
+});
+
+test("no value is picked where the child's meaning is in doubt", () => {
+  const doubtful = [
+    [`${block('{"n": 1}')}\n${block('{"n": 2}')}`, /several different values/],
+    [`${block('{"n": 1}')}\nOr rather:\n${block('{"n": "two"}')}`, /must be integer/],
+    [`${block('{"n": 1}')}\nOr rather:\n${block('{"n": 2,}')}`, /not JSON/],
+    ['{"items": {"n": 1}', /not JSON/],
+    ['{"items": {"n": 1}}', /required property 'n'/],
+  ];
+  for (const [answer, fault] of doubtful) assert.match(findData(answer, validate).faults[0], fault);
+  assert.equal(findData("Nothing {here}.", validate), undefined);
+});
+
+test("each draft is read by its own rules, and formats count", () => {
+  const fits = (schema, value) => compileSchema(schema)(value).length === 0;
+  const pair = [{ type: "string" }, { type: "integer" }];
+  const $schema = "http://json-schema.org/draft-07/schema#";
+  for (const schema of [{ prefixItems: pair }, { items: pair }, { $schema, items: pair }]) {
+    assert.deepEqual([fits(schema, ["a", 1]), fits(schema, [1, "a"])], [true, false]);
+  }
+  assert.deepEqual([fits({ format: "date" }, "soon"), fits({ $async: true, type: "null" }, 1)], [
+    false,
+    false,
+  ]);
+  assert.deepEqual(findData("null", compileSchema({ type: "null" })), { value: null });
+});
