@@ -1,6 +1,7 @@
 import process from "node:process";
 import { EXIT } from "../errors.ts";
 import type { Health } from "../health/check.ts";
+import { adaptersNamed } from "../operations/adapters.ts";
 import * as operation from "../operations/health.ts";
 import { formatTable } from "../output/table.ts";
 import { flag } from "../request/option.ts";
@@ -31,7 +32,7 @@ export const health = defineCommand({
       for (const { name, fix } of counted) if (fix) printProgress(`${name}: ${fix}`);
     }
     if (counted.length === 0) printProgress("none of the CLIs is installed, or on PATH");
-    if (update) await showRefresh(operation.adaptersNamed(names), signal);
+    if (update) await showRefresh(adaptersNamed(names), signal);
     return counted.length > 0 && counted.every(({ fix }) => fix === null) ? EXIT.ok : EXIT.failed;
   },
 });

@@ -22,6 +22,7 @@ const COMMANDS = new Map<string, [load: () => Promise<Command>, purpose?: string
   ["discard", [async () => (await import("./discard.ts")).discard, "delete our copy of the work"]],
   ["clean", [async () => (await import("./clean.ts")).clean, "delete old runs"]],
   ["health", [async () => (await import("./health.ts")).health, "check the CLIs and their logins"]],
+  ["quota", [async () => (await import("./quota.ts")).quota, "show how much of a plan is used"]],
   ["models", [async () => (await import("./models.ts")).models, "list names, efforts and prices"]],
   ["limit", [async () => (await import("./limit.ts")).limit, "show how an error text is read"]],
   ["internal-detach", [async () => (await import("./internal.ts")).detach]],

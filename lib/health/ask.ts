@@ -1,6 +1,6 @@
 import fs from "node:fs";
 import { parse } from "node:path";
-import type { Adapter, Invocation } from "../registry/adapter.ts";
+import type { Adapter, Question } from "../registry/adapter.ts";
 import { environmentFor } from "../registry/clis.ts";
 import { readOrEmpty } from "../system/files.ts";
 import { type Environment, userHome } from "../system/platform.ts";
@@ -22,14 +22,14 @@ export interface InstalledCli {
 /** Away from the current directory: a CLI would load that project's settings and hooks. */
 export function ask(
   { adapter, program, env, signal, cwd: given }: InstalledCli,
-  question: Invocation,
+  question: Omit<Question<unknown>, "read">,
   timeoutMs = PROBE_TIMEOUT_MS,
 ): Promise<ProbeResult> {
-  const { args, input } = question;
+  const { args, input, isReply } = question;
   const home = userHome(env);
   const cwd = given ?? (home && fs.existsSync(home) ? home : parse(program).root);
   return probe(
-    { program, args, input, cwd, env: environmentFor(adapter, env, question) },
+    { program, args, input, isReply, cwd, env: environmentFor(adapter, env, question) },
     timeoutMs,
     signal,
   );

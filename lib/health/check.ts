@@ -39,8 +39,7 @@ export async function checkCli(
   const updating = update && updateArgs
     ? await ask(cli, { args: updateArgs }, UPDATE_TIMEOUT_MS)
     : undefined;
-  const reply = await ask(cli, { args: ["--version"] });
-  const version = reply.code === 0 ? versionIn(reply.stdout || reply.stderr, env) : "";
+  const { version, reply } = await versionOf(cli);
   if (!version) {
     return {
       ...row,
@@ -67,20 +66,25 @@ export async function checkCli(
   };
 }
 
-function shown(text: string, limit: number, env: Environment): string {
+export function shown(text: string, limit: number, env: Environment): string {
   return oneLine(redact(text, secretsIn(env)), limit);
 }
 
-function versionIn(output: string, env: Environment): string {
-  return shown(/\d+\.\d+[\w.+-]*/.exec(output)?.[0] ?? output, 60, env);
+/** The version is empty if the CLI gave none. */
+export async function versionOf(
+  cli: InstalledCli,
+): Promise<{ version: string; reply: ProbeResult }> {
+  const reply = await ask(cli, { args: ["--version"] });
+  const output = reply.code === 0 ? reply.stdout || reply.stderr : "";
+  return { version: shown(/\d+\.\d+[\w.+-]*/.exec(output)?.[0] ?? output, 60, cli.env), reply };
 }
 
-function failureOf({ code, stdout, stderr }: ProbeResult, env: Environment): string {
+export function failureOf({ code, stdout, stderr }: ProbeResult, env: Environment): string {
   const said = shown(stderr || stdout, 120, env);
   return `${code === null ? "gave no answer" : `exited ${code}`}${said && ` (${said})`}`;
 }
 
-async function checkLogin(cli: InstalledCli): Promise<boolean | undefined> {
+export async function checkLogin(cli: InstalledCli): Promise<boolean | undefined> {
   const { loginCheck } = cli.adapter;
   if (hasKey(cli)) return true;
   if (!loginCheck) return undefined;
@@ -96,7 +100,7 @@ function hasKey({ adapter, env }: InstalledCli): boolean {
   return adapter.isLoginIn?.(settingsOf(adapter, env), env) ?? false;
 }
 
-function isOlder(version: string, minimum: string): boolean {
+export function isOlder(version: string, minimum: string): boolean {
   // A build from source calls itself 0.0.0.
   return /^\d/.test(version) && !version.startsWith("0.0.0") &&
     version.localeCompare(minimum, "en", { numeric: true }) < 0;

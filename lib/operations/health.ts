@@ -3,23 +3,16 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { briefFromText } from "../capture/brief.ts";
 import { checkCli, type Health } from "../health/check.ts";
-import type { Adapter } from "../registry/adapter.ts";
-import { ADAPTERS, resolveAdapter } from "../registry/clis.ts";
 import { planRuns, refuseInsideARun } from "../request/plan.ts";
 import { remove } from "../system/files.ts";
 import type { Host } from "../system/host.ts";
 import { oneLine } from "../text/display.ts";
 import { MINUTE } from "../text/duration.ts";
 import { PRODUCT } from "../version.ts";
+import { adaptersNamed } from "./adapters.ts";
 import { launch } from "./launch.ts";
 
 const TRIAL = "This is a health check. Do nothing else but report `VERDICT — ok`.";
-
-/** The named CLIs or, without names, all of them, in the registry's order. */
-export function adaptersNamed(names: string[]): Adapter[] {
-  const named = names.map(resolveAdapter);
-  return ADAPTERS.filter((adapter) => named.length === 0 || named.includes(adapter));
-}
 
 export async function health(
   host: Host,

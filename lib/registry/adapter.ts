@@ -1,6 +1,7 @@
 /** What the rest of the program may know about a CLI. Adapters compute; they do no I/O. */
 import type { ChildEvent } from "./events.ts";
 import type { CliName, Model } from "./model.ts";
+import type { QuotaQuestion } from "./quota.ts";
 
 export type Environment = Record<string, string | undefined>;
 
@@ -41,6 +42,8 @@ export interface Invocation {
 }
 
 export interface Question<Answer> extends Invocation {
+  /** For a CLI that quits when its input ends: it is kept open until this line of stdout. */
+  isReply?(line: string): boolean;
   read(reply: { code: number | null; stdout: string; stderr: string }): Answer;
 }
 
@@ -114,6 +117,7 @@ export interface Adapter {
   /** `undefined` where the reply shows neither state. */
   loginCheck?: Question<boolean | undefined>;
   catalogue?: Question<Model[]>;
+  quota?: QuotaQuestion;
   updateArgs?: string[];
   /** The oldest version that takes our flags. */
   minimumVersion?: string;

@@ -16,6 +16,8 @@ export interface Command {
   env: Environment;
   /** Written to stdin, which is then closed: some CLIs wait for its end. */
   input?: string | Uint8Array;
+  /** Leaves stdin open after `input`. */
+  keepsInput?: boolean;
   /** Windows only: the arguments are already quoted. */
   verbatim?: boolean;
 }
@@ -57,7 +59,8 @@ export function launch(command: Command, listeners: Listeners): Launched {
   // The caller may get to it only later.
   exited.catch(() => {});
   // A child may exit without reading its input.
-  child.stdin?.on("error", () => {}).end(command.input ?? "");
+  child.stdin?.on("error", () => {}).write(command.input ?? "");
+  if (!command.keepsInput) child.stdin?.end();
   const closed = (["stdout", "stderr"] as const).map((name) =>
     child[name] && new Promise((resolve) => {
       child[name]?.on("data", listeners[name]).on("error", resolve).on("end", resolve);

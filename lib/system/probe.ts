@@ -1,22 +1,28 @@
 import { Buffer } from "node:buffer";
 import { messageOf } from "../errors.ts";
 import { printable } from "../text/display.ts";
+import { LineSplitter, OVERLONG } from "../text/lines.ts";
 import { sleep } from "./clock.ts";
 import { type Command, launch } from "./launch.ts";
 import { ProcessTree } from "./process-tree.ts";
 
 export interface ProbeResult {
-  /** `null` if it did not start or ran out of time. */
+  /** `null` if it did not start, or had to be stopped. */
   code: number | null;
   stdout: string;
   stderr: string;
+}
+
+export interface Probe extends Command {
+  /** Stdin stays open until this line of stdout, and then the program is stopped. */
+  isReply?(line: string): boolean;
 }
 
 const OUTPUT_LIMIT = 16 * 1024 * 1024;
 
 /** Asks a CLI a short question. Whatever it started is gone when this settles. */
 export async function probe(
-  command: Command,
+  { isReply, ...command }: Probe,
   timeoutMs: number,
   signal?: AbortSignal,
 ): Promise<ProbeResult> {
@@ -31,13 +37,19 @@ export async function probe(
   const over = new AbortController();
   const finish = (): void => over.abort();
   signal?.addEventListener("abort", finish);
+  const lines = new LineSplitter(OUTPUT_LIMIT);
+  const readStdout = (chunk: Buffer): void => {
+    keepIn(stdout)(chunk);
+    if (isReply && lines.push(chunk).some((line) => line !== OVERLONG && isReply(line))) finish();
+  };
   let code: number | null = null;
   try {
     const launchedAt = Date.now();
-    const { child, exited, drain } = launch({ ...command, env: tree.marked(command.env) }, {
-      stdout: keepIn(stdout),
-      stderr: keepIn(stderr),
-    });
+    const { child, exited, drain } = launch({
+      ...command,
+      env: tree.marked(command.env),
+      keepsInput: Boolean(isReply),
+    }, { stdout: readStdout, stderr: keepIn(stderr) });
     tree.adopt(child, launchedAt);
     code = await Promise.race([exited, sleep(timeoutMs, over.signal).then(() => null)]);
     await tree.end();

@@ -78,6 +78,7 @@ test("each command gives up what it does not need, even when started with everyt
     limit: "write,run,net",
     models: "write,run,net",
     health: isWindows ? "net" : "write,net",
+    quota: isWindows ? "net" : "write,net",
     status: isWindows ? "net" : "write,net",
     clean: "net",
   };

@@ -1,4 +1,5 @@
 import * as z from "zod/mini";
+import { parseJson } from "../../text/json.ts";
 import { type Adapter, option, repeated, unpriced } from "../adapter.ts";
 import {
   type ChildEvent,
@@ -10,6 +11,7 @@ import {
   usageEvent,
 } from "../events.ts";
 import { TO_MAX } from "../model-table.ts";
+import { amount, isoTime, type QuotaReply } from "../quota.ts";
 
 const eventSchema = z.object({
   event: z.string(),
@@ -93,6 +95,27 @@ function readStderr(line: string): ChildEvent[] {
   return stuck || QUOTA.test(line) ? [{ kind: "error", text: line, stuck }] : [];
 }
 
+const bucket = z.object({
+  id: text,
+  window: text,
+  remaining_fraction: amount,
+  reset_time: isoTime,
+});
+const groups = z.array(z.object({ name: text, buckets: loose(z.array(bucket)) }));
+const usageSchema = z.object({ command: z.object({ data: z.object({ groups }) }) });
+
+function readQuota(stdout: string): QuotaReply | undefined {
+  const windows = parseJson(stdout, usageSchema)?.command.data.groups.flatMap((group) =>
+    (group.buckets ?? []).map(({ id, window = id, remaining_fraction: left, reset_time }) => ({
+      name: window === "weekly" ? "7d" : window,
+      models: group.name,
+      usedPercent: left === undefined || left > 1 ? undefined : 100 * (1 - left),
+      resetsAt: reset_time,
+    }))
+  );
+  return windows && { windows };
+}
+
 export const agy: Adapter = {
   name: "agy",
   binary: "agy",
@@ -139,6 +162,12 @@ export const agy: Adapter = {
     args: ["models"],
     read: ({ stdout }) =>
       Array.from(stdout.matchAll(/^(\S+)\t/gm), ([, id = ""]) => unpriced("agy", id)),
+  },
+  quota: {
+    args: ["-p", "/usage", "--output-format", "json"],
+    since: "1.1.11",
+    needsLogin: true,
+    read: ({ stdout }) => readQuota(stdout),
   },
   updateArgs: ["update"],
 };

@@ -12,6 +12,7 @@ import {
 import { flag, loose, text } from "../events.ts";
 import { TO_MAX } from "../model-table.ts";
 import type { Model } from "../model.ts";
+import { usageReply } from "./claude-quota.ts";
 import { ClaudeReader } from "./claude-reader.ts";
 
 const WORKER_NOTE = "You are a worker for another agent. Do the task yourself and start no " +
@@ -60,15 +61,13 @@ function settings({ readOnly, effort }: LaunchRequest): string | null {
 }
 
 /** A question that claude answers without calling a model, a hook or an MCP server. */
-function controlRequest(subtype: string, ...args: string[]): { args: string[]; input: string } {
+function controlRequest(request: object, ...args: string[]): { args: string[]; input: string } {
   return {
     args: [
       ...["-p", "--input-format", "stream-json", ...STREAM, "--no-session-persistence"],
       ...["--strict-mcp-config", "--settings", JSON.stringify(READ_ONLY_SETTINGS), ...args],
     ],
-    input: `${
-      JSON.stringify({ type: "control_request", request_id: "1", request: { subtype } })
-    }\n`,
+    input: `${JSON.stringify({ type: "control_request", request_id: "1", request })}\n`,
   };
 }
 
@@ -148,7 +147,7 @@ export const claude: Adapter = {
   takesWeb: true,
   readOnlyMode: "holds",
   readOnlyCheck: {
-    ...controlRequest("get_settings", "--managed-settings", policy([])),
+    ...controlRequest({ subtype: "get_settings" }, "--managed-settings", policy([])),
     read: ({ stdout }) => readOnlyShell(stdout),
   },
   droppedVariables: [
@@ -202,8 +201,12 @@ export const claude: Adapter = {
         (code === null ? undefined : code === 0),
   },
   catalogue: {
-    ...controlRequest("initialize"),
+    ...controlRequest({ subtype: "initialize" }),
     read: ({ stdout }) => readCatalogue(stdout),
+  },
+  quota: {
+    ...controlRequest({ subtype: "get_usage", skip_behaviors: true }),
+    read: ({ stdout }) => controlReply(stdout, usageReply),
   },
   updateArgs: ["update"],
 };

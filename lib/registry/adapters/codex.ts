@@ -16,6 +16,7 @@ import {
 } from "../events.ts";
 import { TO_ULTRA } from "../model-table.ts";
 import type { Model } from "../model.ts";
+import { rateLimitsQuestion } from "./codex-quota.ts";
 
 const eventSchema = z.object({
   type: z.string(),
@@ -228,6 +229,7 @@ export const codex: Adapter = {
     args: ["debug", "models", "--bundled"],
     read: ({ stdout }) => readCatalogue(stdout),
   },
+  quota: { args: ["app-server", ...NO_ADD_ONS], ...rateLimitsQuestion },
   updateArgs: ["update"],
   minimumVersion: MINIMUM_VERSION,
 };

@@ -14,6 +14,7 @@ import {
   usageEvent,
 } from "../events.ts";
 import { TO_MAX } from "../model-table.ts";
+import { amount, isoTime, NO_SUBSCRIPTION, rpcQuestion } from "../quota.ts";
 import {
   Conversation,
   messageField,
@@ -121,6 +122,30 @@ function readInspection(stdout: string): ReadOnlySetup {
   return { args: [], gap: active.map(([kind]) => kind).join(" and ") || undefined };
 }
 
+const NO_LOGIN = -32000;
+
+/** The prompt `/usage` would call the model. */
+const billingQuestion = rpcQuestion(
+  [{ id: 1, method: "initialize", params: { protocolVersion: 1, clientCapabilities: {} } }],
+  { method: "_x.ai/billing", params: {} },
+  z.object({
+    subscription_tier: text,
+    config: z.object({
+      creditUsagePercent: amount,
+      currentPeriod: loose(z.object({ type: text, end: isoTime })),
+    }),
+  }),
+  ({ result, error }) => {
+    if (!result) return error?.code === NO_LOGIN ? NO_SUBSCRIPTION : undefined;
+    const { creditUsagePercent: usedPercent, currentPeriod: period } = result.config;
+    const name = period?.type?.toLowerCase().replace(/.*_/, "").replace("weekly", "7d");
+    return {
+      plan: result.subscription_tier,
+      windows: [{ name, usedPercent, resetsAt: period?.end }],
+    };
+  },
+);
+
 export const grok: Adapter = {
   name: "grok",
   binary: "grok",
@@ -189,6 +214,11 @@ export const grok: Adapter = {
     args: ["models"],
     read: ({ stdout }) =>
       Array.from(stdout.matchAll(/^ +[*-] (\S+)/gm), ([, id = ""]) => unpriced("grok", id)),
+  },
+  quota: {
+    args: ["agent", "--no-leader", "stdio"],
+    environment: NO_BORROWED_ADD_ONS,
+    ...billingQuestion,
   },
   updateArgs: ["update"],
 };

@@ -1,5 +1,6 @@
 import * as z from "zod/mini";
 import { quoted } from "../../text/display.ts";
+import { parseJson } from "../../text/json.ts";
 import { type Adapter, option } from "../adapter.ts";
 import {
   addTokens,
@@ -12,6 +13,7 @@ import {
   usageEvent,
 } from "../events.ts";
 import { TO_ULTRA } from "../model-table.ts";
+import { amount, type QuotaReply } from "../quota.ts";
 
 const eventSchema = z.object({
   payload_type: z.string(),
@@ -66,6 +68,23 @@ function readPayload({ payload_type: type, payload }: Event): ChildEvent[] {
   return [...(at ? [{ kind: "reset", at, of: "window" } as const] : []), { kind: "end", failure }];
 }
 
+const window = loose(z.object({ usedPercent: amount, resetsAtMs: amount }));
+const usageSchema = z.object({
+  allowance: z.nullable(z.object({ tier: text, window, weekly: window })),
+});
+
+function readQuota(stdout: string): QuotaReply | undefined {
+  const allowance = parseJson(stdout, usageSchema)?.allowance;
+  if (allowance === null) return { unknown: "it reports no subscription allowance" };
+  return allowance && {
+    plan: allowance.tier,
+    windows: Object.entries({ "5h": allowance.window, "7d": allowance.weekly })
+      .flatMap(([name, each]) =>
+        each ? { name, usedPercent: each.usedPercent, resetsAt: each.resetsAtMs } : []
+      ),
+  };
+}
+
 export const muse: Adapter = {
   name: "muse",
   binary: "muse",
@@ -107,4 +126,10 @@ export const muse: Adapter = {
   // There is no login check, catalogue or updater: muse takes an unknown word for a prompt.
   loginCommand: "muse login",
   keyVariables: ["META_API_KEY"],
+  quota: {
+    args: ["usage", "--json"],
+    since: "1.4.13",
+    environment: { MUSE_LOGIN: "0", MUSE_NO_AUTO_UPDATE: "1" },
+    read: ({ stdout }) => readQuota(stdout),
+  },
 };
