@@ -1,7 +1,8 @@
 /** Puts a child's report and its messages together, so that nothing that it reported is lost. */
 import { oneLine } from "../text/display.ts";
+import { agree } from "./stance.ts";
 import type { Transcript } from "./transcript.ts";
-import { agree, findVerdict, type Verdict } from "./verdict.ts";
+import { findVerdict, type Verdict } from "./verdict.ts";
 
 export interface Answer {
   /** Its `text` is all of `last.md`, and its `rival` may come from the report or a message. */

@@ -56,11 +56,13 @@ export class Messages {
     return this.#closing;
   }
 
-  /** The whole answer. Earlier messages are left out only if a longer report replaced them. */
+  /** The whole answer. A report that outweighs the earlier messages comes before them. */
   get text(): string {
     const [earlier, closing] = [this.#earlier, this.#closing];
     if (earlier === "") return closing || this.#narration;
-    if (closing.length > earlier.length && findVerdict(closing)) return closing;
+    if (closing.length > earlier.length && findVerdict(closing)) {
+      return `${closing.trimEnd()}\n\n---\n\nEarlier in the turn:\n\n${earlier}`;
+    }
     return closing === "" ? earlier : `${earlier}\n\n${closing}`;
   }
 

@@ -16,17 +16,24 @@ const ABOUT_A_SECRET = new RegExp(
   "_(file|path|dir|directory|home|sock|socket|url|uri|endpoint|host|name|user|username|email|arn|" +
     "type|method|mode|provider|backend|store|helper|command|cmd|field|prefix|scopes?|region|ttl)$",
 );
+/** Mostly a setting, as `JWT_AUDIENCE` is, but `TOKEN_HEADER` can hold the token itself. */
+const BESIDE_A_SECRET = new RegExp(
+  "^npm_package_|_(issuer|audience|algorithm|header|project|location|bucket|table|label|format|" +
+    "version|expir(y|ation|es(_in|_at)?)|lifetime|timeout|limit|count|length|ms|seconds)$",
+);
 
-const VENDORS_KEY = /^(sk-|xai-|gh[pousr]_|github_pat_|glpat-|xox[abp]-|AIza)[\w-]{20,}$/;
+const VENDORS_KEY =
+  /^(sk-|[sr]k_(live|test)_|xai-|gh[pousr]_|github_pat_|glpat-|xox[abp]-|AIza|hf_|gsk_|npm_|pypi-)[\w-]{20,}$/;
+const JSON_FIELD = /"([\w-]{1,60})": ?("[^"\\]*(?:\\.[^"\\]*)*")/g;
 const URL_LOGIN = /:\/\/([^\s:/@]{0,200}):(?!\d{1,5}(?:[/?#,]|\s|$))((?:(?!:\/\/)\S){1,500})@/g;
 const URL_TOKEN = /:\/\/([\w-]{20,500})@/g;
 /** In a query, a connection string or a list of headers. */
 const SETTING =
-  /(?:(?:password|pwd|secret|token|accountkey)=|(?:api[_-]?key|authorization)(?:=|: ?))(?:(?:bearer|basic)(?: |%20))?([^\s&;,"']+)/gi;
+  /(?:(?:password|pwd|secret|token|accountkey|[?&]sig)=|(?:api[_-]?key|authorization)(?:=|: ?))(?:(?:bearer|basic)(?: |%20))?([^\s&;,"']+)/gi;
 const PATH = /^(~?[\\/][\w .@-]+[\\/.]|\.{1,2}[\\/]|~[\\/]|[a-z]:[\\/]|\\\\)/i;
 const WORD = /^([A-Z]?[a-z]{1,15}([A-Z][a-z]{2,15}|Id|At|By){0,5}|[A-Z]{0,15})\d{0,2}$|^\d{1,4}$/;
 const PLACEHOLDER =
-  /^(true|false|none|null|undefined|placeholder|development|production|\$\{?\w+\}?)$/i;
+  /^(true|false|none|null|undefined|placeholder|not[_-](needed|required)|development|production|\$\{?\w+\}?)$/i;
 
 /** From this length on, a password made of words is unlikely to occur in ordinary text. */
 const LONG = 10;
@@ -48,6 +55,9 @@ export function secretsOfVariable(name: string, value: string): string[] {
     ...[...value.matchAll(URL_TOKEN)].map(([, token = ""]) => token).filter(isOpaque),
     ...[...value.matchAll(SETTING)].filter(([, setting = ""]) => !isPath(setting))
       .flatMap(([whole, setting = ""]) => passwordOr(setting, whole)),
+    ...[...value.matchAll(JSON_FIELD)].flatMap(([, field = "", text = ""]) =>
+      secretsOfVariable(field, orUndefined(() => String(JSON.parse(text)).trim()) ?? "")
+    ),
   ];
   const whole = wholeValue(name, value);
   // A private key is also printed line by line, or with other line ends.
@@ -56,12 +66,15 @@ export function secretsOfVariable(name: string, value: string): string[] {
 }
 
 function wholeValue(name: string, value: string): string[] {
-  if (VENDORS_KEY.test(value)) return [value];
+  if (VENDORS_KEY.test(value) && isOpaque(value)) return [value];
   const words = name.replace(/([a-z])([A-Z])/g, "$1_$2").toLowerCase().replace(/[\W\d_]+/g, "_");
   if (words.includes("webhook") && /^https:\/\/\S+\/[\w-]{20,}/.test(value)) return [value];
   if (ABOUT_A_SECRET.test(words) || isPath(value)) return [];
-  if (SURELY_SECRET.test(words)) return passwordOr(value, `${name}=${value}`);
-  return MAYBE_SECRET.test(words) && value.length >= LONG && isOpaque(value) ? [value] : [];
+  const isNamedSecret = SURELY_SECRET.test(words);
+  if (isNamedSecret && !BESIDE_A_SECRET.test(words)) return passwordOr(value, `${name}=${value}`);
+  return (isNamedSecret || MAYBE_SECRET.test(words)) && value.length >= LONG && isOpaque(value)
+    ? [value]
+    : [];
 }
 
 function passwordOr(password: string, inContext: string): string[] {

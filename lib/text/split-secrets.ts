@@ -10,9 +10,13 @@ const TEXT_FIELD =
 const TYPE_FIELD = /"\w{0,20}(?:type|event|kind|role)": ?"[\w.-]{1,60}"/gi;
 const OPEN_STREAMS_LIMIT = 100;
 
-/** So much of a secret's start tells it from ordinary text. Keys begin with a public prefix. */
+/** A key's public prefix, or the words with which a password begins. */
+const ORDINARY_START = /^(?:[A-Z]?[a-z]+\d{0,2}[-_ ])*[A-Z]?[a-z]*/;
+
+/** So much of a secret's start tells it from ordinary text. */
 export function tellingLength(secret: string): number {
-  return Math.min(16, Math.ceil(secret.length / 2));
+  const ordinary = ORDINARY_START.exec(secret.slice(0, 16))?.[0].length ?? 0;
+  return Math.min(ordinary + 4, 16, Math.ceil(secret.length / 2));
 }
 
 /** The start of a secret with which a stream's text has ended so far. */

@@ -36,6 +36,11 @@ test("with every CLI, narration is left out, and neither a remark nor a verdict 
       `VERDICT — reject\n\n${REVIEW}\n\nVERDICT — reject`,
       name,
     );
+    assert.equal(
+      answer(say(`First. ${REVIEW}`), tool("ls"), finish(`${review}More.`)),
+      `${review}More.\n\n---\n\nEarlier in the turn:\n\nFirst. ${REVIEW}`,
+      name,
+    );
   }
 });
 

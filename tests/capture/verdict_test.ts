@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import * as fc from "fast-check";
-import { findVerdict } from "../../lib/capture/verdict.ts";
+import { agree } from "../../lib/capture/stance.ts";
+import { findVerdict, needsInput } from "../../lib/capture/verdict.ts";
 import { SEEDED, testsOf } from "../support/module-test.ts";
 
 const test = testsOf("capture");
@@ -28,6 +29,12 @@ const SPELLINGS = [
   "\x1b[32mVERDICT — @\x1b[0m",
   "> VERDICT — @",
   "1. **Verdict:** @",
+  "My verdict: @",
+  "**Verdict (after the tests):** @",
+  "VERDICT (FINAL): @",
+  "**VEREDICTO** — @",
+  "ВЕРДИКТ — @",
+  "结论：@",
 ];
 
 const DECOYS = [
@@ -39,6 +46,9 @@ const DECOYS = [
   "verdict = judge(run)",
   'verdict: "pass",',
   "VERDICT — <result>",
+  "VERDICT — REQUEST CHANGES: <the main reason>",
+  "| Verdict | Count |",
+  "## 结论\n好",
   "Verdict pending further tests",
   "Verdict's wording: fine",
   "The VERDICT — comes later",
@@ -122,6 +132,24 @@ const CONCLUSIONS = [
   ["```markdown\nVERDICT — fenced\n```\nx\n```\n```", "fenced"],
   ["```\nVERDICT — PASS\n```\nVERDICT — FAIL\n```\nlog\n```", "FAIL"],
   ["    VERDICT — indented throughout\n\n    Why.", "indented throughout"],
+  ["VERDICT — reject\n1. **Race**\nVERDICT — real\n2. **Leak**\nVERDICT — false alarm", "reject"],
+  ["VERDICT — reject\n### Cache\nVERDICT — FAIL\n### Logging\nVERDICT — PASS", "reject"],
+  ["VERDICT — reject\n### Logging\nVERDICT — PASS", "reject", "PASS"],
+  ["VERDICT — PASS\n### Tests\nI ran them.\nVERDICT — FAIL", "FAIL", "PASS"],
+  ["VERDICT — FAIL\n## Update\nI fixed it.\nVERDICT — PASS", "PASS", "FAIL"],
+  ["VERDICT — BLOCKED\nYou asked me to end with\n\nVERDICT — DONE\n\nbut I cannot.", "BLOCKED"],
+  ["## Previous verdict\nVERDICT — APPROVE\n## Now\nVerdict: reject", "reject"],
+  ["VERDICT — FAIL\n<details>\n<summary>Old run</summary>\n\nVERDICT — PASS\n</details>", "FAIL"],
+  ["Here is the output of my review:\nVERDICT — ok\n### Style\nVerdict: plain", "ok"],
+  ["I checked the earlier findings:\nVERDICT — ok\n- Verdict: fixed\n- Verdict: no bug", "ok"],
+  ["VERDICT — reject\n`VERDICT — APPROVE` would need a lock.", "reject"],
+  ["VERDICT — FAIL\nVERDICT lines are parsed in a.ts.\n## VERDICT DETAILS\nVERDICT = PASS", "FAIL"],
+  ["VERDICT — DONE\n结论：测试通过", "DONE"],
+  ["VERDICT — FAIL\nFinal verdict: see above", "FAIL"],
+  ["VERDICT — DONE: a provisional cache\nVerdict: ok", "DONE: a provisional cache"],
+  ["| Field | Value |\n|---|---|\n| **Verdict** | APPROVE |", "APPROVE"],
+  ["## Verdict\n\n| Claim | Result |\n|---|---|\n| a | true |", undefined],
+  ["I cannot write, so here is my report:\n```markdown\nVERDICT — DONE\n```", "DONE"],
 ];
 
 test("the verdict is the conclusion: no first impression, quotation or single finding", () => {
@@ -129,4 +157,21 @@ test("the verdict is the conclusion: no first impression, quotation or single fi
     const verdict = findVerdict(report);
     assert.deepEqual([verdict?.result, verdict?.rival], [result, rival], report);
   }
+});
+
+test("a success that is denied or taken back does not agree with one", () => {
+  const others = ["cannot approve", "Don't approve", "unable to complete", "no tests pass"];
+  for (const other of [...others, "DONE, but the build fails", "3 passed, 2 failed"]) {
+    assert.equal(agree("DONE", other), false, other);
+  }
+  for (const same of ["DONE: fixed 2 failing tests", "12 passed, 0 failed"]) {
+    assert.equal(agree("DONE", same), true, same);
+  }
+});
+
+test("a question is one behind an emoji or emphasis too", () => {
+  for (const result of ["❓ NEEDS INPUT: a?", "`NEEDS INPUT`: a?", "_NEEDS INPUT_: a?"]) {
+    assert.ok(needsInput(findVerdict(`VERDICT — ${result}`).result), result);
+  }
+  assert.ok(!needsInput("DONE: the form needs input"));
 });

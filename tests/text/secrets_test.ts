@@ -20,11 +20,14 @@ function streamed(text, secrets, size) {
 test("a secret is known by the usual names, in any position and letter case", () => {
   const names = `PGPASSWORD AWS_BEARER_TOKEN_BEDROCK GITHUB_PAT SECRET_KEY_BASE MYSQL_PWD DB_PASS
     npm_config__authToken openaiApiKey api-key GPG_PASSPHRASE OPENAI_KEY STRIPE_KEY_2 REDISCLI_AUTH
-    SSHPASS VAULT_SECRET_ID API_TOKENS`.split(/\s+/);
+    SSHPASS TOKEN_HEADER VAULT_SECRET_ID API_TOKENS`.split(/\s+/);
   for (const name of names) {
     assert.equal(masked("is q7Xw81LmZt40", { [name]: " q7Xw81LmZt40\n" }), "is [redacted]", name);
   }
-  assert.equal(masked(KEY, { ANY_NAME: KEY }), "[redacted]");
+  for (const prefix of ["sk-", "sk_live_", "hf_", "npm_"]) {
+    const key = `${prefix}Zq81LmXw47TbVn20RcYd93Hk`;
+    assert.equal(masked(key, { ANY_NAME: key }), "[redacted]");
+  }
   for (const PGPASSWORD of ["hunter2", "correct horse battery", "/s3cr3t!", 'a"b\\c&d<e>f']) {
     assert.equal(masked(PGPASSWORD, { PGPASSWORD }), "[redacted]");
   }
@@ -50,6 +53,9 @@ test("a password inside a value is masked, and the rest of the value stays", () 
     "https://a1b2c3d4e5f6a7b8c9d0e1@host/1": "https://[redacted]@host/1",
     "jdbc:mysql://db/shop?password=Xw81LmZt&ssl=1":
       "jdbc:mysql://db/shop?password=[redacted]&ssl=1",
+    "https://blobs/c?sv=2020&sig=Xw81LmZt40": "https://blobs/c?sv=2020&sig=[redacted]",
+    '{"user":"application","password":"Xw81LmZt"}':
+      '{"user":"application","password":"[redacted]"}',
     "Authorization: Bearer Xw81LmZt40": "Authorization: Bearer [redacted]",
   };
   for (const [value, shown] of Object.entries(cases)) {
@@ -65,6 +71,7 @@ test("a secret is masked inside JSON, line by line, and where a text was shorten
   assert.equal(JSON.parse(JSON.parse(masked(twice, env))), "[redacted]");
   assert.equal(masked('a\\"b\\u0026c\\\\d-1', env), "[redacted]");
   assert.equal(masked(oneLine(`curl ${KEY}`, 35), env), "curl [redacted]…");
+  assert.equal(masked("is 9f3Xw8…", { API_KEY: "9f3Xw81LmZt40Vn20RcYd93Hk" }), "is [redacted]…");
   assert.equal(masked(`…\n${KEY.slice(2)} was refused`, env), "…\n[redacted] was refused");
   const line = "MIIEvQIBADANBgkqhkiG9w0BAQEFAASCBKcw";
   assert.equal(masked(`2: ${line}`, { PRIVATE_KEY: `-----\n${line}\n-----` }), "2: [redacted]");
@@ -77,6 +84,14 @@ test("ordinary words, settings and paths stay", () => {
     CACHE_KEY: "node-modules-linux-x64-v2",
     PRIMARY_KEY: "customerOrderId",
     GIT_CONFIG_KEY_0: "safe.directory",
+    JWT_AUDIENCE: "authenticated",
+    JWT_ISSUER: "https://login.example.com",
+    TOKEN_HEADER: "Authorization",
+    SECRET_MANAGER_PROJECT: "acme-production",
+    PASSWORD_HASH_ALGORITHM: "argon2id",
+    TOKEN_EXPIRES_AT: "2027-01-01",
+    OPENAI_API_KEY: "not-needed",
+    npm_package_scripts_token: "node scripts/token.js",
     TOKEN_TYPE: "access_token",
     TOKEN_URL: "https://login.example.com/oauth2/token",
     TOKENIZERS_PARALLELISM: "false",
