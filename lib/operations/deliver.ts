@@ -14,6 +14,7 @@ import { land, type Landing } from "../workspace/landing.ts";
 import { sortedText } from "../workspace/paths.ts";
 import { gitRootAbove, isStillThere } from "../workspace/repository.ts";
 import { Worktree } from "../workspace/worktree.ts";
+import { HalfWritten } from "../workspace/write-files.ts";
 import {
   expectEnded,
   failingAs,
@@ -94,6 +95,7 @@ export async function deliver(host: Host, run: string, order: Order): Promise<De
       landing = await land(work, journal, { action, runId: id, marksConflicts: merge });
       if (!landing.isWritten) throw new Error(obstacles(landing, action, id));
     } catch (error) {
+      if (error instanceof HalfWritten) throw error;
       const earlier = finished ? `; first the interrupted ${finished.action} was finished` : "";
       throw new CommandError(`${messageOf(error)}\n${place}${earlier}`);
     }

@@ -9,6 +9,7 @@ import type { Host } from "../system/host.ts";
 import { suggestedCommand } from "../system/self.ts";
 import { gitRootAbove } from "../workspace/repository.ts";
 import { Shelf } from "../workspace/shelf.ts";
+import { HalfWritten } from "../workspace/write-files.ts";
 
 export function shelfOf(host: Host, record: RunRecord): Shelf {
   return new Shelf(siteOf(host, record));
@@ -19,6 +20,10 @@ export async function failingAs<T>(opening: string, work: () => Promise<T>): Pro
   try {
     return await work();
   } catch (error) {
+    if (error instanceof HalfWritten) {
+      const rest = "the next apply or undo finishes the job";
+      throw new CommandError(`only some files were written: ${error.message}; ${rest}`);
+    }
     const exitCode = error instanceof CommandError ? error.exitCode : undefined;
     throw new CommandError(`${opening}: ${messageOf(error)}`, exitCode);
   }

@@ -6,14 +6,15 @@
 import fs from "node:fs";
 import { join } from "node:path";
 import * as z from "zod/mini";
-import { orUndefined } from "../errors.ts";
+import { messageOf, orUndefined } from "../errors.ts";
 import { remove, writeAtomically } from "../system/files.ts";
 import { type Environment, pathWithin } from "../system/platform.ts";
 import { Disk, stampOf } from "./disk.ts";
 import { type Change, type Files, filesSchema, isKept, isSame } from "./entry.ts";
-import { type Git, recordsOf } from "./git.ts";
-import { type GitPath, isReachable, onDisk, toText, within, withoutSlash } from "./paths.ts";
-import { freeze, pinObjects, privateGit, UNTRACKED } from "./private-git.ts";
+import type { Git } from "./git.ts";
+import { present, untrackedFiles } from "./listing.ts";
+import { type GitPath, onDisk, toText, within, withoutSlash } from "./paths.ts";
+import { freeze, pinObjects, privateGit } from "./private-git.ts";
 import { type Limits, readFiles } from "./read-files.ts";
 import { findRepository, isOn, type Repository, repositorySchema } from "./repository.ts";
 import { readState } from "./state-file.ts";
@@ -46,13 +47,15 @@ export interface Looking {
   store: Store;
   limits: Limits;
   /** Files that count even if they are ignored. */
-  also?: Iterable<GitPath>;
+  also?: Promise<GitPath[]>;
   /** Whether a folder that cannot be listed is an error. */
   isStrict?: boolean;
 }
 
 export class Baseline {
   readonly known: Files;
+  /** From its taking: nested repositories that were passed over. */
+  readonly warnings: string[] = [];
 
   constructor(readonly folder: string, private readonly env: Environment, readonly state: State) {
     this.known = new Map(state.known);
@@ -74,6 +77,7 @@ export class Baseline {
     await baseline.#addPart(repository, "");
     const isOurs = baseline.#ownFileTest();
     state.watched = [...new Set(state.watched)].filter((path) => !isOurs(path));
+    state.uncommitted = state.uncommitted.filter(([path]) => !isOurs(path));
     state.ignored = state.ignored.filter((path) => !isOurs(path));
     baseline.adopt(await readFiles(store, repository.root, state.watched, limits));
     baseline.save();
@@ -117,12 +121,13 @@ export class Baseline {
   }
 
   /** What differs now. Both sides are put in the store; after a scratch store, do not `save`. */
-  async changes({ store, limits, also = [], isStrict = false }: Looking): Promise<Change[]> {
+  async changes({ store, limits, also, isStrict = false }: Looking): Promise<Change[]> {
     if (!fs.existsSync(this.root)) throw new Error(`${this.root} is gone`);
-    const lists = await Promise.all(this.state.parts.map((_, at) => this.#suspects(at, isStrict)));
+    const listings = this.state.parts.map((_, at) => this.#suspects(at, isStrict));
+    const lists = await Promise.all([...listings, also ?? []]);
     const isOurs = this.#ownFileTest();
     const isAlias = this.#aliasTest();
-    const suspects = [...new Set([...lists.flat(), ...this.state.watched, ...also])]
+    const suspects = [...new Set([...lists.flat(), ...this.state.watched])]
       .filter((path) => !isOurs(path) && !isAlias(path) && !this.#isUntouchedGiant(path)).sort();
     const [now] = await Promise.all([
       readFiles(store, this.root, suspects, { file: limits.file, total: Infinity }),
@@ -155,10 +160,14 @@ export class Baseline {
     for (const path of found.ignored) state.ignored.push(prefix + path);
     for (const [path, blob] of found.uncommitted) state.uncommitted.push([prefix + path, blob]);
 
-    for (const path of new Set(found.nested)) {
+    const isOurs = this.#ownFileTest();
+    const passOver = (error: unknown): undefined => void this.warnings.push(messageOf(error));
+    for (const path of new Set(found.nested.filter((path) => !isOurs(prefix + path)))) {
       const folder = onDisk(repository.root, path);
       const isRepository = disk.isFolder(path) && fs.existsSync(join(folder, ".git"));
-      const inner = isRepository ? await findRepository(folder, this.env) : undefined;
+      const inner = isRepository
+        ? await findRepository(folder, this.env).catch(passOver)
+        : undefined;
       if (inner?.root === folder) await this.#addPart(inner, `${prefix}${path}/`);
       else state.ignored.push(`${prefix}${path}/`);
     }
@@ -173,9 +182,9 @@ export class Baseline {
       return (await git.list(["ls-files", "-z"])).map(prefixed);
     }
     const isPart = new Set(this.state.parts.map((part) => part.prefix));
-    const wasIgnored = within(this.state.ignored);
+    const isPassedOver = within([...this.state.ignored, ...this.state.ours]);
     const skips = (path: GitPath): boolean =>
-      isPart.has(prefix + path) || wasIgnored(prefix + path);
+      isPart.has(prefix + path) || isPassedOver(prefix + path);
     const lists = await Promise.all([
       git.list(["ls-files", "-z", "--modified"]),
       untrackedFiles(git, "", skips, isStrict),
@@ -219,28 +228,4 @@ export class Baseline {
     if (isKept(start)) return false;
     return start?.id === orUndefined(() => stampOf(new Disk(this.root).file(path)));
   }
-}
-
-function present(disk: Disk, listed: GitPath[]): GitPath[] {
-  return listed.filter((path) => !isReachable(path) || orUndefined(() => disk.file(path)));
-}
-
-/** git lists a new repository as one folder, and would lose its files. */
-async function untrackedFiles(
-  git: Git,
-  prefix: GitPath,
-  skips: (path: GitPath) => boolean,
-  isStrict: boolean,
-): Promise<GitPath[]> {
-  const { stdout, stderr } = await git.finish(UNTRACKED);
-  const closed = /could not open directory '(.*)'/.exec(stderr)?.[1];
-  if (closed && isStrict) throw new Error(`${join(git.cwd, closed)} cannot be read`);
-  const lists: GitPath[][] = [];
-  for (const path of recordsOf(stdout).filter((path) => !skips(prefix + path))) {
-    const inner = path.endsWith("/") && git.on(onDisk(git.cwd, path)).with({ GIT_INDEX_FILE: "" });
-    lists.push(
-      inner ? await untrackedFiles(inner, prefix + path, skips, isStrict) : [prefix + path],
-    );
-  }
-  return lists.flat();
 }

@@ -12,7 +12,7 @@ import { targetInCopy } from "./links.ts";
 import { type GitPath, isReachable, nulSeparated, onDisk, toText } from "./paths.ts";
 import { NO_LIMITS, readFiles } from "./read-files.ts";
 import type { Store } from "./store.ts";
-import { readIndex, SUBMODULE } from "./tracked-files.ts";
+import { type IndexEntry, readIndex, SUBMODULE } from "./tracked-files.ts";
 
 export interface Checkout {
   /** The files that differ from the index's blobs, as they now are in the worktree. */
@@ -22,14 +22,14 @@ export interface Checkout {
   unreadable: GitPath[];
 }
 
-/** `git` works on the empty worktree, with a copy of the project's index. */
+/** `git` works on the empty worktree, with a copy of the project's index, `theirs`. */
 export async function checkOutProject(
   project: Baseline,
+  theirs: Map<GitPath, IndexEntry>,
   git: Git,
   store: Store,
 ): Promise<Checkout> {
   const { root, known, state } = project;
-  const theirs = await readIndex(project.gitOf(0));
   const deletedUnseen = [...theirs].filter(([, { isAssumed }]) => isAssumed).map(([path]) => path);
   const submodules = [...theirs].filter(([, { mode }]) => mode === SUBMODULE).map(([path]) => path);
   const skipped = [...known.keys(), ...deletedUnseen, ...submodules].filter((path) =>

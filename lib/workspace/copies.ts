@@ -16,7 +16,7 @@ const DEPENDENCIES = /(^|\/)node_modules(\/|$)/;
 /** Agents' instructions, which people often keep out of git. */
 const INSTRUCTIONS = /(^|\/)(AGENTS|CLAUDE|GEMINI)(\.\w+)?\.md$/;
 /** Other runs of this process, and our own git commands, need their turn. */
-const FILES_PER_TURN = 200;
+const FILES_PER_TURN = 20;
 
 export function isDependency(path: GitPath): boolean {
   return DEPENDENCIES.test(path);

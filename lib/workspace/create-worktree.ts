@@ -13,6 +13,7 @@ import { copyIndex, freeze, pinObjects } from "./private-git.ts";
 import { NO_LIMITS } from "./read-files.ts";
 import type { Repository } from "./repository.ts";
 import { SavedWork } from "./saved-work.ts";
+import { readIndex } from "./tracked-files.ts";
 import { disown } from "./upkeep.ts";
 import { Worktree } from "./worktree.ts";
 import { NEW_WORKTREE, treePath } from "./worktree-state.ts";
@@ -47,7 +48,11 @@ export async function createWorktree(given: string, origin: Origin): Promise<Cre
   });
   work.state.uncommitted = project.state.uncommitted.map(([path]) => path);
 
-  const copies = await chooseCopies(project);
+  const [copies, index, refs] = await Promise.all([
+    chooseCopies(project),
+    readIndex(project.gitOf(0)),
+    readRefs(repository, env),
+  ]);
   const baseline = new Baseline(join(folder, "baseline"), env, {
     ...project.state,
     parts: project.state.parts.slice(0, 1)
@@ -64,12 +69,11 @@ export async function createWorktree(given: string, origin: Origin): Promise<Cre
   fs.appendFileSync(join(gitDirectory, "info", "attributes"), NO_FILTERS);
   copyIndex(project.gitDirectoryOf(0), gitDirectory);
   pinObjects(repository, history);
-  const refs = await readRefs(repository, env);
   child.create(refs, history);
 
   const git = baseline.gitOf(0);
   const copier = new Copier({ from: repository.root, to: tree }, join(folder, "incoming"));
-  const steps = [checkOutProject(project, git, store), copier.fetch(copies)] as const;
+  const steps = [checkOutProject(project, index, git, store), copier.fetch(copies)] as const;
   // After a failure the folder is deleted, so nothing may still be writing in it.
   await Promise.allSettled(steps);
   const [{ copied, committed, unreadable }] = await Promise.all(steps);
@@ -90,5 +94,5 @@ export async function createWorktree(given: string, origin: Origin): Promise<Cre
   const lacking = names.length > 0
     ? [`unreadable, so not in the worktree: ${someOf(names, 5)}`]
     : [];
-  return { worktree, project, warnings: [...lacking, ...copier.warnings] };
+  return { worktree, project, warnings: [...project.warnings, ...lacking, ...copier.warnings] };
 }

@@ -1,6 +1,6 @@
 /** A folder's files as git sees them: nothing lies behind a link. */
 import fs from "node:fs";
-import { hasCode } from "../errors.ts";
+import { hasCode, orUndefined } from "../errors.ts";
 import { type GitPath, onDisk, parentOf, toGitPath } from "./paths.ts";
 
 /** It remembers which folders exist, so make a new one after a change. */
@@ -32,14 +32,13 @@ export class Disk {
     return isFolder;
   }
 
-  /** Everything at or below a path that is not a folder, without the folders that `skips`. */
+  /** The files at or below a path, and any folder that cannot be listed. `skips` prunes folders. */
   *walk(path: GitPath, skips: (folder: GitPath) => boolean = () => false): Generator<GitPath> {
-    if (!this.isFolder(path)) yield path;
-    else if (!skips(path)) {
-      for (const name of fs.readdirSync(onDisk(this.root, path))) {
-        yield* this.walk(`${path}/${toGitPath(name)}`, skips);
-      }
-    }
+    const isFolder = orUndefined(() => this.isFolder(path));
+    const names = isFolder &&
+      orUndefined(() => skips(path) ? [] : fs.readdirSync(onDisk(this.root, path)));
+    if (!names) yield path;
+    for (const name of names || []) yield* this.walk(`${path}/${toGitPath(name)}`, skips);
   }
 }
 

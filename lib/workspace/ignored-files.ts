@@ -1,6 +1,7 @@
 /** Ignored files: those that a machine can make again, and those that may be somebody's work. */
+import { orUndefined } from "../errors.ts";
 import { Disk, stampOf } from "./disk.ts";
-import { foldersAbove, type GitPath, withoutSlash } from "./paths.ts";
+import { foldersAbove, type GitPath, isReachable, withoutSlash } from "./paths.ts";
 
 const DISPOSABLE_FOLDER =
   /(^|\/)(node_modules|__pycache__|\.?venv|\.(\w+_)?cache|\.(tox|gradle|turbo|next|nuxt|yarn|pnpm-store|parcel-cache|nyc_output)|coverage|[^/]+\.egg-info)(\/|$)/;
@@ -18,10 +19,11 @@ export function stampsBelow(root: string, places: GitPath[]): Map<GitPath, strin
   const disk = new Disk(root);
   const skips = (folder: GitPath): boolean =>
     isDisposable(folder) || disk.file(`${folder}/CACHEDIR.TAG`) !== undefined;
-  const files = places.flatMap((place) => [...disk.walk(withoutSlash(place), skips)]);
-  return new Map(
-    files.filter((path) => !isDisposable(path)).map((path) => [path, stampOf(disk.file(path))]),
-  );
+  const files = places.map(withoutSlash).filter((place) =>
+    !isReachable(place) || disk.status(place)
+  )
+    .flatMap((place) => [...disk.walk(place, skips)]).filter((path) => !isDisposable(path));
+  return new Map(files.map((path) => [path, stampOf(orUndefined(() => disk.file(path)))]));
 }
 
 /** Shortens a list of files by naming the outermost crowded folders among `places`. */

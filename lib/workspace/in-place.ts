@@ -45,13 +45,14 @@ export class InPlace {
     env: Environment,
     repository: Repository,
     ours: GitPath[],
-  ): Promise<void> {
+  ): Promise<Baseline> {
     const work = SavedWork.begin(folder, env, { repository, uncommitted: [], isInPlace: true });
     const looking = { store: work.store.create(), limits: KEEP_LIMITS };
     const baseline = await Baseline.take(join(folder, "baseline"), repository, ours, looking);
     work.state.uncommitted = baseline.state.uncommitted.map(([path]) => path);
     new InPlace(work, { isSaved: false, thrownAway: [], notKept: [], leftByCheck: [] }).note({});
     work.save();
+    return baseline;
   }
 
   note(changes: Partial<Notes>): void {

@@ -57,15 +57,23 @@ async function planApply(work: SavedWork, project: ProjectFiles, runId: string):
 
 /**
  * It takes back what each apply really changed, so that a change which the user had made too
- * stays. Work that came in some other way, such as by `git apply`, is taken out as a whole.
+ * stays.
  */
 async function planUndo(work: SavedWork, project: ProjectFiles, runId: string): Promise<Plan> {
   const conflicts = new Map<GitPath, Conflict>();
-  const landings = readLedger(work).landings ?? [work.changesSince(0)];
+  const before = readLedger(work);
+  const landings = before.landings ?? await appliedByHand(work, project);
   for (const changes of landings.toReversed().map((landing) => landing.map(reversed))) {
     const sides = [sideOf(changes, "from"), sideOf(changes, "to")];
     const merge = new Merge(project, sides, { label: `before run ${runId}` });
     for (const conflict of await merge.plan()) conflicts.set(conflict.path, conflict);
   }
-  return { conflicts: [...conflicts.values()], ledger: UNDONE };
+  const isUntouched = before.landings === null && landings.length === 0;
+  return { conflicts: [...conflicts.values()], ledger: isUntouched ? before : UNDONE };
+}
+
+/** Only a project that has all of the work got it from this run. A part may be a rival's. */
+async function appliedByHand(work: SavedWork, project: ProjectFiles): Promise<Change[][]> {
+  const lacking = await new Merge(project, work.chain, { label: "work" }).steps();
+  return lacking.length === 0 ? [work.changesSince(0)] : [];
 }

@@ -36,11 +36,14 @@ export async function changedMeanwhile(folder: string, env: Environment): Promis
   return sortedText(changes.map(({ path }) => path));
 }
 
-/** Only the files' ids are needed. */
 function withoutKeeping<T>(
   repository: Repository,
   env: Environment,
   use: (store: Store) => Promise<T>,
 ): Promise<T> {
-  return inTemporaryFolder((folder) => use(new Store(folder, repository, env).create()));
+  return inTemporaryFolder((folder) => {
+    const store = new Store(folder, repository, env).create();
+    store.isForIdsOnly = true;
+    return use(store);
+  });
 }

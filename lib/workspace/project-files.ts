@@ -1,5 +1,4 @@
 /** The project as a merge sees it: its files as they were read, with the changes planned so far. */
-import { orUndefined } from "../errors.ts";
 import { Disk, stampOf } from "./disk.ts";
 import { type Change, changesBetween, type Files, isKept } from "./entry.ts";
 import { foldersAbove, type GitPath, isReachable } from "./paths.ts";
@@ -75,7 +74,7 @@ export class ProjectFiles {
       (disk.status(path)?.isDirectory() === false && stays(path));
     const isOccupied = (path: GitPath): boolean =>
       isReachable(path) && disk.status(path) !== undefined &&
-      (orUndefined(() => [...disk.walk(path)].some(stays)) ?? true);
+      [...disk.walk(path)].some(stays);
     return this.changes.filter(({ from }) => !from).map(({ path }) => path)
       .filter((path) => foldersAbove(path).some(blocksAsFolder) || isOccupied(path));
   }

@@ -18,6 +18,9 @@ import { isOn, type Repository } from "./repository.ts";
 export const RAW_ATTRIBUTES = "* -text -eol -filter -ident -working-tree-encoding !diff\n";
 
 export class Store {
+  /** For comparing only: files get their ids, and their bytes are not stored. */
+  isForIdsOnly = false;
+
   constructor(
     readonly folder: string,
     readonly repository: Repository,
@@ -52,7 +55,14 @@ export class Store {
   async keep(root: string, paths: GitPath[]): Promise<Map<GitPath, Entry>> {
     if (paths.length === 0) return new Map();
     const listed = await this.withIndex(new Map(), async (git) => {
-      const add = ["update-index", "-z", "--add", "--remove", "--stdin"];
+      const add = [
+        "update-index",
+        "-z",
+        "--add",
+        "--remove",
+        ...this.isForIdsOnly ? ["--info-only"] : [],
+        "--stdin",
+      ];
       await git.on(root).run(add, nulSeparated(paths.toSorted()));
       return await git.list(["ls-files", "-z", "--stage"]);
     });
@@ -99,7 +109,7 @@ export class Store {
 
   /** Copies blobs from another git directory into one pack, and returns the pack's name. */
   async fetch(source: Git, ids: string[]): Promise<string | undefined> {
-    if (ids.length === 0) return undefined;
+    if (ids.length === 0 || this.isForIdsOnly) return undefined;
     const lines = `${[...new Set(ids)].join("\n")}\n`;
     const base = join(this.folder, "objects", "pack", "pack");
     return await source.line(["pack-objects", "--quiet", "--window=0", base], lines);

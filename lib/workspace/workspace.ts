@@ -49,7 +49,7 @@ export class Workspace {
     if (worktree) return await this.#enterWorktree(worktree.throwaway || this.#isFirstRun);
     const warnings: string[] = [];
     try {
-      await this.#snapshotProject();
+      warnings.push(...await this.#snapshotProject());
     } catch (error) {
       for (const folder of [this.#shelf.folder, this.#shelf.watchFolder]) {
         orUndefined(() => remove(folder));
@@ -129,13 +129,15 @@ export class Workspace {
     return this.site.worktree?.id === this.site.runId;
   }
 
-  async #snapshotProject(): Promise<void> {
+  /** Returns warnings. */
+  async #snapshotProject(): Promise<string[]> {
     const { project, env, readOnly } = this.site;
     const { folder, watchFolder } = this.#shelf;
     const repository = await findRepository(project, env);
-    if (!repository) return;
+    if (!repository) return [];
     const begin = readOnly ? watchProject : InPlace.begin;
-    await begin(readOnly ? watchFolder : folder, env, repository, this.#ownPaths(repository));
+    const ours = this.#ownPaths(repository);
+    return (await begin(readOnly ? watchFolder : folder, env, repository, ours)).warnings;
   }
 
   async #saveInPlace(warn: Warn): Promise<Work | null> {

@@ -97,10 +97,9 @@ export class Worktree {
   /** From the start to now, whoever made them. */
   async differences(baseline: Baseline, store: Store): Promise<Change[]> {
     const isCopy = within(this.state.copies);
-    const forced = (await this.child.forcedFiles(gitEntryOf(this.work.folder))).filter((path) =>
-      !isCopy(path)
-    );
-    const also = [...forced, ...this.state.seen.map(([path]) => path)];
+    const seen = this.state.seen.map(([path]) => path);
+    const also = this.child.forcedFiles(gitEntryOf(this.work.folder))
+      .then((forced) => [...forced.filter((path) => !isCopy(path)), ...seen]);
     const changes = await baseline.changes({ store, limits: NO_LIMITS, also, isStrict: true });
     for (const { path, from, to } of changes) {
       if (!isKept(to)) throw unreadable(this.path, path);

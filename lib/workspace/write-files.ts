@@ -4,7 +4,7 @@
  */
 import fs from "node:fs";
 import { dirname, join } from "node:path";
-import { hasCode, orUndefined } from "../errors.ts";
+import { hasCode, messageOf, orUndefined } from "../errors.ts";
 import {
   linkStatus,
   makePrivateFolder,
@@ -19,16 +19,18 @@ import { foldersAbove, type GitPath, isReachable, nulSeparated, onDisk, toText }
 import { STAGING_PREFIX } from "./private-git.ts";
 import type { Store } from "./store.ts";
 
-export interface Writing {
+/** A failure after which the files could not be put back either. */
+export class HalfWritten extends Error {}
+
+interface Writing {
   /** Called when all is ready, before the first file changes. */
   begin?(): void;
-  /** Called when a failure has left every file as it was. */
+  /** If given, a failure puts every file back as it was, and then calls this. */
   abandon?(): void;
   /** Whether someone else has written this file, which must then not be replaced. */
   isStale?(path: GitPath): boolean;
 }
 
-/** Makes all of the changes or, if one fails, takes back those that were made. */
 export async function writeFiles(
   store: Store,
   root: string,
@@ -53,11 +55,15 @@ export async function writeFiles(
     }
   } catch (error) {
     remove(staging);
-    if (abandon) await writeFiles(store, root, done.map(reversed));
-    abandon?.();
+    if (!abandon) throw error;
+    await writeFiles(store, root, done.map(reversed)).catch(() => {
+      throw new HalfWritten(messageOf(error));
+    });
+    abandon();
     throw error;
   }
-  remove(staging);
+  // The files have changed, so this is no failure. The next apply or undo deletes what stays.
+  orUndefined(() => remove(staging));
 }
 
 /** Deletes what a killed `writeFiles` left. */

@@ -8,6 +8,7 @@ import { BUNDLE } from "../../scripts/bundle.ts";
 import { compile, executableName, HOST } from "../../scripts/compile.ts";
 import { CACHE } from "../../scripts/tools.ts";
 import { COMMAND, read, Sandbox } from "../support/sandbox.ts";
+import { medians, ms, stub, TASK, time } from "./timing.ts";
 
 const ROUNDS = 40;
 const builds = join(CACHE, "bench");
@@ -19,61 +20,29 @@ const FORMS = {
   "bundle (Node)": [findProgram("node"), BUNDLE],
   "executable (Bun)": [join(builds, executableName(HOST))],
 };
-const TASK = ["--model", "Astra", "--task", "Report at once"];
 
 const box = new Sandbox();
 box.env.CODEX_API_KEY = "sk-made-up-so-that-redaction-runs";
 for (const tool of ["head", "yes"]) box.link(tool, findProgram(tool));
-
-/** A shell script, so that the stub itself costs about a millisecond. */
-function stub(middle = "") {
-  const lines = [
-    "#!/bin/sh",
-    `echo '{"type":"thread.started","thread_id":"t'$$'"}'`,
-    middle,
-    `echo 'VERDICT — done' > "$HARNESS_SUBAGENT_RUN/report.md"`,
-    `echo '{"type":"item.completed","item":{"type":"agent_message","text":"Done."}}'`,
-    `echo '{"type":"turn.completed","usage":{"input_tokens":1,"output_tokens":1}}'`,
-  ];
-  fs.writeFileSync(join(box.bin, "codex"), lines.join("\n"), { mode: 0o755 });
-}
-
-function time([program, ...args]) {
-  const start = performance.now();
-  const { code } = new Deno.Command(program, {
-    args,
-    cwd: box.project,
-    env: box.env,
-    clearEnv: true,
-  }).outputSync();
-  if (code !== 0) throw new Error(`exit ${code}: ${program} ${args}`);
-  return performance.now() - start;
-}
-
-/** The commands take turns, so that a slow minute hits all alike. The first round is a warm-up. */
-function medians(commands, rounds) {
-  const samples = Array.from({ length: rounds + 1 }, () => commands.map(time)).slice(1);
-  return commands.map((_, index) =>
-    samples.map((round) => round[index]).sort((a, b) => a - b)[rounds >> 1]
-  );
-}
 
 /** The stub reads its parent's high-water mark as its last act; `ps` gives the size then. */
 function peakMegabytes(command, megabytes) {
   const item = { type: "command_execution", command: "ls", aggregated_output: "x".repeat(900) };
   const line = JSON.stringify({ type: "item.completed", item });
   const peak = join(box.root, "peak");
-  stub(`yes '${line}' | head -n ${Math.ceil(megabytes * 2 ** 20 / line.length)}
-    { grep VmHWM /proc/$PPID/status || /bin/ps -o rss= -p $PPID; } > '${peak}'`);
-  time([...command, ...TASK]);
+  stub(
+    box,
+    `yes '${line}' | head -n ${Math.ceil(megabytes * 2 ** 20 / line.length)}
+    { grep VmHWM /proc/$PPID/status || /bin/ps -o rss= -p $PPID; } > '${peak}'`,
+  );
+  time(box, [...command, ...TASK]);
   fs.rmSync(join(box.state, "runs"), { recursive: true });
   return `${Math.round(/\d+/.exec(read(peak))[0] / 1024)} MB`;
 }
 
-const ms = (value) => `${Math.round(value)} ms`;
 const spawns = Object.values(FORMS).map((command) => [...command, ...TASK]);
 
-stub();
+stub(box);
 fs.writeFileSync(join(box.root, "empty.js"), "");
 // The least that any launcher does through Deno's `node:` modules: one child on pipes, one file.
 const SKELETON = `import { spawn } from "node:child_process";
@@ -82,7 +51,7 @@ const SKELETON = `import { spawn } from "node:child_process";
   const env = { ...process.env, HARNESS_SUBAGENT_RUN: process.env.HOME };
   spawn("codex", { env }).stdout.on("data", (bytes) => fs.writeFileSync("../events", bytes));`;
 fs.writeFileSync(join(box.root, "skeleton.js"), SKELETON);
-const [empty, skeleton, ...times] = medians([
+const [empty, skeleton, ...times] = medians(box, [
   [...deno, join(box.root, "empty.js")],
   [...deno, ...PERMISSION_FLAGS, join(box.root, "skeleton.js")],
   ...spawns,
@@ -102,7 +71,7 @@ console.log(formatTable([
   ]),
 ]));
 
-stub();
+stub(box);
 const records = join(box.state, "records");
 const record = read(records, fs.readdirSync(records)[0], "record.json");
 for (let count = fs.readdirSync(records).length; count < 1000; count++) {
@@ -112,17 +81,6 @@ for (let count = fs.readdirSync(records).length; count < 1000; count++) {
     record.replace(/\d{8}-\d{6}-\w{6}/g, id),
   );
 }
-console.log(`status over 1,000 runs (source): ${ms(medians([[...COMMAND, "status"]], 5)[0])}`);
+console.log(`status over 1,000 runs (source): ${ms(medians(box, [[...COMMAND, "status"]], 5)[0])}`);
 
-const [outsideGit] = medians([spawns[0]], 9);
-box.repository(
-  Object.fromEntries(Array.from({ length: 50_000 }, (_, n) => [`d${n % 500}/f${n}`, `${n}\n`])),
-);
-const [inGit, status] = medians([spawns[0], [findProgram("git"), "status"]], 9);
-const added = inGit - outsideGit;
-console.log(
-  `changed files among 50,000 (source): +${ms(added)}, ${
-    (added / status).toFixed(1)
-  } x git status (${ms(status)})`,
-);
 await box.dispose();

@@ -242,3 +242,33 @@ workTest("no hook from git's configuration runs", async (box) => {
   sh(box, "git checkout -qb proof");
   assert.equal(exists(box.home, "ran"), true);
 }, !NEW_GIT && "needs HARNESS_SUBAGENT_TEST_NEW_GIT, the path of git 2.56 or later");
+
+workTest(
+  "freed copies are not taken for the child's files, so clean removes the run",
+  async (box) => {
+    box.repository({ ".gitignore": ".env\n", ".worktreeinclude": ".env\n" });
+    box.write(".env", "KEY=1");
+    const { id } = await inWorktree(box, "cp .env used");
+    await said(box, ["apply", id]);
+    assert.equal(await clean(box), "removed 1 run\n");
+  },
+);
+
+workTest("a state directory in the project is neither copied nor work", async (box) => {
+  box.repository({ a: "1\n" });
+  box.env.HARNESS_SUBAGENT_HOME = join(box.project, "state");
+  await inWorktree(box, "echo 2 > a");
+  const second = await inWorktree(box, "test ! -e state; echo 3 > a");
+  assert.deepEqual([second.changed_meanwhile, second.worktree.left_out], [[], []]);
+  assert.deepEqual((await inPlace(box, "echo 4 > a")).changed_files, ["a"]);
+});
+
+workTest("a nested clone that git cannot read is named, and stops nothing", async (box) => {
+  box.repository({ a: "1\n" });
+  sh(box, "git init -q nested; echo '[broken' >> nested/.git/config");
+  for (const run of [inWorktree, inPlace]) {
+    const { changed_files, warnings } = await run(box, "echo 2 > a");
+    assert.deepEqual(changed_files, ["a"]);
+    assert.match(warnings.join(), /repository at .*nested cannot be read/);
+  }
+});

@@ -196,3 +196,16 @@ test("a run outside git, or a read-only one, has no work, and each command says 
     await failsWith(box, [command, reader.id], /was read-only/);
   }
 });
+
+workTest("undo of a run that was never applied takes nothing of a rival's", async (box) => {
+  box.repository({ a: "1\n" });
+  const [chosen, other] = [
+    await inWorktree(box, "echo 2 > a"),
+    await inWorktree(box, "echo 2 > a; echo x > b"),
+  ];
+  await said(box, ["apply", chosen.id]);
+  assert.equal(await said(box, ["undo", other.id]), "nothing to undo\n");
+  await said(box, ["apply", other.id]);
+  await said(box, ["undo", other.id]);
+  assert.deepEqual([read(box.project, "a"), exists(box.project, "b")], ["2\n", false]);
+});

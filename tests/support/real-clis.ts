@@ -15,6 +15,9 @@ export const PINNED = {
   copilot: "@github/copilot@1.0.102",
 };
 
+/** A package that is published with its tests, and what runs them. */
+export const PACKAGE_WITH_TESTS = ["deep-is@0.1.4", "tape@5.9.0"];
+
 export const SKILLS_CLI = "skills@1.7.4";
 
 /** The path of the CLI's program. Install scripts are not run; this does their part. */

@@ -20,7 +20,8 @@ export async function saveWork(run: Run): Promise<Fact[]> {
   try {
     if (unsaved.includes("check")) await run.workspace.finishCheck();
     const work = unsaved.includes("turn") ? await run.workspace.saveWork(run.warn) : null;
-    return [{ is: "saved", work }];
+    const commits = work?.commits.map((commit) => run.redact(commit)) ?? [];
+    return [{ is: "saved", work: work && { ...work, commits } }];
   } catch (error) {
     return [run.failure(error), { is: "saved", work: null }];
   }

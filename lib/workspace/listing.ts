@@ -1,0 +1,32 @@
+/** Lists the files that git's index knows nothing of, or has been told not to look at. */
+import { join } from "node:path";
+import { orUndefined } from "../errors.ts";
+import type { Disk } from "./disk.ts";
+import { type Git, recordsOf } from "./git.ts";
+import { type GitPath, isReachable, onDisk } from "./paths.ts";
+import { UNTRACKED } from "./private-git.ts";
+
+/** Those of the files that may exist. */
+export function present(disk: Disk, listed: GitPath[]): GitPath[] {
+  return listed.filter((path) => !isReachable(path) || orUndefined(() => disk.file(path)));
+}
+
+/** With the files of any new repository, which git would list as one folder. */
+export async function untrackedFiles(
+  git: Git,
+  prefix: GitPath,
+  skips: (path: GitPath) => boolean,
+  isStrict: boolean,
+): Promise<GitPath[]> {
+  const { stdout, stderr } = await git.finish(UNTRACKED);
+  const closed = /could not open directory '(.*)'/.exec(stderr)?.[1];
+  if (closed && isStrict) throw new Error(`${join(git.cwd, closed)} cannot be read`);
+  const lists: GitPath[][] = [];
+  for (const path of recordsOf(stdout).filter((path) => !skips(prefix + path))) {
+    const inner = path.endsWith("/") && git.on(onDisk(git.cwd, path)).with({ GIT_INDEX_FILE: "" });
+    lists.push(
+      inner ? await untrackedFiles(inner, prefix + path, skips, isStrict) : [prefix + path],
+    );
+  }
+  return lists.flat();
+}
