@@ -1,6 +1,9 @@
+import { EXIT } from "../errors.ts";
 import * as operation from "../operations/apply.ts";
+import { describeApply, hasConflicts } from "../replies/work.ts";
+import { DELIVERY_OPTIONS } from "../request/command-options.ts";
 import { defineCommand } from "./command.ts";
-import { MERGE_OPTION, printDelivery } from "./delivery.ts";
+import { print } from "./print.ts";
 import { processHost } from "./process.ts";
 
 export const apply = defineCommand({
@@ -9,10 +12,11 @@ export const apply = defineCommand({
     "It brings what the project lacks, and stages nothing.",
   examples: ["apply RUN", "apply RUN --merge"],
   operands: "RUN",
-  options: { merge: MERGE_OPTION },
+  options: DELIVERY_OPTIONS,
   needs: ["run", "workspace"],
   async run(options, [run = ""]) {
     const delivery = await operation.apply(processHost(), run, options);
-    return printDelivery(delivery, `applied run ${delivery.id}`, "nothing new to apply");
+    print(describeApply(delivery));
+    return hasConflicts(delivery) ? EXIT.failed : EXIT.ok;
   },
 });

@@ -1,6 +1,6 @@
 import { EXIT } from "../errors.ts";
 import * as operation from "../operations/cancel.ts";
-import { summarise } from "../output/summary.ts";
+import { describeCancel } from "../replies/runs.ts";
 import { defineCommand } from "./command.ts";
 import { print } from "./print.ts";
 import { processHost } from "./process.ts";
@@ -13,8 +13,7 @@ export const cancel = defineCommand({
   options: {},
   needs: ["run"],
   async run(_options, [run = ""]) {
-    const { result, hadEnded } = await operation.cancel(processHost(), run);
-    print(hadEnded ? `run ${result.id} had already ended: ${result.outcome}` : summarise(result));
+    print(describeCancel(await operation.cancel(processHost(), run)));
     return EXIT.ok;
   },
 });

@@ -1,9 +1,7 @@
 import { EXIT } from "../errors.ts";
 import * as operation from "../operations/diff.ts";
-import { formatTable } from "../output/table.ts";
-import { flag } from "../request/option.ts";
-import { oneLine } from "../text/display.ts";
-import { type FileStat, totalLines } from "../workspace/patch.ts";
+import { describeNoDifference, formatStat } from "../replies/work.ts";
+import { DIFF_OPTIONS } from "../request/command-options.ts";
 import { defineCommand } from "./command.ts";
 import { print, printBytes, printProgress } from "./print.ts";
 import { processHost } from "./process.ts";
@@ -15,25 +13,14 @@ export const diff = defineCommand({
     "apply would bring.",
   examples: ["diff RUN --stat", "diff RUN src/auth.ts"],
   operands: "RUN [PATH...]",
-  options: { stat: flag("list the files, with the lines added and removed") },
+  options: DIFF_OPTIONS,
   needs: ["lookup", "workspace"],
   async run({ stat }, [run = "", ...paths]) {
-    const { files, patch, isApplied } = await operation.diff(processHost(), run, { stat, paths });
-    if (files.length === 0) printProgress(isApplied ? "the project has all of it" : "no changes");
+    const difference = await operation.diff(processHost(), run, { stat, paths });
+    const { files, patch } = difference;
+    if (files.length === 0) printProgress(describeNoDifference(difference));
     else if (stat) print(formatStat(files));
     else await printBytes(patch);
     return EXIT.ok;
   },
 });
-
-function formatStat(files: FileStat[]): string {
-  const lines = (
-    { linesAdded, linesRemoved }: Pick<FileStat, "linesAdded" | "linesRemoved">,
-  ): string => linesAdded === null ? "binary" : `+${linesAdded} -${linesRemoved}`;
-  const rows = files.map((file) => [
-    lines(file),
-    oneLine(file.renamedFrom === null ? file.path : `${file.renamedFrom} => ${file.path}`, 2000),
-  ]);
-  const total = [lines(totalLines(files)), `in ${files.length} file${files.length > 1 ? "s" : ""}`];
-  return formatTable([...rows, total]);
-}

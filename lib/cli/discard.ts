@@ -1,6 +1,6 @@
-import { CommandError, EXIT, messageOf } from "../errors.ts";
+import { EXIT } from "../errors.ts";
 import * as operation from "../operations/discard.ts";
-import { findRecord } from "../store/lookup.ts";
+import { describeDiscard } from "../replies/work.ts";
 import { defineCommand } from "./command.ts";
 import { print } from "./print.ts";
 import { processHost } from "./process.ts";
@@ -15,18 +15,9 @@ export const discard = defineCommand({
   options: {},
   needs: ["run", "workspace"],
   async run(_options, runs) {
-    const host = processHost();
-    // A mistyped run is refused before any other is discarded.
-    const ids = new Set(runs.map((run) => findRecord(host, run).plan.id));
-    const failures: string[] = [];
-    for (const id of ids) {
-      await operation.discard(host, id).then(
-        ({ hadWork }) =>
-          print(hadWork ? `discarded run ${id}` : `run ${id} has nothing to discard`),
-        (error) => failures.push(messageOf(error)),
-      );
+    for await (const each of operation.discardAll(processHost(), runs)) {
+      print(describeDiscard(each));
     }
-    if (failures.length > 0) throw new CommandError(failures.join("\n"));
     return EXIT.ok;
   },
 });

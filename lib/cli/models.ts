@@ -5,6 +5,7 @@ import { formatTable } from "../output/table.ts";
 import type { Adapter } from "../registry/adapter.ts";
 import { ADAPTERS } from "../registry/clis.ts";
 import { spokenNames } from "../registry/model-names.ts";
+import { describeNoModels } from "../replies/health.ts";
 import { flag } from "../request/option.ts";
 import { defineCommand, JSON_OPTION } from "./command.ts";
 import { print, printJson, printProgress } from "./print.ts";
@@ -31,6 +32,6 @@ export async function showRefresh(
   signal: AbortSignal,
 ): Promise<void> {
   for (const cli of await refreshModels(processHost(), adapters, signal)) {
-    printProgress(`${cli} listed no models; is it logged in?`);
+    printProgress(describeNoModels(cli));
   }
 }

@@ -1,9 +1,8 @@
 import { isUnfinished, type RunResult } from "../capture/result.ts";
 import { EXIT } from "../errors.ts";
 import { firstEnded } from "../operations/wait.ts";
-import { type Manner, nextStep, waitCommand } from "../output/advice.ts";
-import { compare } from "../output/comparison.ts";
-import { summarise } from "../output/summary.ts";
+import { type Manner, nextStep } from "../output/advice.ts";
+import { adviceOnTheRest, describeRuns } from "../replies/runs.ts";
 import { print, printJson, printProgress } from "./print.ts";
 
 export interface Presentation extends Manner {
@@ -20,7 +19,7 @@ export function presentResults(results: RunResult[], options: Presentation): num
   if (first) return presentFirst(first, results, options);
   const only = results.length === 1 ? results[0] : undefined;
   if (json) printJson(asList ? results : only ?? results);
-  else if (!quiet) print(only ? summarise(only, options) : compare(results, options));
+  else if (!quiet) print(describeRuns(results, options));
 
   const unfinished = results.filter(isUnfinished);
   if (json || quiet) unfinished.forEach((result) => printProgress(nextStep(result, options)));
@@ -29,10 +28,9 @@ export function presentResults(results: RunResult[], options: Presentation): num
 }
 
 function presentFirst(first: RunResult, all: RunResult[], options: Presentation): number {
-  const others = all.map(({ id }) => id).filter((id) => id !== first.id);
-  const rest = others.length > 0 ? `the rest: ${waitCommand(others, options)}` : undefined;
+  const rest = adviceOnTheRest(first, all, options);
   if (options.json) printJson(first);
-  else print(summarise(first, options, rest));
+  else print(describeRuns(all, options));
   if (options.json && rest) printProgress(rest);
   return first.exit_code ?? EXIT.failed;
 }

@@ -1,7 +1,7 @@
 import * as operation from "../operations/resume.ts";
-import { RESUME_OPTIONS } from "../request/launch-options.ts";
+import { RESUME_OPTIONS, TASK_OPTIONS } from "../request/launch-options.ts";
 import { defineCommand } from "./command.ts";
-import { givenBrief, OUTPUT_OPTIONS, showLaunch, TASK_OPTIONS } from "./launch.ts";
+import { givenBrief, OUTPUT_OPTIONS, showLaunch } from "./launch.ts";
 import { processHost } from "./process.ts";
 
 export const resume = defineCommand({

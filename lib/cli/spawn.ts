@@ -1,12 +1,9 @@
 import { EXIT } from "../errors.ts";
 import * as operation from "../operations/spawn.ts";
-import { SPAWN_OPTIONS } from "../request/launch-options.ts";
-import { flag } from "../request/option.ts";
-import { shellLine } from "../system/self.ts";
-import { printable } from "../text/display.ts";
-import { formatDuration } from "../text/duration.ts";
+import { describeDryRuns } from "../replies/runs.ts";
+import { DRY_RUN_OPTION, SPAWN_OPTIONS, TASK_OPTIONS } from "../request/launch-options.ts";
 import { defineCommand } from "./command.ts";
-import { givenBrief, OUTPUT_OPTIONS, showLaunch, TASK_OPTIONS } from "./launch.ts";
+import { givenBrief, OUTPUT_OPTIONS, showLaunch } from "./launch.ts";
 import { print, printJson } from "./print.ts";
 import { interruptions, processHost } from "./process.ts";
 
@@ -21,7 +18,7 @@ export const spawn = defineCommand({
   options: {
     ...TASK_OPTIONS,
     ...SPAWN_OPTIONS,
-    "dry-run": flag("print the CLI's command line and launch nothing"),
+    "dry-run": DRY_RUN_OPTION,
     ...OUTPUT_OPTIONS,
   },
   needs: ["run"],
@@ -32,16 +29,7 @@ export const spawn = defineCommand({
     }
     const planned = await operation.dryRun(host, brief, options, { signal: interruptions() });
     if (options.json) printJson(planned.length === 1 ? planned[0] : planned);
-    else print(printable(planned.flatMap(linesOf).join("\n")));
+    else print(describeDryRuns(planned));
     return EXIT.ok;
   },
 });
-
-/** What the settings added comes as comments, so that the whole can still be pasted. */
-function linesOf({ command, settings }: operation.DryRun): string[] {
-  const added = Object.entries(settings).map(([key, value]) => {
-    const shown = typeof value === "number" && key !== "fix-rounds" ? formatDuration(value) : value;
-    return `# from the settings: ${key} = ${JSON.stringify(shown)}`;
-  });
-  return [shellLine(command), ...added];
-}

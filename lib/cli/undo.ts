@@ -1,7 +1,9 @@
+import { EXIT } from "../errors.ts";
 import * as operation from "../operations/undo.ts";
-import { suggestedCommand } from "../system/self.ts";
+import { describeUndo, hasConflicts } from "../replies/work.ts";
+import { DELIVERY_OPTIONS } from "../request/command-options.ts";
 import { defineCommand } from "./command.ts";
-import { MERGE_OPTION, printDelivery } from "./delivery.ts";
+import { print } from "./print.ts";
 import { processHost } from "./process.ts";
 
 export const undo = defineCommand({
@@ -10,12 +12,11 @@ export const undo = defineCommand({
     "The work of a run in place includes anyone's edits while it ran. apply brings it back.",
   examples: ["undo RUN", "undo RUN --merge"],
   operands: "RUN",
-  options: { merge: MERGE_OPTION },
+  options: DELIVERY_OPTIONS,
   needs: ["run", "workspace"],
   async run(options, [run = ""]) {
     const delivery = await operation.undo(processHost(), run, options);
-    const back = suggestedCommand("apply", delivery.id);
-    const done = `undid run ${delivery.id}; to bring it back: ${back}`;
-    return printDelivery(delivery, done, "nothing to undo");
+    print(describeUndo(delivery));
+    return hasConflicts(delivery) ? EXIT.failed : EXIT.ok;
   },
 });

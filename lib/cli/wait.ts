@@ -1,6 +1,7 @@
-import { EXIT, Refusal } from "../errors.ts";
+import { EXIT } from "../errors.ts";
 import * as operation from "../operations/wait.ts";
-import { duration, flag } from "../request/option.ts";
+import { describeNoWait } from "../replies/runs.ts";
+import { WAIT_OPTIONS } from "../request/command-options.ts";
 import { defineCommand, JSON_OPTION } from "./command.ts";
 import { print } from "./print.ts";
 import { processHost } from "./process.ts";
@@ -14,24 +15,16 @@ export const wait = defineCommand({
     "limit when its supervisor died. Ending this command does not end the runs.",
   examples: ["wait RUN --wait 8m", "wait --all --wait 0"],
   operands: "[RUN...]",
-  options: {
-    wait: duration("wait no longer than this (default: until the end)"),
-    any: flag("return when the first run ends, with its summary and its code"),
-    all: flag("wait for every project's unfinished runs"),
-    json: JSON_OPTION,
-  },
+  options: { ...WAIT_OPTIONS, json: JSON_OPTION },
   needs: ["run"],
   async run(options, runs) {
-    if (options.all && runs.length > 0) {
-      throw new Refusal("--all means every unfinished run: leave it out, or the ids");
-    }
     const results = await withProgress((onProgress) =>
       operation.wait(processHost(), runs, options, { onProgress })
     );
     if (results.length > 0 || options.json) {
       return presentResults(results, { ...options, asList: runs.length === 0 });
     }
-    print(`no unfinished runs${options.all ? "" : " in this project"}`);
+    print(describeNoWait(options.all));
     return EXIT.ok;
   },
 });

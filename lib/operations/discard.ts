@@ -1,4 +1,4 @@
-import { CommandError } from "../errors.ts";
+import { CommandError, messageOf } from "../errors.ts";
 import { noteDelivery } from "../run/amend.ts";
 import { findRecord } from "../store/lookup.ts";
 import { checkWritable, loadRecords } from "../store/records.ts";
@@ -11,6 +11,20 @@ export interface Discarded {
   id: string;
   /** False if we held nothing of it. */
   hadWork: boolean;
+}
+
+/** Goes on past a run that cannot be discarded, and throws for all of those at the end. */
+export async function* discardAll(host: Host, runs: string[]): AsyncGenerator<Discarded> {
+  // A mistyped run is refused before any other is discarded.
+  const ids = new Set(runs.map((run) => findRecord(host, run).plan.id));
+  const failures: string[] = [];
+  for (const id of ids) {
+    const discarded = await discard(host, id).catch((error) =>
+      void failures.push(messageOf(error))
+    );
+    if (discarded) yield discarded;
+  }
+  if (failures.length > 0) throw new CommandError(failures.join("\n"));
 }
 
 /** Deletes our copy of a run's work, which its resumes share. The project is not touched. */

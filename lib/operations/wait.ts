@@ -1,5 +1,5 @@
 import { isUnfinished, type RunResult } from "../capture/result.ts";
-import { orUndefined } from "../errors.ts";
+import { orUndefined, Refusal } from "../errors.ts";
 import { handOver } from "../run/background.ts";
 import { recoverIfCut } from "../run/recover.ts";
 import { inspect, type Inspection, takeCustody } from "../store/custody.ts";
@@ -33,6 +33,9 @@ export async function wait(
   options: WaitOptions,
   caller: Caller = {},
 ): Promise<RunResult[]> {
+  if (options.all && runs.length > 0) {
+    throw new Refusal("--all means every unfinished run: leave it out, or the ids");
+  }
   if (runs.length === 0) {
     const isWanted = options.all ? () => true : inThisProject(host);
     const { records } = loadRecords(host, (each) => each.phase.is !== "ended" && isWanted(each));

@@ -12,10 +12,16 @@ const USUAL_WAIT_MS = 8 * MINUTE;
 /** What sh and cmd.exe exit with when a command does not exist. */
 const NOT_FOUND = [127, 9009];
 
-/** How the caller waits, which the advice keeps to. */
+/** How the caller waits and speaks, which the advice keeps to. */
 export interface Manner {
   wait?: number;
   any?: boolean;
+  /** For a caller without a command line. It gets our own sentences, and never the child's. */
+  reword?(sentence: string): string;
+}
+
+export function worded(sentence: string, { reword }: Manner): string {
+  return reword?.(sentence) ?? sentence;
 }
 
 export function waitCommand(ids: string[], { wait, any }: Manner): string {
@@ -23,11 +29,18 @@ export function waitCommand(ids: string[], { wait, any }: Manner): string {
   return suggestedCommand("wait", ...which, "--wait", formatDuration(wait || USUAL_WAIT_MS));
 }
 
-/** A long way to start this program is spelled out in the last command only. */
+/**
+ * A long way to start this program is spelled out in the last command only. Indented lines are the
+ * child's, and stay as they are.
+ */
 export function withProgramOnce(text: string): string {
-  const parts = text.split(`${suggestedCommand()} `);
-  return [parts.slice(0, -1).join(`${PRODUCT} `), ...parts.slice(-1)]
-    .slice(parts.length > 1 ? 0 : 1).join(`${suggestedCommand()} `);
+  const program = `${suggestedCommand()} `;
+  const lines = text.split("\n");
+  const hasCommand = (line: string): boolean => !line.startsWith(" ") && line.includes(program);
+  const last = lines.findLastIndex(hasCommand);
+  return lines.map((line, index) =>
+    index < last && hasCommand(line) ? line.replaceAll(program, `${PRODUCT} `) : line
+  ).join("\n");
 }
 
 export function nextStep(result: RunResult, manner: Manner): string {
@@ -80,5 +93,5 @@ export function describeTelling(isDelivered: boolean, result: RunResult, manner:
   const ahead = result.ended_at === null
     ? nextStep(result, manner)
     : `it has ended since: ${waitCommand([result.id], manner)}`;
-  return `${fate}\nnext: ${ahead}`;
+  return `${fate}\nnext: ${worded(ahead, manner)}`;
 }

@@ -5,7 +5,7 @@ import { FILE } from "../capture/run-directory.ts";
 import { withForwardSlashes } from "../system/platform.ts";
 import { suggestedCommand } from "../system/self.ts";
 import { oneLine } from "../text/display.ts";
-import { type Manner, nextStep, waitCommand } from "./advice.ts";
+import { type Manner, nextStep, waitCommand, worded } from "./advice.ts";
 import { changedOf, checkOf, costOf, elapsedOf, fileOf, isPlainSuccess, linesOf } from "./facts.ts";
 import { evidenceOf, joined, type Lines, remarksOn, reportOf, workRemarks } from "./summary.ts";
 import { formatTable } from "./table.ts";
@@ -35,7 +35,7 @@ export function compare(results: readonly RunResult[], manner: Manner = {}): str
     table,
     ...results.flatMap((result) => section(result, manner, folder === undefined)),
     `\n${folder && isAnyOver ? `reports: ${folder}/RUN/${FILE.answer}\n` : ""}` +
-    `next: ${nextForAll(results, manner)}`,
+    `next: ${worded(nextForAll(results, manner), manner)}`,
   ]);
 }
 
@@ -52,11 +52,11 @@ function section(result: RunResult, manner: Manner, namesItsFile: boolean): Line
   const lines = [
     verdict !== null && verdict.length > VERDICT_COLUMNS && `VERDICT — ${oneLine(verdict, 500)}`,
     evidenceOf(result),
-    ...remarksOn(result),
-    ...workRemarks(result),
+    ...remarksOn(result, manner),
+    ...workRemarks(result, manner),
     namesItsFile && result.ended_at && `report: ${fileOf(result, FILE.answer)}`,
     reportOf(result),
-    needsAdvice && `next for it: ${nextStep(result, manner)}`,
+    needsAdvice && `next for it: ${worded(nextStep(result, manner), manner)}`,
   ];
   return lines.some(Boolean)
     ? [`\n${result.model ?? result.backend} · ${result.id}`, ...lines]

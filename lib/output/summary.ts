@@ -4,7 +4,7 @@ import { FILE } from "../capture/run-directory.ts";
 import { withForwardSlashes } from "../system/platform.ts";
 import { suggestedCommand } from "../system/self.ts";
 import { oneLine, printable, someOf } from "../text/display.ts";
-import { type Manner, nextStep, withProgramOnce } from "./advice.ts";
+import { type Manner, nextStep, withProgramOnce, worded } from "./advice.ts";
 import {
   activityOf,
   changedOf,
@@ -38,15 +38,15 @@ export function summarise(result: RunResult, manner: Manner = {}, rest?: string)
     setup && setup.exit_code !== 0 && `setup: ${stateOf(result, setup)}: ${oneLine(setup.command)}`,
     verify && `check: ${checkOf(result)}: ${oneLine(verify.command, 80)}`,
     evidenceOf(result),
-    ...remarksOn(result),
+    ...remarksOn(result, manner),
     changed && `changed: ${namesThatFit(changed) || "no files"}${lines && ` (${lines})`}`,
-    ...workRemarks(result),
+    ...workRemarks(result, manner),
     tokens && `usage: ${[tokens, costOf(result)].filter(Boolean).join(", ")}`,
     result.ended_at ? `report: ${fileOf(result, FILE.answer)}` : `run: ${fileOf(result, "")}`,
     reportOf(result),
-    worktree?.unapplied && `apply: ${suggestedCommand("apply", id)}`,
-    `next: ${nextStep(result, manner)}`,
-    rest,
+    worktree?.unapplied && `apply: ${worded(suggestedCommand("apply", id), manner)}`,
+    `next: ${worded(nextStep(result, manner), manner)}`,
+    rest && worded(rest, manner),
   ]);
 }
 
@@ -70,18 +70,18 @@ export function reportOf({ report, evidence }: RunResult): string {
 }
 
 /** What stands in the way of taking a run at its word. */
-export function remarksOn(result: RunResult): Lines {
+export function remarksOn(result: RunResult, manner: Manner): Lines {
   return [
     result.outcome === "running" && `last action: ${activityOf(result)}`,
     result.reset_at && `limit resets: ${localTime(result.reset_at)}`,
     listed("denied", result.denials, 3),
-    ...result.warnings.map((warning) => `warning: ${oneLine(warning, 600)}`),
+    ...result.warnings.map((warning) => `warning: ${oneLine(worded(warning, manner), 600)}`),
     listed("not delivered, but resume passes it on", result.undelivered, 3),
     processLine(result),
   ];
 }
 
-export function workRemarks(result: RunResult): Lines {
+export function workRemarks(result: RunResult, manner: Manner): Lines {
   const { work, worktree, id } = result;
   const thrownAway = listed("the child threw away uncommitted changes to", work?.thrown_away);
   const leftThere = [
@@ -89,7 +89,8 @@ export function workRemarks(result: RunResult): Lines {
     listed("commits that apply leaves in the worktree", work?.commits),
   ];
   return [
-    thrownAway && `${thrownAway}; to get them back: ${suggestedCommand("undo", id)}`,
+    thrownAway &&
+    `${thrownAway}; to get them back: ${worded(suggestedCommand("undo", id), manner)}`,
     ...leftThere,
     listed("not kept, so undo cannot restore them", work?.not_kept),
     listed("changed in the project meanwhile", result.changed_meanwhile),

@@ -1,6 +1,14 @@
 /** The options of `spawn` and `resume`. */
 import { clearable, count, duration, flag, list, value, type Values } from "./option.ts";
 
+export const TASK_OPTIONS = {
+  task: value("TEXT", "the task itself"),
+  brief: value("FILE", "a file that holds the task; - for stdin"),
+};
+export type TaskOptions = Values<typeof TASK_OPTIONS>;
+
+export const DRY_RUN_OPTION = flag("show the CLI's command line and launch nothing");
+
 const SHARED = {
   // session.json holds "" for no effort, and scripts pass that back.
   effort: list("E", "the reasoning effort: one for all models, or one for each", () => true),

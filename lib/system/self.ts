@@ -24,7 +24,10 @@ export const selfCommand = once((): [program: string, ...args: string[]] => {
 
 /** A command line as the system's usual shell reads it: sh, or PowerShell on Windows. */
 export function shellLine(words: readonly string[]): string {
-  if (!isWindows) return joinForSh([...words]);
+  return isWindows ? powerShellLine(words) : joinForSh([...words]);
+}
+
+export function powerShellLine(words: readonly string[]): string {
   const line = words
     .map((word) => /^[\w./:=-]+$/.test(word) ? word : `'${word.replace(/['‘’‚‛]/g, "$&$&")}'`)
     .join(" ");

@@ -21,6 +21,7 @@ const LAYERS = [
   ["request"],
   ["run"],
   ["operations"],
+  ["replies"],
   ["cli"],
 ];
 const layerOf = (folder) => LAYERS.findIndex((row) => row.includes(folder));
