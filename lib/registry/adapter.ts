@@ -94,6 +94,8 @@ export interface Adapter {
   reportsInProject?: boolean;
   /** Empty folders that the CLI leaves in the project when it is stopped. */
   litter?: string[];
+  /** It leaves them after an exit of its own too. */
+  alwaysLitters?: boolean;
 
   /** Variables that this CLI sets for its commands, or that its host application sets for it. */
   droppedVariables: string[];
@@ -101,8 +103,10 @@ export interface Adapter {
   environment?: Environment;
   /** The user's settings file, whose text `pinnedModel` and `isLoginIn` get. */
   settingsFile?(home: string, environment: Environment): string;
-  /** The id that the user has set for this spoken name, if any. */
-  pinnedModel?(spoken: string, settings: string, environment: Environment): string | undefined;
+  /** A project's own settings files, the weakest first. `root` is that of its repository. */
+  projectSettingsFiles?(project: string, root: string): string[];
+  /** The id that the user has set for this spoken name, if any. Later `settings` win. */
+  pinnedModel?(spoken: string, settings: string[], environment: Environment): string | undefined;
 
   invocation(request: LaunchRequest): Invocation;
   reader(): TurnReader;

@@ -1,13 +1,21 @@
 /** Which CLI, model and effort each run of a call gets. */
-import { Refusal } from "../errors.ts";
+import fs from "node:fs";
+import { orUndefined, Refusal } from "../errors.ts";
 import { settingsOf } from "../health/ask.ts";
 import { type Choice, resolveChoice } from "../registry/choice.ts";
 import { resolveAdapter } from "../registry/clis.ts";
 import { type Model, MODEL_ID } from "../registry/model.ts";
+import { readOrEmpty } from "../system/files.ts";
 import type { Environment } from "../system/platform.ts";
+import { gitRootAbove } from "../workspace/repository.ts";
 import type { SpawnOptions } from "./launch-options.ts";
 
-export function chooseModels(options: SpawnOptions, models: Model[], env: Environment): Choice[] {
+export function chooseModels(
+  options: SpawnOptions,
+  models: Model[],
+  env: Environment,
+  project: string,
+): Choice[] {
   const { backend, effort: efforts = [], model: named = [] } = options;
   const names = named.length > 0 ? named : [undefined];
   if (efforts.length > 1 && efforts.length !== names.length) {
@@ -18,12 +26,21 @@ export function chooseModels(options: SpawnOptions, models: Model[], env: Enviro
   }
   return names.map((model, index) => {
     const effort = (efforts[index] ?? efforts[0]) || undefined;
-    return withPin(env, model, resolveChoice({ backend, model, effort }, models));
+    return withPin(env, project, model, resolveChoice({ backend, model, effort }, models));
   });
 }
 
-function withPin(env: Environment, spoken: string | undefined, choice: Choice): Choice {
+function withPin(
+  env: Environment,
+  project: string,
+  spoken: string | undefined,
+  choice: Choice,
+): Choice {
   const adapter = resolveAdapter(choice.backend);
-  const pin = spoken && adapter.pinnedModel?.(spoken, settingsOf(adapter, env), env);
+  const files = adapter.projectSettingsFiles?.(project, gitRootAbove(project) ?? project) ?? [];
+  // A pipe in a file's place would block for ever.
+  const regular = files.filter((file) => orUndefined(() => fs.statSync(file).isFile()));
+  const settings = [settingsOf(adapter, env), ...regular.map((file) => readOrEmpty(file))];
+  const pin = spoken && adapter.pinnedModel?.(spoken, settings, env);
   return pin && MODEL_ID.test(pin) ? { ...choice, model: pin } : choice;
 }

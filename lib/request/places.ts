@@ -3,7 +3,7 @@ import fs from "node:fs";
 import { join, resolve } from "node:path";
 import { FILE, INPUT_FILES } from "../capture/run-directory.ts";
 import { orUndefined, Refusal } from "../errors.ts";
-import { linkStatus, realPathOfFuture } from "../system/files.ts";
+import { linkStatus, readRegularFile, realPathOfFuture } from "../system/files.ts";
 import { quoted } from "../text/display.ts";
 
 export function checkProject(cwd: string, path: string): string {
@@ -26,12 +26,22 @@ export function holdsARun(directory: string, sign: string): Refusal {
   );
 }
 
+/** All that is written where the CLI is missing. No run began, so the directory stays free. */
+export const NOTICE_FILES = [FILE.answer, FILE.status];
+
+function lackedItsCli(directory: string): boolean {
+  const answer = readRegularFile(join(directory, FILE.answer), 1024);
+  return answer.state === "read" &&
+    /^VERDICT — BLOCKED: \S+ is not installed.*\n$/.test(answer.bytes.toString());
+}
+
 export function checkRunDirectory(cwd: string, path: string, resuming: boolean): string {
   const directory = orUndefined(() => realPathOfFuture(resolve(cwd, path)));
   if (directory === undefined || linkStatus(directory)?.isDirectory() === false) {
     throw new Refusal(`the run directory ${quoted(path)} is not a folder: check --run`);
   }
-  const allowed = resuming ? INPUT_FILES : [FILE.brief];
+  const inputs = resuming ? INPUT_FILES : [FILE.brief];
+  const allowed = [...inputs, ...(lackedItsCli(directory) ? NOTICE_FILES : [])];
   const found = Object.values(FILE)
     .filter((name) => !allowed.includes(name) && linkStatus(join(directory, name)));
   if (found.length > 0 && found.every((name) => INPUT_FILES.includes(name))) {

@@ -52,7 +52,7 @@ export function refuseInsideARun(host: Host): void {
 export async function planRuns(host: Host, request: Request): Promise<Plan[]> {
   const { session, options } = request;
   const models = withBuiltIns(cachedModels(catalogueFile(host)));
-  const choices = session ? [session] : chooseModels(options, models, host.env);
+  const choices = session ? [session] : chooseModels(options, models, host.env, request.project);
   const plans: Plan[] = [];
   for (const choice of choices) plans.push(await planRun(host, request, choice, models));
   const callId = plans[0]?.id ?? null;
@@ -79,6 +79,12 @@ async function planRun(
   // A session cannot leave its folder, so one that began in the project stays there.
   const needsCopy = readOnly && (adapter.readOnlyMode === "unproven" || Boolean(gap && !session));
   const worktree = await worktreeFor(host, request, needsCopy, readOnly, id);
+  if (gap && !worktree) {
+    const fix = session ? "start a new run" : "run git init, so that it gets a throwaway copy";
+    throw new Refusal(
+      `--read-only cannot turn off ${backend}'s ${gap}: ${fix}, or use another CLI`,
+    );
+  }
   if (options.setup && !worktree) {
     throw new Refusal("--setup prepares a worktree: add --worktree, or run the command yourself");
   }
@@ -102,7 +108,6 @@ async function planRun(
     extraArgs: readOnly ? [] : request.cliArgs?.get(backend) ?? [],
     readOnly,
     readOnlyArgs: args,
-    readOnlyGap: worktree ? null : gap ?? null,
     worktree,
     setup: options.setup || null,
     verify: options.verify || null,

@@ -6,7 +6,7 @@ import process from "node:process";
 import type { Brief } from "../capture/brief.ts";
 import { FILE, RunDirectory } from "../capture/run-directory.ts";
 import { CommandError, hasCode, messageOf, orUndefined, Refusal } from "../errors.ts";
-import { holdsARun } from "../request/places.ts";
+import { holdsARun, NOTICE_FILES } from "../request/places.ts";
 import { beginCustody, type Custody, endCustody } from "../store/custody.ts";
 import { statePath, stateUnusable } from "../store/home.ts";
 import { openInbox, postMessage } from "../store/inbox.ts";
@@ -81,6 +81,7 @@ function claimDirectory(
     }
     fs.writeFileSync(promptFile, "", { flag: "wx" });
     undo.push(() => remove(promptFile));
+    for (const name of NOTICE_FILES) remove(join(directory, name));
     if (!linkStatus(briefFile)) {
       writeAtomically(briefFile, brief.bytes);
       undo.push(() => remove(briefFile));

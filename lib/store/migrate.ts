@@ -13,7 +13,6 @@ import type { Fact, SessionState } from "./steps.ts";
 const LATER_PLAN_FIELDS = {
   callId: null,
   readOnlyArgs: [],
-  readOnlyGap: null,
   setup: null,
   fixRounds: 0,
   failedCheck: null,

@@ -31,9 +31,8 @@ export const planSchema = z.object({
   price: z.nullable(z.object({ usdPerMtokIn: z.number(), usdPerMtokOut: z.number() })),
   images: z.array(z.string()),
   readOnly: z.boolean(),
-  /** What read-only needs under the user's settings, and what it cannot keep from the project. */
+  /** What read-only needs under the user's settings. */
   readOnlyArgs: z.array(z.string()),
-  readOnlyGap: text,
   worktree: z.nullable(z.object({ id, throwaway: z.boolean() })),
   setup: text,
   verify: text,

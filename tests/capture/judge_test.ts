@@ -102,9 +102,30 @@ test("claude's turn lasts while a command runs, but not for a server", () => {
   assert.equal(judged("claude", [result, claude.init("id")]).outcome, "failed");
 });
 
+test("a command is a server if the child then uses a local port, unless it says that it waits", () => {
+  const isOver = (commands, call, answer) =>
+    transcriptOf("claude", [running(...commands), claude.tool(call), claude.finish(answer)]).isOver;
+  const [curl, done] = ["curl localhost:8080/health", "VERDICT — DONE"];
+  assert.equal(isOver(["go run ./cmd/api"], "ls", done), false);
+  assert.equal(isOver(["go run ./cmd/api"], curl, done), true);
+  assert.equal(isOver(["go run ./cmd/api", "./crawl.sh"], curl, done), false);
+  assert.equal(isOver(["./crawl.sh", "npm run dev"], curl, done), false);
+  assert.equal(isOver(["npm test"], curl, done), false);
+  assert.equal(isOver(["./crawl.sh"], curl, "Waiting for the crawl."), false);
+  assert.equal(isOver(["npm start"], "ls", "I'll report once the import finishes."), false);
+});
+
 test("a command counts as a service only if it plainly is one", () => {
   const services = ["pnpm dev", "python -m http.server", "node server.js", "jest --watch"];
-  const commands = ["sleep 15", "pytest tests/test_server.py", "vite build", "node server.test.js"];
+  const commands = [
+    "sleep 15",
+    "pytest tests/test_server.py",
+    "vite build",
+    "node server.test.js",
+    "gh pr checks 7 --watch",
+    "cargo clippy -p server",
+    "Deploy to the server",
+  ];
   assert.deepEqual([...services, ...commands].filter(isService), services);
 });
 

@@ -33,11 +33,32 @@ test("a CLI that someone else's signal ends has failed, and was not cancelled", 
   assert.deepEqual([outcome, cli_exit_code], ["failed", 143]);
 }, NEEDS.posix);
 
-test("a missing CLI leaves its answer in the directory that --run names", async (box) => {
+test("a missing CLI leaves its answer in --run, which can be used again", async (box) => {
   const run = join(box.root, "run");
   const { code } = await box.run(["--model", "Astra", "--task", "x", "--run", run]);
   assert.deepEqual([code, read(run, "capture-status.txt")], [127, "no-verdict\n"]);
   assert.match(read(run, "last.md"), /^VERDICT — BLOCKED: codex is not installed/);
+  assert.equal((await box.run(["--model", "Astra", "--task", "x", "--run", run])).code, 127);
+  box.stub("codex", (cli) => {
+    cli.init();
+    cli.finish(
+      `VERDICT — ${[...Deno.readDirSync(cli.data)].some(({ name }) => name === "last.md")}`,
+    );
+  }, { data: run });
+  assert.equal((await box.task("codex", ["--run", run])).verdict, "false");
+});
+
+test("the empty folders of claude's sandbox are removed, and the user's own stay", async (box) => {
+  box.stub("claude", (cli) => {
+    cli.init();
+    Deno.mkdirSync(".claude/.cc-writes", { recursive: true });
+    cli.finish("VERDICT — ok");
+  });
+  await box.task("claude", ["--read-only"]);
+  assert.deepEqual(fs.readdirSync(box.project), []);
+  fs.mkdirSync(join(box.project, ".claude"));
+  await box.task("claude");
+  assert.deepEqual(fs.readdirSync(box.project, { recursive: true }), [".claude"]);
 });
 
 test("claude has no read-only shell where an administrator's policy displaces ours", async (box) => {
@@ -57,10 +78,12 @@ test("claude has no read-only shell where an administrator's policy displaces ou
 });
 
 test(
-  "servers that cannot be listed mean a throwaway copy or, outside git, a warning",
+  "servers that cannot be listed mean a throwaway copy or, outside git, a refusal",
   async (box) => {
     box.stub("codex", undefined, { replies: { "mcp list --json": { code: 1 } } });
-    assert.match((await box.task("codex", ["--read-only"])).warnings[0], /not cover codex's MCP/);
+    const { code, stderr } = await box.run(["--backend", "codex", "--task", "x", "--read-only"]);
+    assert.deepEqual([code, box.launches], [2, []]);
+    assert.match(stderr, /cannot turn off codex's MCP.*git init/);
     box.repository({ a: "1" });
     assert.deepEqual((await box.task("codex", ["--read-only"])).warnings, []);
     assert.notEqual(box.launches.at(-1).cwd, box.project);

@@ -29,6 +29,14 @@ realTest("claude", "is not held by a dev server, and answers a slow resume", asy
   assert.equal((await box.json(["resume", id])).verdict, "slow");
 });
 
+realTest("claude", "is not held by a server of any name that it has used", async (tools) => {
+  tools.model.steps = [
+    inBackground("sleep 300", "Launch the shop"),
+    { text: "VERDICT — DONE\nSee http://localhost:3000." },
+  ];
+  assert.match((await tools.task()).warnings[0], /left running: Launch the shop/);
+});
+
 realTest("claude", "has both parts of an answer that the output limit cut", async (tools) => {
   tools.model.steps = [{ text: "VERDICT — reject\nA ra", stopReason: "max_tokens" }, {
     text: "ce.",
@@ -100,6 +108,21 @@ realTest(
     save(".claude/settings.json", { env: { ANTHROPIC_DEFAULT_OPUS_MODEL: "claude-opus-5" } });
     await task();
     assert.equal(sent(), "claude-opus-5");
+    box.repository({ "sub/a": "1" });
+    for (
+      const [file, id, project] of [["settings", "claude-opus-4-8", "."], [
+        "settings.local",
+        "claude-opus-4-7",
+        "sub",
+      ]]
+    ) {
+      box.write(
+        `.claude/${file}.json`,
+        JSON.stringify({ env: { ANTHROPIC_DEFAULT_OPUS_MODEL: id } }),
+      );
+      await task(["--project", project]);
+      assert.equal(sent(), id);
+    }
     await box.json(["--model", "Opus 5.5", "--task", "x"]);
     assert.equal(sent(), "claude-opus-5-5");
   },

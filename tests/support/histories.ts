@@ -21,7 +21,6 @@ export const PLAN = {
   images: [],
   readOnly: false,
   readOnlyArgs: [],
-  readOnlyGap: null,
   worktree: null,
   setup: null,
   verify: null,

@@ -18,7 +18,7 @@ import {
   type TurnEnd,
   usageEvent,
 } from "../events.ts";
-import { isService } from "../services.ts";
+import { BackgroundCommands } from "../services.ts";
 import { Conversation, messageField, textOf, tokensOf, usageField } from "./content-blocks.ts";
 
 const eventSchema = z.object({
@@ -76,8 +76,7 @@ const AUTO_MODE_OFF = "claude's auto mode is off for this account, model or sett
 export class ClaudeReader implements TurnReader {
   readonly #conversation = new Conversation();
   readonly #deniedCalls = new Set<string | undefined>();
-  /** The commands in the background, by task id. */
-  #tasks = new Map<string | undefined, string>();
+  readonly #background = new BackgroundCommands();
   /** The latest result, while claude has not gone on from it. */
   #end: TurnEnd | undefined;
   #isEndHeld = false;
@@ -122,18 +121,11 @@ export class ClaudeReader implements TurnReader {
         return [{ kind: "denied", action }];
       }
       case "background_tasks_changed":
-        this.#tasks = new Map(
-          event.tasks?.map((
-            { task_id, description = "a command" },
-          ) => [task_id, this.#tasks.get(task_id) ?? description]),
-        );
+        this.#background.replace(event.tasks ?? []);
         return [];
       case "task_started": {
-        const command = this.#conversation.actionOf(event.tool_use_id);
-        const description = this.#tasks.get(event.task_id);
-        if (command && description && !command.includes(description)) {
-          this.#tasks.set(event.task_id, `${description}: ${command}`);
-        }
+        const line = this.#conversation.actionOf(event.tool_use_id);
+        if (line) this.#background.addCommandLine(event.task_id, line);
         return [];
       }
       case "task_notification":
@@ -149,6 +141,10 @@ export class ClaudeReader implements TurnReader {
     if (error) return [{ kind: "error", text: textOf(message) || error }];
     const said = this.#conversation.said(message, this.#wasCutOff);
     if (said.length > 0) this.#wasCutOff = false;
+    for (const event of said) {
+      if (event.kind === "tool") this.#background.hear(event.detail);
+      if (event.kind === "message") this.#background.hear(event.text);
+    }
     return [...modelEvent(message?.model?.startsWith("<") ? undefined : message?.model), ...said];
   }
 
@@ -170,7 +166,7 @@ export class ClaudeReader implements TurnReader {
       ));
     const events = [...sessionEvent(result.session_id), ...denials, ...this.#usage(result)];
     const end = this.#end = turnEnd(result, this.#errorCode);
-    const awaited = [...this.#tasks.values()].filter((task) => !isService(task));
+    const awaited = this.#background.awaited(end.answer ?? "");
     // A resume first reports on the commands that the last launch left, in a result with no turn.
     this.#isEndHeld = end.failure === undefined && (awaited.length > 0 || result.num_turns === 0);
     if (!this.#isEndHeld) return [...events, ...this.#ending(end)];
@@ -179,8 +175,8 @@ export class ClaudeReader implements TurnReader {
   }
 
   #ending(end: TurnEnd): ChildEvent[] {
-    if (this.#tasks.size === 0) return [end];
-    const left = someOf([...this.#tasks.values()], 3);
+    const left = someOf(this.#background.all, 3);
+    if (!left) return [end];
     return [{ kind: "warning", text: `stopped what the child had left running: ${left}` }, end];
   }
 

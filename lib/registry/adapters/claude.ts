@@ -110,10 +110,18 @@ function readOnlyShell(stdout: string): ReadOnlySetup {
 const environmentSchema = z.object({ env: z.record(z.string(), text) });
 
 /** On Bedrock and the like, only the id that the user has pinned for a family may exist. */
-function pinnedModel(spoken: string, settings: string, inherited: Environment): string | undefined {
+function pinnedModel(
+  spoken: string,
+  settings: string[],
+  inherited: Environment,
+): string | undefined {
   const family = /^(?:claude[\s-]*)?([a-z]+)$/i.exec(spoken.trim())?.[1]?.toUpperCase();
-  const variables = { ...inherited, ...parseJson(settings.trim(), environmentSchema)?.env };
-  return family && variables[`ANTHROPIC_DEFAULT_${family}_MODEL`]?.trim();
+  const layers = [
+    inherited,
+    ...settings.map((text) => parseJson(text.trim(), environmentSchema)?.env),
+  ];
+  const pins = layers.map((variables) => variables?.[`ANTHROPIC_DEFAULT_${family}_MODEL`]);
+  return family && pins.findLast((pin) => pin !== undefined)?.trim();
 }
 
 function readCatalogue(stdout: string): Model[] {
@@ -150,6 +158,9 @@ export const claude: Adapter = {
     ...controlRequest({ subtype: "get_settings" }, "--managed-settings", policy([])),
     read: ({ stdout }) => readOnlyShell(stdout),
   },
+  // Made by its sandbox, where the user has turned that on.
+  litter: [".claude/.cc-writes", ".claude"],
+  alwaysLitters: true,
   droppedVariables: [
     "AI_AGENT",
     "CLAUDECODE",
@@ -174,6 +185,10 @@ export const claude: Adapter = {
   environment: { CLAUDE_CODE_MAX_SUBAGENT_SPAWN_DEPTH: "1" },
   settingsFile: (home, { CLAUDE_CONFIG_DIR }) =>
     join(CLAUDE_CONFIG_DIR ?? join(home, ".claude"), "settings.json"),
+  projectSettingsFiles: (project, root) => [
+    join(project, ".claude", "settings.json"),
+    ...[project, root].map((folder) => join(folder, ".claude", "settings.local.json")),
+  ],
   pinnedModel,
 
   invocation: (request) => ({

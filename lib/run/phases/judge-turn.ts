@@ -40,7 +40,9 @@ export function judgeTurn(run: Run, turn: FinishedTurn): Fact[] {
   transcript.finish();
   keepOwnDirectory(run, "while it runs");
   // `rmdir` takes only empty folders.
-  if (cliExitCode !== 0) launch.litter.forEach((path) => orUndefined(() => fs.rmdirSync(path)));
+  if (cliExitCode !== 0 || resolveAdapter(run.plan.backend).alwaysLitters) {
+    launch.litter.forEach((path) => orUndefined(() => fs.rmdirSync(path)));
+  }
   launch.lent.forEach((path) => orUndefined(() => fs.unlinkSync(path)));
   const judgement = judge({
     transcript,

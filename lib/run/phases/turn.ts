@@ -34,7 +34,6 @@ export async function takeTurn(run: Run, why: Reason): Promise<Fact[]> {
     resumedId: launch.resumedId,
     timeoutMs: remainingMs(run.record),
   };
-  if (plan.readOnlyGap) run.warn(`read-only does not cover ${plan.backend}'s ${plan.readOnlyGap}`);
   run.note({ activity: { action: null, at: why === "task" ? null : host.clock.now() } });
   const first = await launchCli(run, launch, input);
   const { modeRefused } = first.transcript;
