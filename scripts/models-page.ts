@@ -16,8 +16,14 @@ export function modelsPage(): string {
 # Models
 
 \`--model\` takes an id or a name, in any case and spacing. A family alone (Opus, Astra, Grok) means
-its newest model, and Muse means Wonder. Without \`--effort\` the CLI's default applies. A higher
-effort uses more tokens; the rate stays the same.
+its newest model, Muse means Wonder, and Gemini leaves the choice to gemini. Without \`--effort\` the
+CLI's default applies. A higher effort uses more tokens; the rate stays the same.
+
+\`CLI:MODEL\` names both, so one call can mix CLIs that serve the same models:
+
+\`\`\`sh
+harness-subagent --review HEAD --model Opus --model copilot:gpt-6-sol --model opencode:openai/gpt-6-sol
+\`\`\`
 
 ${table.join("\n")}
 
@@ -26,8 +32,11 @@ Prices are US dollars per million tokens at the standard, short-context rate: li
 
 - \`models --refresh\` adds what the installed CLIs list, and a family name then follows. Use it when
   a vendor has a new model, and name a version when your CLI does not have the newest yet.
-- With \`--backend\`, an unlisted id is passed on, unless it belongs to another CLI.
-- agy and cursor serve many vendors' models and have no fixed list: give \`--backend\` and the id.
+- With its CLI named, an unlisted id is passed on, unless it belongs to another CLI. An id that
+  begins with \`gemini-\` needs no CLI. \`CLI:\` alone means that CLI's default model.
+- agy, cursor, opencode and copilot serve many vendors' models and have no fixed list: name the CLI
+  and the id. opencode's ids are \`PROVIDER/MODEL\`. copilot also takes names, as in
+  \`copilot:Opus 5.5\`.
 - codex's \`ultra\` lets it start its own sub-agents. Wonder Full needs a higher Muse plan.
 - Muse ids that end in \`-contributor\` are refused: they let the vendor train on the session.
 `;

@@ -13,6 +13,8 @@ export type StreamEvent =
   /** A line that is not one of the CLI's events. */
   | { kind: "plain"; text: string }
   | { kind: "overlong" }
+  /** A line of stderr that is worth keeping, from a CLI that logs there too. */
+  | { kind: "stderr"; text: string }
   /** An event that shows only that the CLI is at work. */
   | { kind: "other" };
 
@@ -28,11 +30,16 @@ export class EventReader {
     this.#reader = adapter.reader();
   }
 
+  /** Whether only the lines in `stderr` events are to be kept. */
+  get siftsStderr(): boolean {
+    return this.#reader.isChatter !== undefined;
+  }
+
   push(chunk: Uint8Array): StreamEvent[] {
     return this.#lines.push(chunk).flatMap((line) => this.#read(line));
   }
 
-  pushStderr(chunk: Uint8Array): ChildEvent[] {
+  pushStderr(chunk: Uint8Array): StreamEvent[] {
     return this.#reader.stderr ? this.#readStderr(this.#stderrLines.push(chunk)) : [];
   }
 
@@ -48,8 +55,12 @@ export class EventReader {
     ];
   }
 
-  #readStderr(lines: Line[]): ChildEvent[] {
-    return lines.flatMap((line) => line === OVERLONG ? [] : this.#reader.stderr?.(line) ?? []);
+  #readStderr(lines: Line[]): StreamEvent[] {
+    return lines.filter((line) => line !== OVERLONG).flatMap((text): StreamEvent[] => {
+      const events = this.#reader.stderr?.(text) ?? [];
+      const isKept = this.siftsStderr && !this.#reader.isChatter?.(text);
+      return isKept ? [...events, { kind: "stderr", text }] : events;
+    });
   }
 
   #read(line: Line): StreamEvent[] {

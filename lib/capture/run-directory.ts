@@ -37,6 +37,7 @@ export const FILE = {
   failedCheck: "failed-check.log",
   diff: "review.diff",
   cliLog: ".cli.log",
+  cliPolicy: ".cli-policy.toml",
   reserve: ".reserve",
 } as const;
 

@@ -16,6 +16,8 @@ export type UsageReport = Extract<ChildEvent, { kind: "usage" }>;
 /** What one turn's output has shown so far. Its size does not grow with the output's. */
 export class Transcript {
   sessionId: string | undefined;
+  /** The CLI has shown that there is a session, by its id or otherwise. */
+  hasSession = false;
   /** Why the CLI is not in the session that was asked for. */
   sessionFault: string | undefined;
   end: TurnEnd | undefined;
@@ -39,6 +41,10 @@ export class Transcript {
   hasWorked = false;
   /** The CLI has nothing more to say and should exit by itself. */
   isOver = false;
+  /** How long that may take, if longer than usual. */
+  patienceMs: number | undefined;
+  /** Nothing that the CLI goes on to do is wanted. */
+  mustStop = false;
   /** Rises with every sign of work. */
   progress = 0;
 
@@ -56,9 +62,18 @@ export class Transcript {
     if (events.length === 0 || events.some(isProgress)) this.progress++;
   }
 
-  readStderr(chunk: Uint8Array): void {
+  /** Returns the part that is worth keeping. */
+  readStderr(chunk: Buffer): Buffer {
+    const events = this.#events.pushStderr(chunk);
+    this.#takeAll(events);
+    if (this.#events.siftsStderr) return linesOf(events, "stderr");
     this.stderr.append(chunk);
-    this.#takeAll(this.#events.pushStderr(chunk));
+    return chunk;
+  }
+
+  /** What the CLI left in its log file. */
+  readLog(log: string): void {
+    this.#takeAll(this.adapter.usageIn?.(log) ?? []);
   }
 
   finish(): void {
@@ -76,14 +91,19 @@ export class Transcript {
 
   #takeAll(events: StreamEvent[]): void {
     for (const event of events) this.#take(event);
-    const lines = events.filter((event) => event.kind === "plain").map(({ text }) => text);
-    if (lines.length > 0) this.plain.append(Buffer.from(`${lines.join("\n")}\n`));
+    for (const kind of ["plain", "stderr"] as const) {
+      const lines = linesOf(events, kind);
+      if (lines.length > 0) this[kind].append(lines);
+    }
   }
 
   #take(event: StreamEvent): void {
     switch (event.kind) {
       case "session":
         return this.#takeSession(event.id);
+      case "session-saved":
+        this.hasSession = true;
+        return;
       case "no-session":
         if (this.resumedId === null) return;
         this.sessionFault ??= `${this.adapter.name} has no session ${this.resumedId}`;
@@ -127,9 +147,15 @@ export class Transcript {
       case "error":
         this.error = event.text;
         this.isOver ||= event.stuck ?? false;
+        this.patienceMs = event.patienceMs;
+        return;
+      case "retry":
+        this.error = undefined;
+        this.isOver = this.end !== undefined || this.fatal !== undefined;
         return;
       case "fatal":
         this.fatal ??= event.text;
+        this.mustStop ||= event.halts ?? false;
         this.isOver = true;
         return;
       case "reset":
@@ -140,6 +166,7 @@ export class Transcript {
         return;
       case "end":
         this.end = event;
+        this.patienceMs = event.patienceMs;
         this.messages.conclude(event.answer ?? "");
         this.turnIsOpen = false;
         this.isOver = true;
@@ -156,6 +183,7 @@ export class Transcript {
       this.sessionFault ??= `${this.adapter.name} answered from session ${oneLine(id, 80)}, ` +
         `not from ${this.resumedId}`;
     } else if (SESSION_ID.test(id)) this.sessionId ??= id;
+    this.hasSession ||= this.sessionId !== undefined;
   }
 
   #work(action: string): void {
@@ -163,6 +191,10 @@ export class Transcript {
     this.turnIsOpen = this.hasWorked = true;
     this.isOver = false;
   }
+}
+
+function linesOf(events: StreamEvent[], kind: "plain" | "stderr"): Buffer {
+  return Buffer.from(events.map((event) => event.kind === kind ? `${event.text}\n` : "").join(""));
 }
 
 function addTo(list: Set<string>, text: string): void {

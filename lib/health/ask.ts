@@ -1,6 +1,6 @@
 import fs from "node:fs";
 import { parse } from "node:path";
-import type { Adapter, Question } from "../registry/adapter.ts";
+import type { Adapter, Question, User } from "../registry/adapter.ts";
 import { environmentFor } from "../registry/clis.ts";
 import { readOrEmpty } from "../system/files.ts";
 import { type Environment, userHome } from "../system/platform.ts";
@@ -8,6 +8,7 @@ import { probe, type ProbeResult } from "../system/probe.ts";
 import { SECOND } from "../text/duration.ts";
 
 const PROBE_TIMEOUT_MS = 10 * SECOND;
+const SLOW_PROBE_TIMEOUT_MS = 45 * SECOND;
 
 export interface InstalledCli {
   adapter: Adapter;
@@ -23,16 +24,20 @@ export interface InstalledCli {
 export function ask(
   { adapter, program, env, signal, cwd: given }: InstalledCli,
   question: Omit<Question<unknown>, "read">,
-  timeoutMs = PROBE_TIMEOUT_MS,
+  timeoutMs = adapter.startsSlowly ? SLOW_PROBE_TIMEOUT_MS : PROBE_TIMEOUT_MS,
 ): Promise<ProbeResult> {
-  const { args, input, isReply } = question;
+  const { args, input, isAnswered } = question;
   const home = userHome(env);
   const cwd = given ?? (home && fs.existsSync(home) ? home : parse(program).root);
   return probe(
-    { program, args, input, isReply, cwd, env: environmentFor(adapter, env, question) },
+    { program, args, input, isAnswered, cwd, env: environmentFor(adapter, env, question) },
     timeoutMs,
     signal,
   );
+}
+
+export function userOf(adapter: Adapter, env: Environment): User {
+  return { home: userHome(env) ?? "~", environment: env, settings: settingsOf(adapter, env) };
 }
 
 /** The text of the user's settings for this CLI; empty if there are none. */

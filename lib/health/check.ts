@@ -76,7 +76,10 @@ export async function versionOf(
 ): Promise<{ version: string; reply: ProbeResult }> {
   const reply = await ask(cli, { args: ["--version"] });
   const output = reply.code === 0 ? reply.stdout || reply.stderr : "";
-  return { version: shown(/\d+\.\d+[\w.+-]*/.exec(output)?.[0] ?? output, 60, cli.env), reply };
+  return {
+    version: shown(/\d+\.\d+(?:[\w.+-]*\w)?/.exec(output)?.[0] ?? output, 60, cli.env),
+    reply,
+  };
 }
 
 export function failureOf({ code, stdout, stderr }: ProbeResult, env: Environment): string {

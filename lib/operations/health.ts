@@ -2,6 +2,7 @@ import fs from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { briefFromText } from "../capture/brief.ts";
+import { Refusal } from "../errors.ts";
 import { checkCli, type Health } from "../health/check.ts";
 import { planRuns, refuseInsideARun } from "../request/plan.ts";
 import { remove } from "../system/files.ts";
@@ -33,6 +34,9 @@ export async function health(
 async function withTrial(host: Host, row: Health, signal?: AbortSignal): Promise<Health> {
   const scratch = fs.realpathSync(fs.mkdtempSync(join(tmpdir(), `${PRODUCT}-`)));
   const [project, directory] = [join(scratch, "project"), join(scratch, "run")];
+  const withFault = (live: string, fault: string | false): Health => (
+    { ...row, live, fix: [row.fix, fault].filter(Boolean).join("; ") || null }
+  );
   try {
     fs.mkdirSync(project);
     const options = { backend: row.name, timeout: 4 * MINUTE, "limit-retry": true };
@@ -44,7 +48,10 @@ async function withTrial(host: Host, row: Health, signal?: AbortSignal): Promise
     const live = result?.outcome ?? "failed";
     const fault = live !== "reported" &&
       `the live task failed: ${oneLine(result?.evidence ?? live)}`;
-    return { ...row, live, fix: [row.fix, fault].filter(Boolean).join("; ") || null };
+    return withFault(live, fault);
+  } catch (error) {
+    if (!(error instanceof Refusal)) throw error;
+    return withFault("failed", error.message);
   } finally {
     remove(scratch);
   }

@@ -1,10 +1,11 @@
 import { Buffer } from "node:buffer";
-import { type Brief, briefFromText, titleOf } from "../capture/brief.ts";
+import { type Brief, briefFromFile, briefFromText, titleOf } from "../capture/brief.ts";
 import { TEXT_LIMIT } from "../capture/report.ts";
 import type { RunResult } from "../capture/result.ts";
 import { FILE, RunDirectory } from "../capture/run-directory.ts";
 import { Refusal } from "../errors.ts";
 import { resolveEffort } from "../registry/choice.ts";
+import { resolveAdapter } from "../registry/clis.ts";
 import type { ResumeOptions, SpawnOptions } from "../request/launch-options.ts";
 import { checkProject } from "../request/places.ts";
 import { planRuns, refuseInsideARun } from "../request/plan.ts";
@@ -20,7 +21,7 @@ import type { Plan } from "../store/plan.ts";
 import type { RunRecord } from "../store/record.ts";
 import { checkWritable } from "../store/records.ts";
 import { latestRunOf, refuseIfUnfinished } from "../store/sessions.ts";
-import { lastStep } from "../store/steps.ts";
+import { lastStep, stepsOf } from "../store/steps.ts";
 import { chunksOf, linkStatus } from "../system/files.ts";
 import type { Host } from "../system/host.ts";
 import { redact, secretsIn } from "../text/secrets.ts";
@@ -69,7 +70,7 @@ export async function resume(
     host,
     {
       plans: plans.map((each) => ({ ...each, failedCheck, opensSession })),
-      brief: brief ?? briefFromText(CONTINUE_TASK),
+      brief: brief ?? await forgottenBrief(latest) ?? briefFromText(CONTINUE_TASK),
       files: failedCheck ? checkLogOf(latest) : {},
       messages: latest.result.undelivered ?? [],
     },
@@ -107,6 +108,18 @@ function changed(
     : resolveEffort(session, spokenEffort, listModels(host));
   const readOnly = !write && (session.readOnly || named.readOnly);
   return { ...session, effort, readOnly, review: readOnly ? session.review : null };
+}
+
+/** What the run asked for, if the model never got it and the CLI has not kept it. */
+async function forgottenBrief(record: RunRecord): Promise<Brief | undefined> {
+  const { forgetsUnansweredPrompts } = resolveAdapter(record.plan.backend);
+  const wasHeard = stepsOf(record, "turn").some((turn) => turn.wasHeard);
+  if (!forgetsUnansweredPrompts || wasHeard) return undefined;
+  const file = new RunDirectory(record.result.run).file(FILE.brief);
+  if (holdsThisRun(record) && linkStatus(file)?.isFile()) return await briefFromFile(file);
+  throw new Refusal(
+    "the model never got the last task, and its brief is gone: pass it with --task",
+  );
 }
 
 function failedCheckOf(record: RunRecord): Plan["failedCheck"] {

@@ -25,6 +25,7 @@ import type { Plan } from "../store/plan.ts";
 import { latestRunOf } from "../store/sessions.ts";
 import { linkStatus } from "../system/files.ts";
 import type { Host } from "../system/host.ts";
+import type { Command } from "../system/launch.ts";
 import { quoted } from "../text/display.ts";
 import { redact, secretsIn } from "../text/secrets.ts";
 import { gitRootAbove } from "../workspace/repository.ts";
@@ -65,16 +66,20 @@ export async function dryRun(
   const { plans, defaults } = await plan(host, brief, options, { signal, dryRun: true });
   return plans.map((plan) => {
     const cwd = futureCwd(host, plan);
-    const { program, args } = childCommand(host, plan, {
-      ...plan,
-      runDirectory: plan.directory,
-      cwd,
-      prompt: "",
-      resumedId: plan.resumes?.sessionId ?? null,
-    });
+    const { program, args } = futureCommand(host, plan);
     const { backend, model, effort, extraArgs } = plan;
     const settings = { ...defaults, ...(extraArgs.length > 0 && { args: extraArgs }) };
     return { backend, model, effort, cwd, command: [program, ...args], settings };
+  });
+}
+
+function futureCommand(host: Host, plan: Plan): Command {
+  return childCommand(host, plan, {
+    ...plan,
+    runDirectory: plan.directory,
+    cwd: futureCwd(host, plan),
+    prompt: "",
+    resumedId: plan.resumes?.sessionId ?? null,
   });
 }
 
@@ -117,6 +122,8 @@ async function plan(
     if (isMissing && directory) leaveBlocked(new RunDirectory(directory), error.message);
     throw error;
   });
+  // An adapter refuses what it cannot put on its command line.
+  for (const each of plans) futureCommand(host, each);
   return { plans, defaults, brief, files: diff ? { [FILE.diff]: mask(diff.patch) } : {} };
 }
 

@@ -5,14 +5,25 @@ import type { QuotaQuestion } from "./quota.ts";
 
 export type Environment = Record<string, string | undefined>;
 
+/** The user's side of a launch. */
+export interface User {
+  home: string;
+  environment: Environment;
+  /** The text of `Adapter.settingsFile`. */
+  settings: string;
+}
+
 export interface LaunchRequest {
+  user: User;
   prompt: string;
   promptFile: string;
   cwd: string;
   /** Where the report goes; the child must be able to write there. */
   runDirectory: string;
-  /** Where the CLI may keep a log for `Adapter.logErrors`. */
+  /** Where the CLI may keep a log for `Adapter.logErrors` or `Adapter.usageIn`. */
   logFile: string;
+  /** Where `Invocation.policy` is written. */
+  policyFile: string;
   model: string | null;
   effort: string | null;
   images: readonly string[];
@@ -35,6 +46,8 @@ export interface LaunchRequest {
 export interface Invocation {
   args: string[];
   input?: string;
+  /** For a CLI that takes its permissions from a file. */
+  policy?: string;
   /** Where the arguments from the user's settings go, if not at the end. */
   extraArgsAt?: number;
   /** On top of `Adapter.environment`. */
@@ -42,8 +55,8 @@ export interface Invocation {
 }
 
 export interface Question<Answer> extends Invocation {
-  /** For a CLI that quits when its input ends: it is kept open until this line of stdout. */
-  isReply?(line: string): boolean;
+  /** For a CLI that quits when its input ends: it is kept open until stdout has the answer. */
+  isAnswered?(stdout: string): boolean;
   read(reply: { code: number | null; stdout: string; stderr: string }): Answer;
 }
 
@@ -53,6 +66,8 @@ export interface TurnReader {
   event(line: unknown): ChildEvent[] | undefined;
   /** For what the CLI says only on stderr and that cannot wait for its exit. */
   stderr?(line: string): ChildEvent[];
+  /** Whether the line that `stderr` has just read is log output, which is not kept. */
+  isChatter?(line: string): boolean;
   /** What is left to say once the output has ended. */
   finish?(): ChildEvent[];
 }
@@ -64,6 +79,14 @@ export interface ReadOnlySetup {
   gap?: string;
 }
 
+/** Where the user may keep programs that the CLI runs by itself, and that no flag turns off. */
+export interface AddOn {
+  kind: string;
+  /** A folder with anything in it, or else a file whose text has `pattern`. */
+  path: string;
+  pattern?: RegExp;
+}
+
 export interface Adapter {
   name: CliName;
   binary: string;
@@ -71,25 +94,36 @@ export interface Adapter {
   aliases: string[];
   /** How the vendor's model ids begin. Absent if the CLI serves other vendors' models too. */
   ownModels?: RegExp;
+  /** An id that begins so means this CLI, even if no table lists it. */
+  claimsUnlistedIds?: boolean;
+  /** Its own id for what the user said; `named` is the model, if that was a name. It may refuse. */
+  spellModel?(spoken: string, named: Model | undefined): string;
+  /** Asked when no model is named: why the CLI must not choose one by itself, if so. */
+  defaultModelCheck?(user: User): Question<string | undefined>;
   /** Why this model must not be used, if so. */
   objectionTo?(model: string): string | undefined;
   /** For models that the table does not list. */
   efforts: string[];
-  /** For a CLI whose effort is part of the model id; `listed` is its catalogue. */
-  modelWithEffort?(model: string, effort: string, listed: readonly string[]): string;
+  /** For a CLI whose efforts go with its model ids; `listed` is its catalogue. It may refuse. */
+  modelWithEffort?(model: string, effort: string, listed: readonly Model[]): string;
 
   sessionKey: "session_id" | "thread_id" | "conversation_id";
   preassignsSession: boolean;
+  /** It drops a prompt that got no answer, and with the first one the whole session. */
+  forgetsUnansweredPrompts?: boolean;
   /** Whether it honours `images`, `addDirs` and `web`. */
   takesImages?: boolean;
   takesFolders?: boolean;
   takesWeb?: boolean;
+  /** It can open an image only in the project or in the run's directory. */
+  needsImageCopies?: boolean;
   /** `unproven` modes are backed up by a throwaway worktree. */
   readOnlyMode: "holds" | "unproven" | "none";
   /** Asked in the project before a read-only run. It must start no hook and no server. */
-  readOnlyCheck?: Question<ReadOnlySetup>;
+  readOnlyCheck?(project: string): Question<ReadOnlySetup>;
+  addOns?(user: User): AddOn[];
   /** The CLI does not load AGENTS.md or CLAUDE.md in a folder that it does not trust. */
-  skipsInstructions?: boolean;
+  skipsInstructions?: boolean | "when-read-only";
   /** The CLI cannot write outside the project, so its report is collected from there. */
   reportsInProject?: boolean;
   /** Empty folders that the CLI leaves in the project when it is stopped. */
@@ -112,7 +146,11 @@ export interface Adapter {
   reader(): TurnReader;
   /** The lines of `logFile` that explain an empty answer. */
   logErrors?: RegExp;
+  /** For a CLI that leaves its token counts in `logFile`. */
+  usageIn?(log: string): ChildEvent[];
 
+  /** It can take many seconds to answer any question. */
+  startsSlowly?: boolean;
   loginCommand: string;
   /** Any of these in the environment is a login. */
   keyVariables: string[];

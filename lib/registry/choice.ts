@@ -4,7 +4,7 @@ import { quoted } from "../text/display.ts";
 import { didYouMean } from "../text/suggest.ts";
 import type { Adapter } from "./adapter.ts";
 import { ADAPTERS, findAdapter, resolveAdapter } from "./clis.ts";
-import { findModel, spokenNames } from "./model-names.ts";
+import { findModel, newestFitting, spokenNames } from "./model-names.ts";
 import { type CliName, type Model, MODEL_ID } from "./model.ts";
 
 export interface Wish {
@@ -22,12 +22,15 @@ export interface Choice {
 
 const PLAIN_MODEL_ID = /^[A-Za-z0-9][\w.+-]{0,199}$/;
 
-export function resolveChoice(wish: Wish, models: readonly Model[]): Choice {
+export function resolveChoice(given: Wish, models: readonly Model[]): Choice {
+  const wish = withNamedCli(given);
   const spoken = wish.model?.trim();
   const adapter = wish.backend === undefined
     ? adapterOfModel(spoken, models)
     : resolveAdapter(wish.backend);
-  const model = spoken === undefined ? null : modelId(adapter, spoken, models);
+  const model = spoken === undefined || isCliName(adapter, spoken)
+    ? null
+    : modelId(adapter, spoken, models);
   const objection = model === null ? undefined : adapter.objectionTo?.(model);
   if (objection) throw new Refusal(objection);
   const effort = wish.effort === undefined ? null : normalEffort(wish.effort);
@@ -46,6 +49,27 @@ export function resolveEffort(
   return effort;
 }
 
+/** Takes `CLI:MODEL` apart. With nothing after the colon, the model is left to the CLI. */
+export function withNamedCli(wish: Wish): Wish {
+  const [, prefix = "", model] = /^\s*([A-Za-z][\w -]*):\s*(.*)$/.exec(wish.model ?? "") ?? [];
+  if (model === undefined) return wish;
+  // Some ids have a colon of their own, and those need a backend.
+  const named = wish.backend === undefined ? resolveAdapter(prefix) : findAdapter(prefix);
+  if (!named) return wish;
+  if (wish.backend !== undefined && resolveAdapter(wish.backend).name !== named.name) {
+    throw new Refusal(
+      `${quoted(wish.model ?? "")} names ${named.name}, and --backend another CLI: leave out ` +
+        "--backend, and give each model as CLI:MODEL",
+    );
+  }
+  return { ...wish, backend: named.name, model: model || undefined };
+}
+
+/** "Gemini" is no one family, so it leaves the choice among them to the CLI. */
+function isCliName(adapter: Adapter, spoken: string): boolean {
+  return Boolean(adapter.claimsUnlistedIds) && spoken.toLowerCase() === adapter.name;
+}
+
 export function normalEffort(spoken: string): string {
   return spoken.trim().toLowerCase();
 }
@@ -56,6 +80,15 @@ function adapterOfModel(spoken: string | undefined, models: readonly Model[]): A
   }
   const model = findModel(spoken, models);
   if (model) return resolveAdapter(model.cli);
+  const owner = ADAPTERS.find(({ claimsUnlistedIds, ownModels }) =>
+    claimsUnlistedIds && ownModels?.test(`${spoken}-`)
+  );
+  if (owner) return owner;
+  if (spoken.includes("/")) {
+    throw new Refusal(
+      `${quoted(spoken)} names no CLI: put one before it, as in opencode:PROVIDER/MODEL`,
+    );
+  }
   const cli = findAdapter(spoken);
   if (cli) throw new Refusal(`${quoted(spoken)} is a CLI, not a model: pass --backend ${cli.name}`);
   const objection = ADAPTERS.map((adapter) => adapter.objectionTo?.(spoken)).find(Boolean);
@@ -64,6 +97,13 @@ function adapterOfModel(spoken: string | undefined, models: readonly Model[]): A
 
 function modelId(adapter: Adapter, spoken: string, models: readonly Model[]): string {
   const known = findModel(spoken, models);
+  if (adapter.spellModel) {
+    const isName = !/[/:-]/.test(spoken);
+    const listed = newestFitting(spoken, models.filter(({ cli }) => cli === adapter.name));
+    const id = adapter.spellModel(spoken, isName ? listed ?? known : undefined);
+    if (MODEL_ID.test(id)) return id;
+    throw unknownModel(spoken, models);
+  }
   if (!adapter.ownModels) {
     if (PLAIN_MODEL_ID.test(spoken)) return spoken;
     if (known) return known.id;
@@ -102,6 +142,7 @@ function checkEffort(
   const efforts = ofCli.find(({ id, efforts }) => id === model && efforts.length > 0)?.efforts ??
     [...new Set([...adapter.efforts, ...ofCli.flatMap(({ efforts }) => efforts)])];
   if (efforts.includes(effort)) return;
+  if (efforts.length === 0) throw new Refusal(`${adapter.name} has no efforts: leave out --effort`);
   throw new Refusal(
     `${model ?? adapter.name} has no effort ${quoted(effort)}: use one of ${efforts.join(", ")}`,
   );

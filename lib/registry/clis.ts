@@ -5,12 +5,25 @@ import type { Adapter, Environment, Invocation } from "./adapter.ts";
 import { agy } from "./adapters/agy.ts";
 import { claude } from "./adapters/claude.ts";
 import { codex } from "./adapters/codex.ts";
+import { copilot } from "./adapters/copilot.ts";
 import { cursor } from "./adapters/cursor.ts";
+import { gemini } from "./adapters/gemini.ts";
 import { grok } from "./adapters/grok.ts";
 import { muse } from "./adapters/muse.ts";
+import { opencode } from "./adapters/opencode.ts";
 
 /** In the order of `health` and `models`. */
-export const ADAPTERS: readonly Adapter[] = [claude, codex, grok, agy, cursor, muse];
+export const ADAPTERS: readonly Adapter[] = [
+  claude,
+  codex,
+  grok,
+  agy,
+  cursor,
+  muse,
+  gemini,
+  opencode,
+  copilot,
+];
 
 export const CLI_NAMES = ADAPTERS.map(({ name }) => name);
 

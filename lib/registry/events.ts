@@ -10,6 +10,8 @@ export interface Tokens {
 
 export type ChildEvent =
   | { kind: "session"; id: string }
+  /** The session can now be resumed, though the CLI has yet to name it. */
+  | { kind: "session-saved" }
   /** The CLI has no session with the id that it was told to resume. */
   | { kind: "no-session" }
   /** A sign, short of proof, that the session has no earlier turns. */
@@ -33,13 +35,20 @@ export type ChildEvent =
   /** A retry or a remark: neither progress nor a failure. */
   | { kind: "notice"; text: string }
   /** The cause only if the turn fails to end well. `stuck`: the CLI may now retry for hours. */
-  | { kind: "error"; text: string; stuck?: boolean }
-  /** The turn has failed, whatever the final event and the exit code go on to claim. */
-  | { kind: "fatal"; text: string }
+  | { kind: "error"; text: string; stuck?: boolean } & Patience
+  /** The CLI sends a request again, so it is not stuck on an earlier error. */
+  | { kind: "retry" }
+  /** The turn has failed, whatever follows. `halts`: the CLI must not be let go on. */
+  | { kind: "fatal"; text: string; halts?: boolean }
   | LimitReset
   /** The totals so far; each replaces the one before. */
   | { kind: "usage"; scope: "run" | "session"; tokens: Tokens; costUsd?: number }
   | TurnEnd;
+
+interface Patience {
+  /** How long the CLI may now be silent before it is stopped, if longer than usual. */
+  patienceMs?: number;
+}
 
 /** A limit has refused a request. A plan's `window` reopens by itself; a spending `cap` may not. */
 export interface LimitReset {
@@ -52,7 +61,7 @@ export interface LimitReset {
 export type StatedCause = "limit" | "billing" | "auth" | "other";
 
 /** The CLI is done, and should now exit. */
-export interface TurnEnd {
+export interface TurnEnd extends Patience {
   kind: "end";
   answer?: string;
   /** Serves only if the CLI sent no message at all. */
@@ -80,6 +89,12 @@ export function sessionEvent(id: string | undefined): ChildEvent[] {
 
 export function modelEvent(id: string | undefined): ChildEvent[] {
   return id ? [{ kind: "model", id }] : [];
+}
+
+/** For a CLI that has refused one of its arguments. */
+export function tooOld(said: string, binary: string, version: string): ChildEvent {
+  const text = `${said} (${binary} ${version} or later is needed: update it)`;
+  return { kind: "fatal", text };
 }
 
 /** Other statuses, such as 400, 403 and 429, have several causes that only their text tells apart. */
@@ -110,4 +125,24 @@ export function toolDetail(input: unknown): string {
   const texts = Object.entries(input ?? {}).filter(([, value]) => typeof value === "string");
   const telling = TELLING_ARGUMENTS.flatMap((name) => texts.filter(([key]) => name.test(key)));
   return typeof input === "string" ? input : String(telling[0]?.[1] ?? "");
+}
+
+const OPEN_CALLS_LIMIT = 1000;
+
+/** For a CLI that gives only a call's id with its result. */
+export class OpenCalls {
+  readonly #actions = new Map<string | undefined, string>();
+
+  open(id: string | undefined, name = "tool", input?: unknown): ChildEvent {
+    const detail = toolDetail(input);
+    if (this.#actions.size >= OPEN_CALLS_LIMIT) this.#actions.clear();
+    this.#actions.set(id, `${name} ${detail.slice(0, 1000)}`);
+    return { kind: "tool", name, detail };
+  }
+
+  close(id: string | undefined): string {
+    const action = this.#actions.get(id) ?? "tool";
+    this.#actions.delete(id);
+    return action;
+  }
 }

@@ -14,7 +14,7 @@ const VENDOR = /^(claude|gpt|muse)(?=.)/;
 const FAMILY_ALIASES = new Map([["muse", "wonder"]]);
 
 function parseModelName(name: string): ModelName {
-  const letters = name.toLowerCase().replace(/[\d\s._-]+|build/g, "").replace(VENDOR, "");
+  const letters = name.toLowerCase().replace(/[\d\s._-]+|build|preview/g, "").replace(VENDOR, "");
   const version = (name.match(/\d+/g) ?? []).map(Number);
   while (version.length > 1 && version.at(-1) === 0) version.pop();
   return { family: FAMILY_ALIASES.get(letters) ?? letters, version };
@@ -41,13 +41,18 @@ export function nameFits(spoken: string, id: string): boolean {
 /** The model with this id or spoken name. Only a vendor's own CLI gives its models names. */
 export function findModel(spoken: string, models: readonly Model[]): Model | undefined {
   const own = models.filter(({ cli }) => findAdapter(cli)?.ownModels);
-  return own.find(({ id }) => id === spoken.toLowerCase()) ??
-    own.filter(({ id }) => nameFits(spoken, id)).sort(newestFirst)[0];
+  return own.find(({ id }) => id === spoken.toLowerCase()) ?? newestFitting(spoken, own);
+}
+
+export function newestFitting(spoken: string, models: readonly Model[]): Model | undefined {
+  return models.filter(({ id }) => nameFits(spoken, id)).sort(newestFirst)[0];
 }
 
 /** `Opus 5.6`, and also `Opus` for the newest of its family. */
 export function spokenNames(model: Model, models: readonly Model[]): string[] {
-  const words = (model.id.match(/[a-z]+/g) ?? []).filter((word) => word !== "build");
+  const words = (model.id.match(/[a-z]+/g) ?? []).filter((word) =>
+    !["build", "preview"].includes(word)
+  );
   const family = words.slice(VENDOR.test(words.join(" ")) ? 1 : 0)
     .map((word) => word === "gpt" ? "GPT" : word.charAt(0).toUpperCase() + word.slice(1))
     .join(" ");

@@ -38,6 +38,10 @@ const ROWS: Row[] = [
   ["muse", "muse-wonder-full-1.0", ["minimal", ...TO_ULTRA]],
   ["muse", "muse-spark-1.3", ["minimal", ...TO_ULTRA], 1.25, 4.25],
   ["muse", "muse-spark-1.2", ["minimal", ...TO_XHIGH, "ultra"], 1.25, 4.25],
+  ["gemini", "gemini-3.1-pro-preview", []],
+  ["gemini", "gemini-2.5-pro", []],
+  ["gemini", "gemini-3.8-flash", []],
+  ["gemini", "gemini-3.5-flash-lite", []],
 ];
 
 export const BUILT_IN_MODELS: readonly Model[] = ROWS.map(([cli, id, efforts, usdIn, usdOut]) => (

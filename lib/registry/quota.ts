@@ -53,7 +53,7 @@ export function rpcQuestion<T>(
   return {
     input: [...opening, { id: RPC_ID, ...call }]
       .map((message) => `${JSON.stringify({ jsonrpc: "2.0", ...message })}\n`).join(""),
-    isReply: (line) => parseJson(line, replySchema) !== undefined,
+    isAnswered: (stdout) => stdout.split("\n").some((line) => parseJson(line, replySchema)),
     read({ stdout }) {
       const reply = stdout.split("\n").map((line) => parseJson(line, replySchema)).find(Boolean);
       return reply && (read(reply) ?? (reply.error && { unknown: reply.error.message }));

@@ -2,7 +2,7 @@
 import fs from "node:fs";
 import { orUndefined, Refusal } from "../errors.ts";
 import { settingsOf } from "../health/ask.ts";
-import { type Choice, resolveChoice } from "../registry/choice.ts";
+import { type Choice, resolveChoice, withNamedCli } from "../registry/choice.ts";
 import { resolveAdapter } from "../registry/clis.ts";
 import { type Model, MODEL_ID } from "../registry/model.ts";
 import { readOrEmpty } from "../system/files.ts";
@@ -26,7 +26,8 @@ export function chooseModels(
   }
   return names.map((model, index) => {
     const effort = (efforts[index] ?? efforts[0]) || undefined;
-    return withPin(env, project, model, resolveChoice({ backend, model, effort }, models));
+    const wish = { backend, model, effort };
+    return withPin(env, project, withNamedCli(wish).model, resolveChoice(wish, models));
   });
 }
 

@@ -31,7 +31,7 @@ export const RESUME_OPTIONS = {
 export type ResumeOptions = Values<typeof RESUME_OPTIONS>;
 
 export const SPAWN_OPTIONS = {
-  model: list("NAME", "a model's name or id; repeat it for second opinions"),
+  model: list("NAME", "a model's name or id, or CLI:MODEL; repeat it for second opinions"),
   backend: value("CLI", "the CLI, as health lists it (default: the model's)"),
   project: value("DIR", "where the child works (default: here)"),
   ...SHARED,

@@ -3,7 +3,7 @@ import fs from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { CommandError, EXIT, messageOf, Refusal } from "../errors.ts";
-import { ask, type InstalledCli } from "../health/ask.ts";
+import { ask, type InstalledCli, userOf } from "../health/ask.ts";
 import { cachedModels, withBuiltIns } from "../registry/catalogue.ts";
 import type { Choice } from "../registry/choice.ts";
 import { resolveAdapter } from "../registry/clis.ts";
@@ -25,7 +25,7 @@ import type { Session } from "./session.ts";
 
 const DEFAULT_TIMEOUT_MS = 4 * HOUR;
 const DEFAULT_IDLE_TIMEOUT_MS = 30 * MINUTE;
-const CATALOGUE_TIMEOUT_MS = 15 * SECOND;
+const CATALOGUE_TIMEOUT_MS = 30 * SECOND;
 
 export interface Request {
   options: SpawnOptions;
@@ -184,19 +184,27 @@ async function withProgram({ env }: Host, { dryRun, signal }: Request, plan: Pla
   }
   const { model, effort } = plan;
   const planned = { ...plan, program: program ?? plan.program };
+  const cli = program === undefined ? undefined : { adapter, program, env, signal };
+  if (cli && model === null && plan.resumes === null) await checkDefaultModel(cli);
   if (!adapter.modelWithEffort || model === null || effort === null) return planned;
-  const listed = program ? await listedIds({ adapter, program, env, signal }) : [];
+  const listed = cli ? await listedModels(cli) : [];
   return { ...planned, modelArgument: adapter.modelWithEffort(model, effort, listed) };
 }
 
+async function checkDefaultModel(cli: InstalledCli): Promise<void> {
+  const check = cli.adapter.defaultModelCheck?.(userOf(cli.adapter, cli.env));
+  const objection = check?.read(await ask(cli, check));
+  if (objection) throw new Refusal(objection);
+}
+
 /** Asked from an empty folder: in the project, the CLI would load its hooks. */
-async function listedIds(cli: InstalledCli): Promise<string[]> {
+async function listedModels(cli: InstalledCli): Promise<Model[]> {
   const { catalogue } = cli.adapter;
   if (!catalogue) return [];
   const cwd = fs.mkdtempSync(join(tmpdir(), `${PRODUCT}-`));
   try {
     const reply = await ask({ ...cli, cwd }, catalogue, CATALOGUE_TIMEOUT_MS);
-    return catalogue.read(reply).map(({ id }) => id);
+    return catalogue.read(reply);
   } finally {
     remove(cwd);
   }

@@ -1,6 +1,7 @@
 /** What it takes for a read-only run to hold under the user's own settings. */
-import { ask } from "../health/ask.ts";
-import type { Adapter, ReadOnlySetup } from "../registry/adapter.ts";
+import { ask, userOf } from "../health/ask.ts";
+import type { Adapter, AddOn, ReadOnlySetup } from "../registry/adapter.ts";
+import { namesIn, readOrEmpty } from "../system/files.ts";
 import { findProgram } from "../system/find-program.ts";
 import type { Environment } from "../system/platform.ts";
 import { SECOND } from "../text/duration.ts";
@@ -13,9 +14,16 @@ export async function readOnlySetup(
   env: Environment,
   { project, dryRun, signal }: { project: string; dryRun?: boolean; signal?: AbortSignal },
 ): Promise<ReadOnlySetup> {
-  const { readOnlyCheck: check, binary } = adapter;
-  const program = findProgram(binary, env);
-  if (!check || program === undefined) return { args: [] };
+  const program = findProgram(adapter.binary, env);
+  if (program === undefined) return { args: [] };
+  const check = adapter.readOnlyCheck?.(project);
   const cli = { adapter, program, env, signal, cwd: dryRun ? undefined : project };
-  return check.read(await ask(cli, check, CHECK_TIMEOUT_MS));
+  const { args, gap } = check?.read(await ask(cli, check, CHECK_TIMEOUT_MS)) ?? { args: [] };
+  const addOns = adapter.addOns?.(userOf(adapter, env)).filter(isPresent) ?? [];
+  const gaps = new Set([gap, ...addOns.map(({ kind }) => kind)].filter(Boolean));
+  return { args, gap: [...gaps].join(" and ") || undefined };
+}
+
+function isPresent({ path, pattern }: AddOn): boolean {
+  return pattern ? pattern.test(readOrEmpty(path)) : namesIn(path).length > 0;
 }

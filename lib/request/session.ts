@@ -2,7 +2,7 @@
 import { RunDirectory } from "../capture/run-directory.ts";
 import { readSessionFiles, SESSION_ID, type SessionFiles } from "../capture/session-files.ts";
 import { orUndefined, Refusal } from "../errors.ts";
-import { type Choice, normalEffort, type Wish } from "../registry/choice.ts";
+import { type Choice, normalEffort, type Wish, withNamedCli } from "../registry/choice.ts";
 import { resolveAdapter } from "../registry/clis.ts";
 import { nameFits } from "../registry/model-names.ts";
 import { bareModelId } from "../registry/model.ts";
@@ -85,7 +85,7 @@ export function checkAgainstSession(wish: Wish, project: string, session: Sessio
       `the session's ${option} is ${own === null ? "the CLI's default" : quoted(own)}, not ` +
         `${quoted(given)}: pass the session's own, or start a new run`,
     );
-  const { backend, model, effort } = wish;
+  const { backend, model, effort } = withNamedCli(wish);
   if (backend !== undefined && resolveAdapter(backend).name !== session.backend) {
     throw differs("CLI", backend, session.backend);
   }

@@ -1,6 +1,7 @@
 import fs from "node:fs";
 import { join } from "node:path";
 import { FILE } from "../capture/run-directory.ts";
+import { userOf } from "../health/ask.ts";
 import { environmentFor, resolveAdapter } from "../registry/clis.ts";
 import type { Plan } from "../store/plan.ts";
 import { findProgram } from "../system/find-program.ts";
@@ -26,14 +27,16 @@ export function childCommand(
   host: Host,
   plan: Plan,
   turn: TurnInput,
-): Command & { sessionId: string | null } {
+): Command & { sessionId: string | null; policy?: string } {
   const adapter = resolveAdapter(plan.backend);
   const { runDirectory, directory, cwd, resumedId } = turn;
   const sessionId = resumedId ?? (adapter.preassignsSession ? crypto.randomUUID() : null);
   const invocation = adapter.invocation({
     ...turn,
+    user: userOf(adapter, host.env),
     promptFile: join(directory, FILE.prompt),
     logFile: join(directory, FILE.cliLog),
+    policyFile: join(directory, FILE.cliPolicy),
     model: plan.modelArgument,
     effort: plan.effort,
     readOnly: plan.readOnly,
@@ -49,6 +52,7 @@ export function childCommand(
   return {
     args: invocation.args.toSpliced(invocation.extraArgsAt ?? Infinity, 0, ...plan.extraArgs),
     input: invocation.input,
+    policy: invocation.policy,
     program: moved ?? plan.program,
     cwd,
     env,

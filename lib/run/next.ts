@@ -1,7 +1,14 @@
 /** All of a run's policy: from its history, what happens next. */
 import { needsInput } from "../capture/verdict.ts";
 import type { Phase, RunState } from "../store/record.ts";
-import { lastStep, type Reason, type Step, type StepOf, stepsOf } from "../store/steps.ts";
+import {
+  lastStep,
+  NOT_SAVED,
+  type Reason,
+  type Step,
+  type StepOf,
+  stepsOf,
+} from "../store/steps.ts";
 import { hasUnsentMessages } from "./messages.ts";
 
 type Past = Pick<RunState, "plan" | "history" | "sessionId">;
@@ -60,7 +67,8 @@ function afterCheck(past: Past, check: StepOf<"check">): Phase {
 }
 
 function canResume(past: Past): boolean {
-  return past.sessionId !== null && lastStep(past, "turn")?.session.unavailable === null;
+  const unavailable = lastStep(past, "turn")?.session.unavailable;
+  return past.sessionId !== null && (unavailable === null || unavailable === NOT_SAVED);
 }
 
 export function turnsFor(past: Pick<Past, "history">, reason: Reason): number {

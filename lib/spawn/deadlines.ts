@@ -18,6 +18,8 @@ export interface Look {
   progress: number;
   /** The process has done its job, and only its exit is missing. */
   lingering?: boolean;
+  /** How long it may linger, if longer than usual. */
+  patienceMs?: number;
   /** Nothing that it goes on to do would count. */
   unwanted?: boolean;
 }
@@ -39,7 +41,7 @@ export async function watchDeadlines(
     await sleep(TICK_MS, over);
     const elapsed = Math.min(performance.now() - lastTick, LONGEST_TICK_MS);
     lastTick = performance.now();
-    const { progress, lingering, unwanted } = look();
+    const { progress, lingering, patienceMs = LINGER_MS, unwanted } = look();
     const advanced = progress !== lastProgress;
     lastProgress = progress;
     workedMs += elapsed;
@@ -49,7 +51,7 @@ export async function watchDeadlines(
     const isLate = timeoutMs > 0 && workedMs >= timeoutMs;
     const isIdle = idleTimeoutMs > 0 && idleMs >= idleTimeoutMs;
     // A deadline that passes after the final event does not undo the answer.
-    const isDone = lingering && (lingerMs >= LINGER_MS || isLate || isIdle);
+    const isDone = lingering && (lingerMs >= patienceMs || isLate || isIdle);
     if (over.aborted || unwanted || isDone) return { workedMs };
     if (isLate || isIdle) return { workedMs, expired: isLate ? "timeoutMs" : "idleTimeoutMs" };
   }

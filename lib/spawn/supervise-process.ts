@@ -15,7 +15,9 @@ const SURVEY_PAUSE_FACTOR = 5;
 /** Where one output stream goes: masked to an open file, and as it came to a reader. */
 export interface Sink {
   descriptor: number;
-  read(chunk: Buffer): void;
+  read?(chunk: Buffer): void;
+  /** A reader that returns the part to keep. */
+  sift?(chunk: Buffer): Buffer;
 }
 
 export interface Supervision {
@@ -89,7 +91,7 @@ export async function superviseProcess(supervision: Supervision): Promise<Exit> 
 
 /** Writing as it reads slows a fast child down, so nothing piles up in memory. */
 function recorder(
-  { descriptor, read }: Sink,
+  { descriptor, read, sift }: Sink,
   secrets: readonly string[],
   fail: (error: unknown) => void,
 ): { push(chunk: Buffer): void; finish(): void } {
@@ -104,8 +106,8 @@ function recorder(
   };
   return {
     push(chunk) {
-      guarded(() => appendAll(descriptor, redactor.push(chunk)));
-      guarded(() => read(chunk));
+      guarded(() => appendAll(descriptor, redactor.push(sift?.(chunk) ?? chunk)));
+      guarded(() => read?.(chunk));
     },
     finish: () => guarded(() => appendAll(descriptor, redactor.finish())),
   };

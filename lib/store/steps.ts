@@ -22,6 +22,8 @@ export type SessionState = z.infer<typeof sessionSchema>;
 
 /** The usual reason for `unavailable`. */
 export const NO_SESSION = "the CLI never started one";
+/** Nothing was done in it, so a later turn of the same run loses nothing in a new session. */
+export const NOT_SAVED = "the CLI keeps none until the model has answered";
 
 const command = {
   /** As it may be shown. */

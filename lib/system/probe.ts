@@ -1,7 +1,6 @@
 import { Buffer } from "node:buffer";
 import { messageOf } from "../errors.ts";
 import { printable } from "../text/display.ts";
-import { LineSplitter, OVERLONG } from "../text/lines.ts";
 import { sleep } from "./clock.ts";
 import { type Command, launch } from "./launch.ts";
 import { ProcessTree } from "./process-tree.ts";
@@ -14,15 +13,17 @@ export interface ProbeResult {
 }
 
 export interface Probe extends Command {
-  /** Stdin stays open until this line of stdout, and then the program is stopped. */
-  isReply?(line: string): boolean;
+  /** Stdin stays open until stdout has the answer, and then the program is stopped. */
+  isAnswered?(stdout: string): boolean;
 }
 
 const OUTPUT_LIMIT = 16 * 1024 * 1024;
+/** `isAnswered` reads all of the output again with each piece. */
+const ANSWER_LIMIT = 1024 * 1024;
 
 /** Asks a CLI a short question. Whatever it started is gone when this settles. */
 export async function probe(
-  { isReply, ...command }: Probe,
+  { isAnswered, ...command }: Probe,
   timeoutMs: number,
   signal?: AbortSignal,
 ): Promise<ProbeResult> {
@@ -37,10 +38,9 @@ export async function probe(
   const over = new AbortController();
   const finish = (): void => over.abort();
   signal?.addEventListener("abort", finish);
-  const lines = new LineSplitter(OUTPUT_LIMIT);
   const readStdout = (chunk: Buffer): void => {
     keepIn(stdout)(chunk);
-    if (isReply && lines.push(chunk).some((line) => line !== OVERLONG && isReply(line))) finish();
+    if (size <= ANSWER_LIMIT && isAnswered?.(Buffer.concat(stdout).toString())) finish();
   };
   let code: number | null = null;
   try {
@@ -48,7 +48,7 @@ export async function probe(
     const { child, exited, drain } = launch({
       ...command,
       env: tree.marked(command.env),
-      keepsInput: Boolean(isReply),
+      keepsInput: Boolean(isAnswered),
     }, { stdout: readStdout, stderr: keepIn(stderr) });
     tree.adopt(child, launchedAt);
     code = await Promise.race([exited, sleep(timeoutMs, over.signal).then(() => null)]);

@@ -44,7 +44,7 @@ test("imports between modules go one way", () => {
 
 test("only permissions.ts uses Deno, and only the registry knows which CLI runs", () => {
   assert.deepEqual(matching(/\bDeno\.\w/), ["permissions.ts"]);
-  const naming = matching(/"(claude|codex|grok|agy|cursor|muse)"/);
+  const naming = matching(/"(claude|codex|grok|agy|cursor|muse|gemini|opencode|copilot)"/);
   assert.deepEqual(naming.filter((path) => !path.startsWith("registry/")), []);
 });
 

@@ -9,6 +9,8 @@ const REQUEST = {
   prompt: "PROMPT",
   promptFile: "PROMPT_FILE",
   logFile: "LOG",
+  policyFile: "POLICY",
+  user: { home: "HOME", environment: {}, settings: "" },
   cwd: "CWD",
   runDirectory: "RUN",
   model: "M",

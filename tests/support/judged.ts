@@ -1,3 +1,4 @@
+import { Buffer } from "node:buffer";
 import { judge } from "../../lib/capture/judge.ts";
 import { Transcript } from "../../lib/capture/transcript.ts";
 import { resolveAdapter } from "../../lib/registry/clis.ts";
@@ -17,7 +18,7 @@ export function transcriptOf(cli, stdout, resumedId = null) {
 
 export function judged(cli, stdout, { stderr = "", resumedId = null, ...seen } = {}) {
   const transcript = transcriptOf(cli, stdout, resumedId);
-  transcript.readStderr(new TextEncoder().encode(stderr));
+  transcript.readStderr(Buffer.from(stderr));
   transcript.finish();
   const defaults = { cliExitCode: 0, report: "", logErrors: "", now: NOW };
   const judgement = judge({ ...defaults, transcript, resuming: resumedId !== null, ...seen });

@@ -10,7 +10,7 @@ import { listProcesses } from "../../lib/system/process-table.ts";
 
 export const ROOT = fileURLToPath(new URL("../..", import.meta.url));
 export const isWindows = process.platform === "win32";
-export const CLIS = ["claude", "codex", "grok", "agy", "cursor", "muse"];
+export const CLIS = "claude codex grok agy cursor muse gemini opencode copilot".split(" ");
 
 /** A JSON array, such as `["node","dist/harness-subagent.mjs"]`, points the tests at a build. */
 const BUILD = process.env.HARNESS_SUBAGENT_TEST_COMMAND;

@@ -49,7 +49,9 @@ const flags = {};
 const words = [];
 for (let index = 0; index < args.length; index++) {
   const arg = args[index];
-  if (dialect.values.split(" ").includes(arg)) flags[arg] = args[++index];
+  const [, flag, value] = /^(--[\w-]+)=(.*)/.exec(arg) ?? [];
+  if (dialect.values.split(" ").includes(flag)) flags[flag] = value;
+  else if (dialect.values.split(" ").includes(arg)) flags[arg] = args[++index];
   else if (dialect.switches.split(" ").includes(arg)) flags[arg] = true;
   else if (!arg.startsWith("-")) words.push(arg);
   else {
@@ -57,7 +59,7 @@ for (let index = 0; index < args.length; index++) {
     Deno.exit(2);
   }
 }
-if (words.some((word, index) => index === 0 && word !== "exec")) Deno.exit(2);
+if (words.some((word, index) => index === 0 && word !== (dialect.command ?? "exec"))) Deno.exit(2);
 
 const given = flags["--prompt-file"]
   ? fs.readFileSync(flags["--prompt-file"], "utf8")
@@ -97,10 +99,10 @@ const cli = {
   init: (id = sessionId, turn = turns) => emit(dialect.init(id, turn)),
   say: (text) => emit(dialect.say(text)),
   tool: (command) => emit(dialect.tool(command)),
-  finish: (answer = "Done.") => dialect.finish(answer, sessionId, turns).forEach(emit),
+  finish: (answer = "Done.") => dialect.finish(answer, sessionId, turns, flags).forEach(emit),
   fail(text, code = 1) {
     const event = dialect.fail(text, sessionId);
-    if (event) emit(event);
+    if (event) [event].flat().forEach(emit);
     else cli.err(`${text}\n`);
     Deno.exit(code);
   },

@@ -1,4 +1,5 @@
 /** How each CLI takes its arguments and spells its events. */
+import fs from "node:fs";
 
 const text = (text) => ({ content: [{ type: "text", text }] });
 const call = (name, input) => ({ content: [{ type: "tool_use", id: "t1", name, input }] });
@@ -146,5 +147,89 @@ export const DIALECTS = {
       { payload_type: "run.terminal.completed", payload: { text } },
     ],
     fail: (reason) => ({ payload_type: "run.terminal.failed", payload: { reason } }),
+  },
+  gemini: {
+    switches: "--skip-trust --debug",
+    values: "--output-format --approval-mode --policy --admin-policy --extensions --model " +
+      "--allowed-mcp-server-names --include-directories --session-id --resume",
+    session: (flags) => flags["--resume"] ?? flags["--session-id"],
+    init: (id) => ({ type: "init", session_id: id }),
+    say: (content) => ({ type: "message", role: "assistant", content, delta: true }),
+    tool: (command) => (
+      { type: "tool_use", tool_name: "run_shell_command", parameters: { command } }
+    ),
+    finish: (content) => [
+      { type: "message", role: "assistant", content, delta: true },
+      {
+        type: "result",
+        status: "success",
+        stats: { total_tokens: 120, input_tokens: 100, output_tokens: 15, cached: 30 },
+      },
+    ],
+    fail: (message) => ({ type: "result", status: "error", error: { message } }),
+  },
+  opencode: {
+    command: "run",
+    switches: "--pure --print-logs",
+    values: "--file --format --log-level --dir --agent --title --model --variant --session",
+    replies: { "debug config": { out: '{"model":"own/default"}' } },
+    session: (flags) => flags["--session"],
+    init: (sessionID) => ({ type: "step_start", sessionID, part: {} }),
+    say: (text) => ({ type: "text", part: { text } }),
+    tool: (command) => (
+      { type: "tool_use", part: { tool: "bash", state: { input: { command } } } }
+    ),
+    finish: (text) => [
+      { type: "step_start", part: {} },
+      { type: "text", part: { text } },
+      {
+        type: "step_finish",
+        part: {
+          reason: "stop",
+          tokens: { input: 70, output: 15, reasoning: 5, cache: { read: 30 } },
+        },
+      },
+    ],
+    fail: (message) => ({ type: "error", error: { name: "APIError", data: { message } } }),
+  },
+  copilot: {
+    switches: "--no-ask-user --disable-builtin-mcps --allow-all-urls",
+    values: "--allow-tool --deny-tool --excluded-tools --available-tools --output-format " +
+      "--add-dir --attachment --usage-output-file --model --reasoning-effort --session-id --resume",
+    replies: {
+      "--headless": {
+        out: Object.entries({
+          "hooks.discover": { hooks: [], errors: [] },
+          "mcp.discover": { servers: [] },
+        }).map(([id, result]) => `Content-Length: 1\r\n\r\n${JSON.stringify({ id, result })}`).join(
+          "",
+        ),
+      },
+    },
+    session: (flags) => flags["--resume"] ?? flags["--session-id"],
+    init: () => ({ type: "user.message", data: {} }),
+    say: (content) => ({ type: "assistant.message", data: { content } }),
+    tool: (command) => (
+      { type: "tool.execution_start", data: { toolName: "bash", arguments: { command } } }
+    ),
+    finish(content, sessionId, turns, flags) {
+      const usage = {
+        inputTokens: 100 * turns,
+        cacheReadTokens: 30 * turns,
+        outputTokens: 20 * turns,
+      };
+      fs.writeFileSync(
+        flags["--usage-output-file"],
+        JSON.stringify({ modelMetrics: { m: { usage } } }),
+      );
+      return [
+        { type: "assistant.message", data: { content } },
+        { type: "result", sessionId, exitCode: 0 },
+      ];
+    },
+    fail: (message, sessionId) => [
+      { type: "session.error", data: { message } },
+      { type: "result", sessionId, exitCode: 1 },
+    ],
   },
 };

@@ -154,10 +154,10 @@ export const claude: Adapter = {
   takesFolders: true,
   takesWeb: true,
   readOnlyMode: "holds",
-  readOnlyCheck: {
+  readOnlyCheck: () => ({
     ...controlRequest({ subtype: "get_settings" }, "--managed-settings", policy([])),
     read: ({ stdout }) => readOnlyShell(stdout),
-  },
+  }),
   // Made by its sandbox, where the user has turned that on.
   litter: [".claude/.cc-writes", ".claude"],
   alwaysLitters: true,

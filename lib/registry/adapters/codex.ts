@@ -12,6 +12,7 @@ import {
   modelEvent,
   sessionEvent,
   text,
+  tooOld,
   usageEvent,
 } from "../events.ts";
 import { TO_ULTRA } from "../model-table.ts";
@@ -98,9 +99,8 @@ const MINIMUM_VERSION = "0.147.0";
 
 function readStderr(line: string): ChildEvent[] {
   if (/no rollout found for thread id/.test(line)) return [{ kind: "no-session" }];
-  if (!/^error: unexpected argument '--|^error: unknown feature flag/i.test(line)) return [];
-  const text = `${line} (codex ${MINIMUM_VERSION} or later is needed: run codex update)`;
-  return [{ kind: "fatal", text }];
+  const isUsage = /^error: unexpected argument '--|^error: unknown feature flag/i.test(line);
+  return isUsage ? [tooOld(line, "codex", MINIMUM_VERSION)] : [];
 }
 
 /** Each of these runs the user's programs outside the sandbox. */
@@ -169,10 +169,10 @@ export const codex: Adapter = {
   takesFolders: true,
   takesWeb: true,
   readOnlyMode: "holds",
-  readOnlyCheck: {
+  readOnlyCheck: () => ({
     args: ["mcp", "list", "--json", ...NO_ADD_ONS],
     read: ({ stdout }) => withoutServers(stdout),
-  },
+  }),
   litter: [".git", ".codex", ".agents", ".aws"],
   droppedVariables: [
     "CODEX_APPLY_PATCH_PRESERVE_LINE_ENDINGS",

@@ -94,7 +94,7 @@ export const cursor: Adapter = {
   modelWithEffort(model, effort, listed) {
     if (model.endsWith(`-${effort}`)) return model;
     const ids = [`${model}-${effort}`, model.replace(/(-fast)?$/, `-${effort}$1`)];
-    return ids.find((id) => listed.includes(id)) ?? `${model}[effort=${effort}]`;
+    return ids.find((id) => listed.some((each) => each.id === id)) ?? `${model}[effort=${effort}]`;
   },
   sessionKey: "session_id",
   preassignsSession: false,

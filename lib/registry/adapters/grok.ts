@@ -158,11 +158,11 @@ export const grok: Adapter = {
   takesFolders: true,
   takesWeb: true,
   readOnlyMode: "holds",
-  readOnlyCheck: {
+  readOnlyCheck: () => ({
     args: ["inspect", "--json"],
     environment: NO_BORROWED_ADD_ONS,
     read: ({ stdout }) => readInspection(stdout),
-  },
+  }),
   skipsInstructions: true,
   droppedVariables: ["GROK_AGENT", "GROK_SESSION_ID"],
   // `--no-subagents` has no effect on a headless run, and a workflow starts agents too.

@@ -6,7 +6,7 @@ import { readReport, REPORT_PREFIX } from "../../capture/report.ts";
 import { FILE, RunDirectory, type RunFile, TURN_PREFIX } from "../../capture/run-directory.ts";
 import type { Adapter } from "../../registry/adapter.ts";
 import type { Launch } from "../../store/record.ts";
-import { lastStep, type Reason, stepsOf } from "../../store/steps.ts";
+import { lastStep, NOT_SAVED, type Reason, stepsOf } from "../../store/steps.ts";
 import { linkStatus } from "../../system/files.ts";
 import { pathWithin, randomHex } from "../../system/platform.ts";
 import { gitRootAbove } from "../../workspace/repository.ts";
@@ -31,7 +31,9 @@ export async function briefTurn(run: Run, adapter: Adapter, why: Reason): Promis
   const inProject = (name: string): string => join(cwd, `${REPORT_PREFIX}${randomHex(6)}${name}`);
   const launch: Launch = {
     directory: directory.path,
-    resumedId: record.sessionId,
+    resumedId: lastStep(record, "turn")?.session.unavailable === NOT_SAVED
+      ? null
+      : record.sessionId,
     reportInProject: adapter.reportsInProject && !plan.readOnly ? inProject(".md") : null,
     litter: (adapter.litter ?? []).map((name) => join(cwd, name))
       .filter((path) => !linkStatus(path)),
@@ -49,6 +51,9 @@ export async function briefTurn(run: Run, adapter: Adapter, why: Reason): Promis
   };
 
   const asked = await requestFor(run, why, directory, lend);
+  if (why === "limit" && adapter.forgetsUnansweredPrompts) {
+    asked.push(...await repeated(run, directory, lend));
+  }
   const told = messages.length > 0 ? [words.fromParent(messages.map(({ text }) => text))] : [];
   // The copy that an earlier turn was lent is gone.
   const needsDiff = plan.review?.isNew && adapter.reportsInProject && why !== "task";
@@ -56,11 +61,14 @@ export async function briefTurn(run: Run, adapter: Adapter, why: Reason): Promis
   const brief = [...asked, ...told, ...(diff ? [words.diffHasMoved(diff)] : [])].join("\n\n");
   if (why !== "task") directory.write(FILE.brief, `${brief}\n`);
   const worktree = lastStep(record, "prepared")?.place.worktree;
+  const skipsInstructions = adapter.skipsInstructions === "when-read-only"
+    ? plan.readOnly
+    : adapter.skipsInstructions;
   const prompt = words.buildPrompt(brief, {
     plan: { ...plan, verify: plan.verify && run.redact(plan.verify) },
     reportPath: plan.readOnly ? null : launch.reportInProject ?? run.directory.file(FILE.report),
     worktree: worktree ? { path: cwd, leftOut: worktree.leftOut } : null,
-    instructions: adapter.skipsInstructions ? instructionFiles(cwd) : [],
+    instructions: skipsInstructions ? instructionFiles(cwd) : [],
   });
   directory.write(FILE.prompt, prompt);
   return { launch, prompt };

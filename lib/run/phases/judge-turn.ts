@@ -6,10 +6,11 @@ import { readReport } from "../../capture/report.ts";
 import { FILE, RunDirectory } from "../../capture/run-directory.ts";
 import type { Transcript } from "../../capture/transcript.ts";
 import { messageOf, orUndefined } from "../../errors.ts";
+import type { Adapter } from "../../registry/adapter.ts";
 import { resolveAdapter } from "../../registry/clis.ts";
 import type { Launch } from "../../store/record.ts";
 import { registerSession } from "../../store/sessions.ts";
-import { type Fact, NO_SESSION, type Reason } from "../../store/steps.ts";
+import { type Fact, NO_SESSION, NOT_SAVED, type Reason } from "../../store/steps.ts";
 import { chunksOf, linkStatus } from "../../system/files.ts";
 import { oneLine, printable } from "../../text/display.ts";
 import { keepOwnDirectory } from "../run-files.ts";
@@ -37,6 +38,7 @@ export function adoptSession(run: Run, sessionId: string | null | undefined): vo
 
 export function judgeTurn(run: Run, turn: FinishedTurn): Fact[] {
   const { why, launch, transcript, code: cliExitCode, stop, wasInterrupted, workedMs } = turn;
+  const adapter = resolveAdapter(run.plan.backend);
   transcript.finish();
   keepOwnDirectory(run, "while it runs");
   // `rmdir` takes only empty folders.
@@ -44,12 +46,15 @@ export function judgeTurn(run: Run, turn: FinishedTurn): Fact[] {
     launch.litter.forEach((path) => orUndefined(() => fs.rmdirSync(path)));
   }
   launch.lent.forEach((path) => orUndefined(() => fs.unlinkSync(path)));
+  const log = adapter.logErrors || adapter.usageIn ? takeLog(launch) : "";
+  new RunDirectory(launch.directory).remove(FILE.cliPolicy);
+  transcript.readLog(log);
   const judgement = judge({
     transcript,
     cliExitCode,
     stop: wasInterrupted ? FOR_A_MESSAGE : stop,
     report: collectReport(run, launch),
-    logErrors: takeLogErrors(run, launch),
+    logErrors: (adapter.logErrors && log.match(adapter.logErrors)?.join("\n")) ?? "",
     resuming: launch.resumedId !== null,
     model: run.plan.model,
     now: run.host.clock.now(),
@@ -58,8 +63,7 @@ export function judgeTurn(run: Run, turn: FinishedTurn): Fact[] {
   const { outcome, verdict, evidence, finalMessage } = judgement;
   const { sessionId, sessionFault } = transcript;
   adoptSession(run, sessionId);
-  const failedAtStart = sessionId === undefined && launch.resumedId === null &&
-    cliExitCode !== null && ["auth", "failed"].includes(outcome);
+  const wasHeard = transcript.hasWorked || outcome === "reported";
   const reported = sessionFault ? undefined : transcript.usage;
   const usage = reported
     ? { scope: reported.scope, tokens: reported.tokens, costUsd: reported.costUsd }
@@ -80,7 +84,7 @@ export function judgeTurn(run: Run, turn: FinishedTurn): Fact[] {
     otherVerdict: verdict?.rival && oneLine(run.redact(verdict.rival), 2000),
     model: transcript.model && run.redact(transcript.model),
     messages: launch.messages,
-    wasHeard: transcript.hasWorked || outcome === "reported",
+    wasHeard,
     wasInterrupted,
     resetAt: judgement.resetAt ?? null,
     resumeAt: judgement.resumeAt ?? null,
@@ -88,7 +92,7 @@ export function judgeTurn(run: Run, turn: FinishedTurn): Fact[] {
     isWhole: transcript.end !== undefined,
     denials: [...transcript.denials].map((denial) => run.redact(denial)),
     session: {
-      unavailable: sessionFault ?? (failedAtStart ? NO_SESSION : null),
+      unavailable: sessionFault ?? whyNoSession(adapter, turn, outcome, wasHeard),
       tokens: usage?.scope === "session" ? usage.tokens : null,
     },
     workedMs,
@@ -97,6 +101,18 @@ export function judgeTurn(run: Run, turn: FinishedTurn): Fact[] {
   return [
     run.validate ? withData(judged, judgement, run.validate, (text) => run.redact(text)) : judged,
   ];
+}
+
+function whyNoSession(
+  { forgetsUnansweredPrompts }: Adapter,
+  { launch, transcript, code }: FinishedTurn,
+  outcome: string,
+  wasHeard: boolean,
+): string | null {
+  if (launch.resumedId !== null) return null;
+  const failedAtStart = code !== null && ["auth", "failed"].includes(outcome);
+  if (failedAtStart && !transcript.hasSession) return NO_SESSION;
+  return forgetsUnansweredPrompts && !wasHeard ? NOT_SAVED : null;
 }
 
 /** Leaves the report in the run's directory, wherever the child had to write it. */
@@ -127,13 +143,12 @@ function collectReport(run: Run, { reportInProject }: Launch): string {
 }
 
 /** The log is not kept: nothing says that it holds no tokens. */
-function takeLogErrors({ plan }: Run, launch: Launch): string {
-  const { logErrors } = resolveAdapter(plan.backend);
+function takeLog(launch: Launch): string {
   const directory = new RunDirectory(launch.directory);
-  if (!logErrors || !directory.isIntact()) return "";
+  if (!directory.isIntact()) return "";
   const path = directory.file(FILE.cliLog);
   const start = Math.max((linkStatus(path)?.size ?? 0) - LOG_TAIL, 0);
   const log = orUndefined(() => [...chunksOf(path, start)].join("")) ?? "";
   directory.remove(FILE.cliLog);
-  return log.match(logErrors)?.join("\n") ?? "";
+  return log;
 }

@@ -22,15 +22,19 @@ const SESSION_SETTLES_MS = 2 * SECOND;
 export async function takeTurn(run: Run, why: Reason): Promise<Fact[]> {
   const { plan, host } = run;
   if (why !== "task") await run.workspace.reenter();
-  const { launch, prompt } = await briefTurn(run, resolveAdapter(plan.backend), why);
+  const adapter = resolveAdapter(plan.backend);
+  const { launch, prompt } = await briefTurn(run, adapter, why);
   // The session has the images, unless a limit refused the request that held them.
-  const images = why === "task" || why === "limit" ? plan.images : [];
+  const images = why === "task" || why === "limit" || launch.resumedId === null ? plan.images : [];
   const input = {
     runDirectory: run.directory.path,
     directory: launch.directory,
     cwd: cwdOf(run),
     prompt,
-    images: images.map((image, index) => withoutComma(image, index, launch.directory)),
+    images: images.map((image, index) =>
+      // codex splits the value of `-i` at commas.
+      adapter.needsImageCopies || image.includes(",") ? copyOf(image, index, launch) : image
+    ),
     resumedId: launch.resumedId,
     timeoutMs: remainingMs(run.record),
   };
@@ -61,27 +65,31 @@ async function launchCli(
     if (sessionId !== null) writeSession(directory, run.record);
     return run.checkpoint();
   };
+  if (command.policy !== undefined) directory.write(FILE.cliPolicy, command.policy);
   run.note({ launch });
   await announce(command.sessionId);
 
   const transcript = new Transcript(resolveAdapter(plan.backend), input.resumedId);
   let namedAt = Infinity;
   let isTold = false;
+  const noteSession = (): void => {
+    const { sessionId, hasSession } = transcript;
+    if (hasSession) namedAt = Math.min(namedAt, performance.now());
+    if (sessionId !== undefined && sessionId !== run.record.sessionId) announce(sessionId);
+  };
   const finish = await runProcess(run, {
     command,
     stdout: {
       descriptor: open(FILE.events),
       read(chunk) {
         transcript.readStdout(chunk);
-        const { sessionId } = transcript;
-        if (sessionId === undefined) return;
-        namedAt = Math.min(namedAt, performance.now());
-        if (sessionId !== run.record.sessionId) announce(sessionId);
+        noteSession();
       },
     },
     stderr: {
       descriptor: open(FILE.stderr),
-      read: (chunk) => transcript.readStderr(chunk),
+      sift: (chunk) => transcript.readStderr(chunk),
+      read: noteSession,
     },
     look() {
       isTold ||= !transcript.isOver && performance.now() - namedAt >= SESSION_SETTLES_MS &&
@@ -90,7 +98,8 @@ async function launchCli(
         progress: transcript.progress,
         action: transcript.lastAction,
         lingering: transcript.isOver,
-        unwanted: isTold || transcript.sessionFault !== undefined ||
+        patienceMs: transcript.patienceMs,
+        unwanted: isTold || transcript.mustStop || transcript.sessionFault !== undefined ||
           (transcript.modeRefused !== undefined && !input.fallback),
       };
     },
@@ -103,10 +112,8 @@ async function launchCli(
   return { transcript, wasInterrupted, ...finish };
 }
 
-/** codex splits the value of `-i` at commas. */
-function withoutComma(image: string, index: number, directory: string): string {
-  if (!image.includes(",")) return image;
-  const copy = join(directory, `image-${index + 1}-${basename(image).replaceAll(",", "")}`);
+function copyOf(image: string, index: number, { directory }: Launch): string {
+  const copy = join(directory, `image-${index + 1}-${basename(image).replace(/[,"]/g, "")}`);
   fs.copyFileSync(image, copy, fs.constants.COPYFILE_EXCL);
   return copy;
 }

@@ -1,0 +1,160 @@
+/** copilot's stream. It waits for commands in the background, and answers again after each. */
+import * as z from "zod/mini";
+import { someOf } from "../../text/display.ts";
+import type { TurnReader } from "../adapter.ts";
+import {
+  causeOfStatus,
+  type ChildEvent,
+  flag,
+  loose,
+  modelEvent,
+  OpenCalls,
+  sessionEvent,
+  type StatedCause,
+  text,
+  tooOld,
+  type TurnEnd,
+} from "../events.ts";
+import { isService } from "../services.ts";
+
+export const COPILOT_VERSION = "1.0.81";
+
+const number = loose(z.number());
+const dataSchema = z.object({
+  model: text,
+  content: text,
+  toolCallId: text,
+  toolName: text,
+  arguments: z.optional(z.unknown()),
+  success: flag,
+  shellExecution: loose(z.object({ exitCode: number })),
+  result: loose(z.object({ content: text })),
+  error: loose(z.object({ code: text, message: text })),
+  kind: loose(z.object({ type: text, shellId: text, exitCode: number })),
+  reason: text,
+  errorType: text,
+  errorMessage: text,
+  message: text,
+  statusCode: number,
+});
+type Data = z.infer<typeof dataSchema>;
+
+const eventSchema = z.object({
+  type: z.string(),
+  data: loose(dataSchema),
+  sessionId: text,
+  exitCode: number,
+});
+
+const CAUSES = new Map<string | undefined, StatedCause>([
+  ["rate_limit", "limit"],
+  ["quota", "billing"],
+  ["authentication", "auth"],
+]);
+const IN_BACKGROUND =
+  /<command (?:started in background )?with shellId: (\w+)(?:>| is still running)/;
+const SHELL_ENDED = /<(?:command with )?(?:shellId|id): (\w+) (?:completed|stopped)[^<]*$/;
+
+export class CopilotReader implements TurnReader {
+  readonly #calls = new OpenCalls();
+  /** The commands in the background, by shell id. */
+  readonly #running = new Map<string | undefined, string>();
+  #failure: Pick<TurnEnd, "failure" | "cause"> | undefined;
+  /** The provider's own reply to the last request, which may name a reset time. */
+  #refusal: string | undefined;
+  #hasEnded = false;
+
+  event(line: unknown): ChildEvent[] | undefined {
+    const event = eventSchema.safeParse(line).data;
+    if (!event) return undefined;
+    if (event.type !== "result") return event.data ? this.#read(event.type, event.data) : [];
+    const failure = event.exitCode ? `copilot ended with code ${event.exitCode}` : undefined;
+    return [...sessionEvent(event.sessionId), { kind: "end", failure, ...this.#failure }];
+  }
+
+  stderr(line: string): ChildEvent[] {
+    if (line.startsWith("Error: No session, task, or name matched")) {
+      return [{ kind: "no-session" }];
+    }
+    const isUsage = /^error: (unknown option|unexpected argument) '--/.test(line);
+    return isUsage ? [tooOld(line, "copilot", COPILOT_VERSION)] : [];
+  }
+
+  #read(type: string, data: Data): ChildEvent[] {
+    switch (type) {
+      case "user.message":
+        return [{ kind: "session-saved" }];
+      case "assistant.message":
+        this.#failure = this.#refusal = undefined;
+        return [
+          ...modelEvent(data.model),
+          ...(data.content ? [{ kind: "message", text: data.content } as const] : []),
+        ];
+      case "tool.execution_start":
+        return [this.#calls.open(data.toolCallId, data.toolName, data.arguments)];
+      case "tool.execution_complete":
+        return this.#toolResult(data, this.#calls.close(data.toolCallId));
+      case "system.notification":
+        return this.#commandEnded(data);
+      case "assistant.idle":
+        return this.#idle();
+      case "model.call_failure":
+        this.#refusal = data.statusCode === 429 ? data.errorMessage?.slice(0, 1000) : undefined;
+        return [];
+      case "assistant.turn_retry":
+        return [{ kind: "notice", text: `retry: ${data.reason}` }];
+      case "session.error":
+        return this.#error(data);
+      case "abort":
+        // The result that follows says 0.
+        if (!this.#hasEnded) this.#failure ??= { failure: "the turn was interrupted" };
+        return [];
+      default:
+        return [];
+    }
+  }
+
+  #toolResult({ success, shellExecution, result, error }: Data, action: string): ChildEvent[] {
+    const lastWords = result?.content?.slice(-500) ?? "";
+    const started = IN_BACKGROUND.exec(lastWords)?.[1];
+    if (started && !this.#running.has(started)) this.#running.set(started, action);
+    this.#running.delete(SHELL_ENDED.exec(lastWords)?.[1]);
+    if (error?.code === "denied" || /^Tool '.*' does not exist/.test(error?.message ?? "")) {
+      return [{ kind: "denied", action }];
+    }
+    const exitCode = shellExecution?.exitCode || undefined;
+    return success === false || exitCode ? [{ kind: "tool-failed", action, exitCode }] : [];
+  }
+
+  #commandEnded({ kind }: Data): ChildEvent[] {
+    const action = this.#running.get(kind?.shellId);
+    this.#running.delete(kind?.shellId);
+    this.#hasEnded = false;
+    const exitCode = kind?.exitCode;
+    const failed: ChildEvent[] = action && exitCode
+      ? [{ kind: "tool-failed", action, exitCode }]
+      : [];
+    return [{ kind: "reopened" }, ...failed];
+  }
+
+  /** The model has answered. copilot would wait for a server too, which never ends. */
+  #idle(): ChildEvent[] {
+    if (this.#running.size === 0 || this.#failure || this.#hasEnded) return [];
+    const running = [...this.#running.values()];
+    const awaited = running.filter((command) => !isService(command));
+    if (awaited.length > 0) return [{ kind: "notice", text: `waiting for ${someOf(awaited, 3)}` }];
+    this.#hasEnded = true;
+    const text = `stopped what the child had left running: ${someOf(running, 3)}`;
+    return [{ kind: "warning", text }, { kind: "end" }];
+  }
+
+  #error({ errorType, message = "failed", statusCode }: Data): ChildEvent[] {
+    // It gives the date of a reset in UTC, and does not say so.
+    const zoned = message.replace(/reset on \w+ \d+, \d+ at [\d:]+\s[AP]M(?! UTC)/, "$& UTC");
+    const addsTime = !/reset/i.test(zoned) && /reset|retry/i.test(this.#refusal ?? "");
+    const failure = [zoned, addsTime && this.#refusal]
+      .filter(Boolean).join("\n");
+    this.#failure = { failure, cause: causeOfStatus(statusCode) ?? CAUSES.get(errorType) };
+    return [{ kind: "error", text: failure }];
+  }
+}

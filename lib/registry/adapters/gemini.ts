@@ -1,0 +1,156 @@
+import { join } from "node:path";
+import { stringify as toToml } from "smol-toml";
+import * as z from "zod/mini";
+import { Refusal } from "../../errors.ts";
+import { quoted } from "../../text/display.ts";
+import { parseJson, parseJsonWithComments } from "../../text/json.ts";
+import {
+  type Adapter,
+  type Environment,
+  type LaunchRequest,
+  option,
+  repeated,
+  unpriced,
+} from "../adapter.ts";
+import { loose } from "../events.ts";
+import { GEMINI_VERSION, GeminiReader } from "./gemini-reader.ts";
+
+const WEB_TOOLS = ["google_web_search", "web_fetch"];
+/** A model that enters plan mode can leave it again with every tool allowed. */
+const NEVER = ["invoke_agent", "enter_plan_mode", "exit_plan_mode"];
+/** They are named one by one, as a rule that allowed reading would void the user's own bans. */
+const WRITING_TOOLS = [
+  ...["run_shell_command", "write_file", "replace", "save_memory", "activate_skill"],
+  ...["mcp_*", "discovered_tool_*"],
+];
+
+/** What we deny beats every rule of the user's, and what we allow gives way to any. */
+function policy({ readOnly, web }: LaunchRequest): string {
+  const denied = [...NEVER, ...(readOnly ? WRITING_TOOLS : []), ...(web ? [] : WEB_TOOLS)];
+  const allowed = [...(readOnly ? [] : ["run_shell_command"]), ...(web ? WEB_TOOLS : [])];
+  const allowance = { priority: 0, allowRedirection: true, allowCommandSubstitution: true };
+  return toToml({
+    rule: [
+      { toolName: denied, decision: "deny", priority: 999 },
+      ...allowed.map((toolName) => ({ toolName, decision: "allow", ...allowance })),
+    ],
+  });
+}
+
+const paths = loose(z.array(z.string()));
+const settingsSchema = z.object({ policyPaths: paths, adminPolicyPaths: paths });
+
+function ownFolder(home: string, { GEMINI_CLI_HOME }: Environment): string {
+  return join(GEMINI_CLI_HOME || home, ".gemini");
+}
+
+/** gemini would look for two files, and pass over a policy that it does not find. */
+function withoutComma(path: string): string {
+  if (!path.includes(",")) return path;
+  throw new Refusal(
+    `gemini cannot take the path ${quoted(path)}: use a folder with no comma in it`,
+  );
+}
+
+/** Each policy flag replaces the user's own policies, so those are named again. */
+function permissions({ readOnly, policyFile, user }: LaunchRequest): string[] {
+  const { policyPaths = [], adminPolicyPaths = [] } =
+    parseJsonWithComments(user.settings, settingsSchema) ?? {};
+  const standard = join(ownFolder(user.home, user.environment), "policies");
+  const withOurs = (flag: string, own: string[]): string[] =>
+    repeated(flag, [policyFile, ...own].map(withoutComma));
+  return [
+    ...["--approval-mode", readOnly ? "default" : "auto_edit"],
+    ...withOurs("--policy", policyPaths.length > 0 ? policyPaths : [standard]),
+    ...(readOnly
+      ? [
+        ...withOurs("--admin-policy", adminPolicyPaths),
+        ...["--extensions", "none", "--allowed-mcp-server-names", "harness-subagent-none"],
+      ]
+      : []),
+  ];
+}
+
+/** gemini takes any `@word` for a file to paste in, even for part of a file's name. */
+function input({ prompt, promptFile, images }: LaunchRequest): string {
+  const inert = (text: string): string => text.replace(/(?<!\\)@(?=\S)/g, "\\@");
+  const note = inert(prompt) !== prompt &&
+    `A backslash was put before each @ in this message. It is not part of the text, nor of any ` +
+      `path. The exact text is in ${promptFile}.\n`;
+  const attached = images.map((image) => `@"${image}"\n`);
+  return [inert(prompt), ...(note ? [inert(note)] : []), ...attached].join("\n");
+}
+
+/** A question is answered sooner if gemini does not first start itself again with a larger heap. */
+const AT_ONCE = { GEMINI_CLI_NO_RELAUNCH: "true" };
+const NOT_LOGGED_IN = 41;
+
+export const gemini: Adapter = {
+  name: "gemini",
+  binary: "gemini",
+  aliases: ["geminicli"],
+  ownModels: /^gemini-/i,
+  claimsUnlistedIds: true,
+  efforts: [],
+  sessionKey: "session_id",
+  preassignsSession: true,
+  forgetsUnansweredPrompts: true,
+  takesImages: true,
+  needsImageCopies: true,
+  takesFolders: true,
+  takesWeb: true,
+  readOnlyMode: "holds",
+  addOns: ({ home, environment }) => [{
+    kind: "hooks or tool commands",
+    path: join(ownFolder(home, environment), "settings.json"),
+    pattern: /"hooks"\s*:\s*\{\s*[^\s}]|"discoveryCommand"/,
+  }],
+  // It loads only GEMINI.md.
+  skipsInstructions: true,
+  droppedVariables: [
+    "GEMINI_CLI",
+    "GEMINI_CLI_IN_SHELL",
+    "GEMINI_CLI_NESTED_SESSION",
+    "GEMINI_CLI_NO_RELAUNCH",
+    "GEMINI_CLI_TRUST_WORKSPACE",
+  ],
+  settingsFile: (home, environment) => join(ownFolder(home, environment), "settings.json"),
+
+  invocation: (request) => ({
+    args: [
+      "--skip-trust",
+      // Only so does the stream have a command's exit code.
+      "--debug",
+      ...["--output-format", "stream-json"],
+      ...permissions(request),
+      ...repeated(
+        "--include-directories",
+        [...request.addDirs, request.runDirectory].map(withoutComma),
+      ),
+      ...option("--model", request.model),
+      ...option(request.resuming ? "--resume" : "--session-id", request.sessionId),
+    ],
+    input: input(request),
+    policy: policy(request),
+    // The project's settings, hooks included, are read before `--skip-trust` overrides this.
+    environment: request.readOnly ? { GEMINI_CLI_TRUST_WORKSPACE: "false" } : {},
+  }),
+  reader: () => new GeminiReader(),
+
+  startsSlowly: true,
+  loginCommand: "gemini, or set GEMINI_API_KEY",
+  keyVariables: ["GEMINI_API_KEY"],
+  loginCheck: {
+    args: ["--list-sessions"],
+    environment: { ...AT_ONCE, NO_BROWSER: "true" },
+    read: ({ code }) => code === 0 || (code === NOT_LOGGED_IN ? false : undefined),
+  },
+  catalogue: {
+    args: ["models", "list", "--output-format", "json"],
+    environment: AT_ONCE,
+    read: ({ stdout }) =>
+      (parseJson(stdout, z.array(z.object({ id: z.string() }))) ?? [])
+        .filter(({ id }) => id.startsWith("gemini-")).map(({ id }) => unpriced("gemini", id)),
+  },
+  minimumVersion: GEMINI_VERSION,
+};
