@@ -25,7 +25,9 @@ test("with every CLI, narration is left out, and neither a remark nor a verdict 
       judged(name, [say("Reading."), tool("cat"), ...said]).verdict?.text ?? "";
     const review = `VERDICT — reject\n${REVIEW}`;
     assert.equal(answer(finish(review)), review, name);
-    assert.equal(answer(say(review), finish("No more.")), `${review}\n\nNo more.`, name);
+    // In gemini's stream, only a tool call parts two messages.
+    const gap = name === "gemini" ? "" : "\n\n";
+    assert.equal(answer(say(review), finish("No more.")), `${review}${gap}No more.`, name);
     assert.equal(
       answer(say(review), tool("ls"), finish("No more.")),
       `${review}\n\nNo more.`,

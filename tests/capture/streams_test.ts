@@ -1,4 +1,4 @@
-/** Whole outputs of claude 2.1.358, codex 0.177.4 and grok 1.0.41, with a scripted model. */
+/** Whole outputs of the real CLIs, at the versions that the tests pin, with a scripted model. */
 import assert from "node:assert/strict";
 import fs from "node:fs";
 import { judged } from "../support/judged.ts";
@@ -39,6 +39,10 @@ const STREAMS = {
     stderr: "Error: thread/resume failed: no rollout found for thread id lost (code -32600)",
   }],
   "codex/unknown-model": [0, "no-verdict", { answer: "MOCK ANSWER" }],
+  "copilot/limit": [1, "usage-limit", { resetAt: 1798717442000 }],
+  "copilot/success": [0, "no-verdict", { answer: "It says hello." }],
+  "gemini/limit": [173, "usage-limit"],
+  "gemini/success": [0, "no-verdict", { answer: "It says hello." }],
   "grok/auth": [1, "auth"],
   "grok/billing": [1, "billing"],
   "grok/classifier-limit": [0, "failed", { denials: 1 }],
@@ -55,6 +59,8 @@ const STREAMS = {
     resumedId: "lost",
     stderr: 'Session "lost" not found locally\nError: Failed to authenticate for session restore',
   }],
+  "opencode/limit": [1, "usage-limit", { resetAt: 1798717461000 }],
+  "opencode/success": [0, "no-verdict", { answer: "It says hello." }],
 };
 
 test("every recorded stream is judged right", () => {
@@ -67,7 +73,7 @@ test("every recorded stream is judged right", () => {
     const { denials: denied, sessionFault } = found.transcript;
     assert.deepEqual(
       [found.outcome, found.exitCode, found.warnings, denied.size, Boolean(sessionFault)],
-      [outcome, 1, [], denials, Boolean(resumedId)],
+      [outcome, cliExitCode === 173 ? 173 : 1, [], denials, Boolean(resumedId)],
       name,
     );
     if (answer) assert.equal(found.finalMessage, answer, name);

@@ -1,7 +1,15 @@
 import assert from "node:assert/strict";
 import fs from "node:fs";
 import { join } from "node:path";
+import { CLIS } from "../support/sandbox.ts";
 import { test } from "../support/test.ts";
+
+const listing = (...ids) => (
+  { out: ids.map((id) => `${id}\n{\n  "cost": { "input": 0 }\n}\n`).join("") }
+);
+const authStatus = (isAuthenticated) => (
+  { out: JSON.stringify({ id: "auth.getStatus", result: { isAuthenticated } }) }
+);
 
 const LOGINS = {
   claude: ["auth status", { out: '{"loggedIn":true}' }, { out: '{"loggedIn":false}', code: 1 }],
@@ -11,6 +19,9 @@ const LOGINS = {
   cursor: ["status --format json", { out: '{"isAuthenticated":true}' }, {
     out: '{"isAuthenticated":false}',
   }],
+  gemini: ["--list-sessions", {}, { code: 41 }],
+  opencode: ["models --verbose", listing("opencode/free", "own/m"), listing("opencode/free")],
+  copilot: ["--headless", authStatus(true), authStatus(false)],
 };
 
 function install(box, name, loggedIn, replies = {}, script) {
@@ -25,27 +36,28 @@ test("health has one row for each CLI, and each probe reads its login right", as
     await box.run(["health"]).then(({ code, stdout }) => [code, stdout.split("\n")[0]]),
     [1, "claude\tmissing\t-\t-"],
   );
-  box.stub("muse");
-  for (const name of Object.keys(LOGINS)) install(box, name, true);
+  const version = { "--version": { out: "CLI 20.2.3.\n" } };
+  box.stub("muse", undefined, { replies: version });
+  for (const name of Object.keys(LOGINS)) install(box, name, true, version);
   const { code, stdout } = await box.run(["health"]);
   assert.equal(code, 0);
   assert.equal(
     stdout,
-    Object.keys(LOGINS).map((name) => `${name}\t1.2.3\tlogged-in\t-\n`).join("") +
-      "muse\t1.2.3\tlogin-unknown\t-\n",
+    CLIS.map((name) => `${name}\t20.2.3\t${name in LOGINS ? "logged-in" : "login-unknown"}\t-\n`)
+      .join(""),
   );
   for (const name of Object.keys(LOGINS)) install(box, name, false);
   const out = await box.run(["health"]);
-  assert.deepEqual([out.code, column(out.stdout, 2).slice(0, 5)], [
+  assert.deepEqual([out.code, column(out.stdout, 2)], [
     1,
-    Array(5).fill("not-logged-in"),
+    CLIS.map((name) => name in LOGINS ? "not-logged-in" : "login-unknown"),
   ]);
   assert.deepEqual(box.launches, []);
 });
 
 test("a missing CLI fails health only when it is named", async (box) => {
   install(box, "codex", true);
-  assert.equal((await box.json(["health"])).length, 6);
+  assert.equal((await box.json(["health"])).length, CLIS.length);
   const rows = await box.json(["health", "Antigravity", "codex"], 1);
   assert.deepEqual(rows.map(({ name, state }) => [name, state]), [["codex", "installed"], [
     "agy",
@@ -89,7 +101,7 @@ test("--update runs each updater and refreshes the models", async (box) => {
   install(box, "cursor", true, { update: { code: 1 } });
   box.stub("muse");
   const { code, stdout } = await box.run(["health", "--update"]);
-  assert.deepEqual([code, column(stdout, 3)], [1, [
+  assert.deepEqual([code, column(stdout, 3).slice(0, 6)], [1, [
     "-",
     "updated",
     "-",
@@ -117,7 +129,7 @@ test("--live sends each working CLI a task in an empty folder", async (box) => {
   );
   install(box, "grok", false);
   const { code, stdout } = await box.run(["health", "--live"]);
-  assert.deepEqual([code, column(stdout, 4)], [1, ["reported", "billing", "-", "-", "-", "-"]]);
+  assert.deepEqual([code, column(stdout, 4).slice(0, 4)], [1, ["reported", "billing", "-", "-"]]);
   assert.ok(box.launches.every(({ cwd }) => cwd !== box.project));
   assert.deepEqual([await box.json(["status", "--all"]), fs.readdirSync(box.env.TMPDIR)], [[], []]);
 });

@@ -33,11 +33,17 @@ test("each CLI is asked for spawn.sh's permissions and no more", () => {
     grok: "--permission-mode auto -m M --cwd CWD",
     agy: '--mode auto --sandbox --settings {"toolPermission":"proceed-in-sandbox"} --add-dir CWD',
     cursor: "-p --trust --force --output-format stream-json --workspace CWD --add-dir RUN",
+    gemini: "--approval-mode auto_edit --policy POLICY",
+    opencode: "--dir CWD --agent harness-subagent",
+    copilot: "--allow-tool=write --allow-tool=shell --excluded-tools=task,",
     muse: "exec --json --disable-approval --user-input-auto-resolve",
   };
   for (const [name, expected] of Object.entries(permissions)) {
     assert.ok(line(name).includes(expected), line(name));
-    assert.doesNotMatch(line(name), /bypass|always-approve|danger|yolo|trust-workspace|PROMPT\b/);
+    assert.doesNotMatch(
+      line(name),
+      /bypass|always-approve|danger|yolo|allow-all|--auto\b|trust-workspace|PROMPT\b/,
+    );
   }
 });
 
@@ -55,6 +61,11 @@ test("an event of any shape is read without an error", async () => {
     "tool_call",
     "item.completed",
     "run.usage",
+    "tool_use",
+    "tool_result",
+    "step_finish",
+    "session.error",
+    "tool.execution_complete",
   );
   const field = fc.constantFrom(
     "message",
@@ -62,6 +73,9 @@ test("an event of any shape is read without an error", async () => {
     "item",
     "usage",
     "payload",
+    "part",
+    "data",
+    "stats",
     "errors",
     "tool_call",
     "error",

@@ -23,6 +23,8 @@ test("spoken names resolve in any case and spacing; a family means its newest", 
     "Muse": "muse-wonder-1.0",
     "wonder full": "muse-wonder-full-1.0",
     "spark": "muse-spark-1.3",
+    "Gemini Pro": "gemini-3.1-pro-preview",
+    "gemini 3.8 flash": "gemini-3.8-flash",
   };
   for (const [name, id] of Object.entries(names)) assert.equal(choose(name).model, id, name);
 });
@@ -47,6 +49,31 @@ test("with a backend, an unlisted id is passed on unless it is another CLI's", (
   assert.throws(() => choose("a[b]", "cursor"), /not a model id/);
   assert.throws(() => choose("muse-spark-9-contributor", "muse"), /train/);
   assert.throws(() => choose("codex"), /is a CLI, not a model/);
+});
+
+test("CLI:MODEL names both, and a colon within an id is left alone", () => {
+  const choices = [
+    [["Gemini"], ["gemini", null]],
+    [["gemini-9-nova"], ["gemini", "gemini-9-nova"]],
+    [["cursor:gemini-3.8-flash"], ["cursor", "gemini-3.8-flash"]],
+    [["Claude Code: Opus"], ["claude", "claude-opus-5-6"]],
+    [["copilot:Opus 5.5"], ["copilot", "claude-opus-5.5"]],
+    [["copilot:gpt-6-sol", "copilot"], ["copilot", "gpt-6-sol"]],
+    [["copilot:"], ["copilot", null]],
+    [["opencode:ollama/qwen3:8b"], ["opencode", "ollama/qwen3:8b"]],
+    [["openrouter/openai/gpt-6-sol", "opencode"], ["opencode", "openrouter/openai/gpt-6-sol"]],
+    [["qwen3:8b", "copilot"], ["copilot", "qwen3:8b"]],
+  ];
+  for (const [wish, expected] of choices) {
+    const { backend, model } = choose(...wish);
+    assert.deepEqual([backend, model], expected);
+  }
+  assert.throws(() => choose("copilt:m"), /unknown CLI "copilt".*copilot/);
+  assert.throws(() => choose("copilot:m", "opencode"), /--backend another CLI/);
+  assert.throws(() => choose("openai/gpt-6-sol"), /names no CLI/);
+  assert.throws(() => choose("opencode:Opus"), /needs PROVIDER\/MODEL/);
+  assert.throws(() => choose("opencode:--auto/x"), /unknown model/);
+  assert.throws(() => choose("Gemini", undefined, "high"), /gemini has no efforts/);
 });
 
 test("an effort is checked against the model, or else the CLI", () => {

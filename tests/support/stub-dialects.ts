@@ -218,10 +218,8 @@ export const DIALECTS = {
         cacheReadTokens: 30 * turns,
         outputTokens: 20 * turns,
       };
-      fs.writeFileSync(
-        flags["--usage-output-file"],
-        JSON.stringify({ modelMetrics: { m: { usage } } }),
-      );
+      const file = flags?.["--usage-output-file"];
+      if (file) fs.writeFileSync(file, JSON.stringify({ modelMetrics: { m: { usage } } }));
       return [
         { type: "assistant.message", data: { content } },
         { type: "result", sessionId, exitCode: 0 },
