@@ -1,0 +1,63 @@
+/** The project and the scripted children that the guide shows. */
+import fs from "node:fs";
+import { join } from "node:path";
+import { findProgram } from "../../lib/system/find-program.ts";
+
+const TEST = `const assert = require("node:assert");
+const test = require("node:test");
+const { total } = require("./cart.js");
+
+test("adds up the prices", () => assert.strictEqual(total([2, 3]), 5));
+test("an empty cart is free", () => assert.strictEqual(total([]), 0));
+`;
+
+/** Each stub acts on what its prompt asks for. */
+const child = (cli) => {
+  const asks = (words) => cli.prompt.includes(words);
+  const cart = (body) => cli.write("cart.js", `exports.total = ${body};\n`);
+  const { name } = cli.data;
+  if (asks("You review")) {
+    return cli.succeed(
+      name === "claude"
+        ? "VERDICT — REQUEST CHANGES: no rounding\n\ncart.js:1, major: 0.1 + 0.2 gives 0.30000000000000004."
+        : "VERDICT — APPROVE\n\nNo findings. Both cases have a test.",
+    );
+  }
+  if (asks("The check failed")) {
+    cart("(prices) => prices.reduce((a, b) => a + b, 0)");
+    return cli.succeed(
+      "VERDICT — DONE: the total is right\n\ntotal() subtracted. It now adds, starting from 0.",
+    );
+  }
+  if (asks("Fix the total")) {
+    cart("(prices) => prices.reduce((a, b) => a + b)");
+    return cli.succeed("VERDICT — DONE");
+  }
+  if (asks("Round")) {
+    const sum = "prices.reduce((a, b) => a + b, 0)";
+    const [body, how] = {
+      claude: [`Math.round(${sum} * 100) / 100`, "Rounds the sum once, at the end."],
+      codex: [`Number(${sum}.toFixed(2))`, "Uses toFixed, and turns the text back into a number."],
+      grok: [`${sum}.toFixed(2)`, "Uses toFixed."],
+    }[name];
+    cart(`(prices) => ${body}`);
+    return cli.succeed(`VERDICT — DONE\n\n${how}`);
+  }
+  cli.init();
+  cli.write("README.md", "# Shop\n");
+  cli.fail("You've hit your usage limit. Try again in 3 hours.");
+};
+
+export function openShop(box) {
+  box.project = box.folder("home", "shop");
+  box.env.HARNESS_SUBAGENT_HOME = box.state = join(box.home, ".local/state/harness-subagent");
+  box.repository({
+    "cart.js": "exports.total = (prices) => prices.reduce((a, b) => a - b);\n",
+    "test.js": TEST,
+  });
+  box.link("node", findProgram("node"));
+  fs.writeFileSync(join(box.bin, "npm"), "#!/bin/sh\nexec node --test-reporter=tap test.js\n", {
+    mode: 0o755,
+  });
+  for (const name of ["claude", "codex", "grok"]) box.stub(name, child, { data: { name } });
+}
