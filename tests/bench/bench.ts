@@ -1,29 +1,33 @@
-/** `deno task bench`: prints the figures of references/performance.md. Linux or macOS. */
+/** `deno task bench`: start-up, memory and many runs, beside 0.1.0. Linux or macOS. */
 import fs from "node:fs";
 import { join } from "node:path";
 import { formatTable } from "../../lib/output/table.ts";
 import { PERMISSION_FLAGS } from "../../lib/permissions.ts";
 import { findProgram } from "../../lib/system/find-program.ts";
-import { BUNDLE } from "../../scripts/bundle.ts";
-import { compile, executableName, HOST } from "../../scripts/compile.ts";
-import { CACHE } from "../../scripts/tools.ts";
+import { executableName, HOST } from "../../scripts/compile.ts";
+import { CACHE, mustRun, ROOT } from "../../scripts/tools.ts";
+import { unpackRelease } from "../support/release.ts";
 import { COMMAND, read, Sandbox } from "../support/sandbox.ts";
 import { medians, ms, stub, TASK, time } from "./timing.ts";
 
 const ROUNDS = 40;
-const builds = join(CACHE, "bench");
-compile("bun", [HOST], builds);
 const deno = [Deno.execPath(), "run", "-q"];
-const FORMS = {
-  "source (Deno)": COMMAND,
-  "bundle (Deno)": [...deno, "--no-config", ...PERMISSION_FLAGS, BUNDLE],
-  "bundle (Node)": [findProgram("node"), BUNDLE],
-  "executable (Bun)": [join(builds, executableName(HOST))],
-};
-
 const box = new Sandbox();
 box.env.CODEX_API_KEY = "sk-made-up-so-that-redaction-runs";
 for (const tool of ["head", "yes"]) box.link(tool, findProgram(tool));
+
+function buildsOf(root) {
+  const out = join(root, ".cache", "bench");
+  const compile = ["task", "-q", "compile", "--runtime", "bun", "--target", HOST, "--out", out];
+  mustRun([Deno.execPath(), ...compile], { cwd: root });
+  const bundle = join(root, "dist", "harness-subagent.mjs");
+  return {
+    "source (Deno)": [...deno, "-P", join(root, "main.ts")],
+    "bundle (Deno)": [...deno, "--no-config", ...PERMISSION_FLAGS, bundle],
+    "bundle (Node)": [findProgram("node"), bundle],
+    "executable (Bun)": [join(out, executableName(HOST))],
+  };
+}
 
 /** The stub reads its parent's high-water mark as its last act; `ps` gives the size then. */
 function peakMegabytes(command, megabytes) {
@@ -36,51 +40,66 @@ function peakMegabytes(command, megabytes) {
     { grep VmHWM /proc/$PPID/status || /bin/ps -o rss= -p $PPID; } > '${peak}'`,
   );
   time(box, [...command, ...TASK]);
-  fs.rmSync(join(box.state, "runs"), { recursive: true });
+  fs.rmSync(box.state, { recursive: true });
   return `${Math.round(/\d+/.exec(read(peak))[0] / 1024)} MB`;
 }
 
-const spawns = Object.values(FORMS).map((command) => [...command, ...TASK]);
-
-stub(box);
-fs.writeFileSync(join(box.root, "empty.js"), "");
-// The least that any launcher does through Deno's `node:` modules: one child on pipes, one file.
-const SKELETON = `import { spawn } from "node:child_process";
-  import fs from "node:fs";
-  import process from "node:process";
-  const env = { ...process.env, HARNESS_SUBAGENT_RUN: process.env.HOME };
-  spawn("codex", { env }).stdout.on("data", (bytes) => fs.writeFileSync("../events", bytes));`;
-fs.writeFileSync(join(box.root, "skeleton.js"), SKELETON);
-const [empty, skeleton, ...times] = medians(box, [
-  [...deno, join(box.root, "empty.js")],
-  [...deno, ...PERMISSION_FLAGS, join(box.root, "skeleton.js")],
-  ...spawns,
-  ...spawns.map((command) => [...command, "--dry-run"]),
-], ROUNDS);
-console.log(formatTable([
-  ["", "whole spawn", "x empty", "of it, start-up", "peak at 50 MB", "peak at 500 MB"],
-  ["empty Deno program", ms(empty), "1.0"],
-  ["five-line launcher (Deno)", ms(skeleton), (skeleton / empty).toFixed(1)],
-  ...Object.entries(FORMS).map(([name, command], index) => [
-    name,
-    ms(times[index]),
-    (times[index] / empty).toFixed(1),
-    ms(times[index + spawns.length]),
-    peakMegabytes(command, 50),
-    peakMegabytes(command, 500),
-  ]),
-]));
-
-stub(box);
-const records = join(box.state, "records");
-const record = read(records, fs.readdirSync(records)[0], "record.json");
-for (let count = fs.readdirSync(records).length; count < 1000; count++) {
-  const id = `20200101-000000-${String(count).padStart(6, "0")}`;
-  fs.writeFileSync(
-    join(box.folder("state", "records", id), "record.json"),
-    record.replace(/\d{8}-\d{6}-\w{6}/g, id),
-  );
+function measureSpawns() {
+  const builds = buildsOf(ROOT);
+  const release = unpackRelease(box.folder("release"));
+  fs.symlinkSync(join(CACHE, "npm"), join(box.folder("release", ".cache"), "npm"));
+  const old = buildsOf(release);
+  stub(box);
+  fs.writeFileSync(join(box.root, "empty.js"), "");
+  const names = Object.keys(builds);
+  const [empty, ...times] = medians(box, [
+    [...deno, join(box.root, "empty.js")],
+    ...names.flatMap((name) => [[...builds[name], ...TASK], [...old[name], ...TASK]]),
+  ], ROUNDS);
+  console.log(formatTable([
+    ["", "whole spawn", "x empty", "0.1.0", "x 0.1.0", "peak at 50 MB", "peak at 500 MB"],
+    ["empty Deno program", ms(empty), "1.0"],
+    ...names.map((name, index) => {
+      const [now, before] = times.slice(2 * index);
+      const peaks = [50, 500].map((megabytes) => peakMegabytes(builds[name], megabytes));
+      return [
+        name,
+        ms(now),
+        (now / empty).toFixed(1),
+        ms(before),
+        (now / before).toFixed(2),
+        ...peaks,
+      ];
+    }),
+  ]));
 }
-console.log(`status over 1,000 runs (source): ${ms(medians(box, [[...COMMAND, "status"]], 5)[0])}`);
 
+/** Each run has a session, and half of them a `--run` directory, which `clean` has to keep. */
+function measureRuns(count) {
+  stub(box);
+  const named = join(box.root, "named");
+  time(box, [...COMMAND, ...TASK]);
+  time(box, [...COMMAND, ...TASK, "--run", join(named, "first")]);
+  const records = fs.readdirSync(join(box.state, "records")).map((id) => box.record(id));
+  for (let number = records.length; number < count; number++) {
+    const { plan, ...record } = records[number % 2];
+    const id = `20200101-000000-${String(number).padStart(6, "0")}`;
+    const directory = plan.ownsDirectory
+      ? box.folder("state", "runs", id)
+      : box.folder("named", id);
+    const project = number % 10 === 0 ? box.project : box.home;
+    const copy = { ...record, sessionId: id, plan: { ...plan, id, directory, project } };
+    fs.writeFileSync(join(box.folder("state", "records", id), "record.json"), JSON.stringify(copy));
+    fs.writeFileSync(join(box.folder("state", "sessions", `codex-${id}`), "1"), id);
+  }
+  const [status] = medians(box, [[...COMMAND, "status"]], 5);
+  const clean = time(box, [...COMMAND, "clean", "--older-than", "0"]);
+  const left = fs.readdirSync(join(box.state, "records")).length;
+  if (left !== count / 2) throw new Error(`clean left ${left} of ${count} runs`);
+  for (const folder of [box.state, named]) fs.rmSync(folder, { recursive: true });
+  return [String(count), ms(status), ms(clean)];
+}
+
+measureSpawns();
+console.log(formatTable([["runs", "status", "clean"], ...[1000, 10_000].map(measureRuns)]));
 await box.dispose();

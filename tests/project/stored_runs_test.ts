@@ -1,8 +1,8 @@
 /** The fixtures are state directories that 0.1.0 wrote; the unfinished ones were cut by SIGKILL. */
 import assert from "node:assert/strict";
-import { spawnSync } from "node:child_process";
 import fs from "node:fs";
 import { basename, dirname, join } from "node:path";
+import { hasRelease, unpackRelease } from "../support/release.ts";
 import { eventually, exists, read, ROOT } from "../support/sandbox.ts";
 import { NEEDS, test } from "../support/test.ts";
 
@@ -62,15 +62,10 @@ for (const [cut, verdict, cliExitCode] of [["in-turn", "so far", null], ["in-che
   }, NEEDS.posix);
 }
 
-const RELEASE = "d05646e";
-const hasRelease = spawnSync("git", ["cat-file", "-e", RELEASE], { cwd: ROOT }).status === 0;
-
 test(
   "a run that 0.1.0 is still driving can be waited for and cancelled",
   async (box) => {
-    const folder = box.folder("release");
-    const archive = spawnSync("git", ["archive", RELEASE], { cwd: ROOT, maxBuffer: 2 ** 26 });
-    spawnSync("tar", ["-x", "-C", folder], { input: archive.stdout });
+    const folder = unpackRelease(box.folder("release"));
     const command = [Deno.execPath(), "run", "-q", "-P", join(folder, "main.ts")];
     box.stub("codex", async (cli) => {
       cli.init();

@@ -1,19 +1,21 @@
-/** `deno task demo`: the real codex fixes a bug, through a usage limit. The model is a script. */
+/** `deno task demo`: the real codex fixes a bug, through a limit and a fix round. The model is a script. */
 import process from "node:process";
 import { fileURLToPath } from "node:url";
+import { split } from "shlex";
 import { offline, succeeds } from "../../scripts/tools.ts";
 import { reportPathIn, startMockModel } from "../support/mock-model.ts";
 import { installCli, useRealCli } from "../support/real-clis.ts";
-import { COMMAND, isWindows, read, Sandbox } from "../support/sandbox.ts";
+import { COMMAND, isWindows, Sandbox } from "../support/sandbox.ts";
 
 const BROKEN = "exports.sum = (a, b) => a - b;\n";
 const CHECK = 'if (require("./sum.js").sum(2, 3) !== 5) throw new Error("2 + 3 is not 5");\n';
-const REPORT = "VERDICT — fixed\n\nsum.js subtracted its arguments; it now adds them.\n";
+const REPORT = "VERDICT — DONE: 2 + 3 is 5\n\nsum.js subtracted its arguments; it now adds them.\n";
 
 async function demonstrate() {
   console.log(
     "This runs the real codex CLI in a scratch project. The model behind it is a local script,\n" +
-      "so no account is needed. It first hits a usage limit, which is waited out in 15 s.\n",
+      "so no account is needed. It first hits a usage limit, which is waited out in 15 s.\n" +
+      "Its first fix is wrong, so the failed check goes back to it.\n",
   );
   const box = new Sandbox();
   const model = startMockModel();
@@ -23,26 +25,20 @@ async function demonstrate() {
     model.steps = [
       // codex prints no seconds, and a reset in this minute would mean a wait of up to 75 s.
       () => ({ resetsAt: Math.floor(Date.now() / 1000) - 60 }),
+      { shell: `echo '${BROKEN.replace("-", "*").trim()}' > sum.js` },
+      { text: "VERDICT — DONE" },
       { shell: `echo '${BROKEN.replace("-", "+").trim()}' > sum.js` },
       (body) => ({ write: [reportPathIn(body), REPORT] }),
     ];
-    console.log('$ harness-subagent --model Astra --task "Fix sum.js" --verify "node check.js"');
+    const args = `--model Astra --task "Fix sum.js" --verify "node check.js" --fix-rounds 1`;
+    console.log(`$ harness-subagent ${args}`);
     const { code } = await new Deno.Command(COMMAND[0], {
-      args: [
-        ...COMMAND.slice(1),
-        "--model",
-        "Astra",
-        "--task",
-        "Fix sum.js",
-        "--verify",
-        "node check.js",
-      ],
+      args: [...COMMAND.slice(1), ...split(args)],
       cwd: box.project,
       clearEnv: true,
       env: box.env,
     }).spawn().status;
-    const [{ run }] = await box.json(["status"]);
-    console.log(`\n$ cat last.md\n${read(run, "last.md")}\n$ git diff\n${box.git("diff")}`);
+    console.log(`\n$ harness-subagent diff last\n${(await box.run(["diff", "last"])).stdout}`);
     return code;
   } finally {
     await model.close();

@@ -1,4 +1,5 @@
 /** `--setup` and `--verify`: the user's own commands, run where the child works. */
+import { sep } from "node:path";
 import { CheckOutput } from "../../capture/check-output.ts";
 import { FILE } from "../../capture/run-directory.ts";
 import type { Sink } from "../../spawn/supervise-process.ts";
@@ -24,7 +25,11 @@ export function runCheck(run: Run): Promise<Fact[]> {
 }
 
 async function runUserCommand(run: Run, is: "setup" | "check", line: string): Promise<Fact[]> {
-  const output = new CheckOutput((text) => run.redact(text));
+  // A worktree's path is long, and a test runner repeats it for every failure.
+  const folder = cwdOf(run) + sep;
+  const output = new CheckOutput((text) =>
+    run.redact(text).replaceAll(`file://${folder}`, "").replaceAll(folder, "")
+  );
   let progress = 0;
   const shown = run.redact(line);
   run.note({ command: { is, shown } });
