@@ -11,7 +11,7 @@ import { read, ROOT, Sandbox } from "../support/sandbox.ts";
 
 const BODY = "deepEqual took +0 and -0 for equal. It now compares their reciprocals, as the " +
   "package's test expects. Nothing is left to do.";
-const GOOD = "areZerosEqual(actual, expected)";
+const GOOD = "return areZerosEqual(actual, expected)";
 
 /** The commands in the code block after this bold word. */
 function commandsFor(job) {
@@ -28,7 +28,7 @@ function openPackage(box) {
   const good = read(box.project, "index.js");
   assert.ok(good.includes(GOOD));
   const files = { ".gitignore": "node_modules/\n", "brief.md": "+0 and -0 must differ" };
-  box.repository({ ...files, "index.js": good.replace(GOOD, "true") });
+  box.repository({ ...files, "index.js": good.replace(GOOD, "return true") });
   for (const name of ["node", "npm"]) box.link(name, findProgram(name));
   return good;
 }
