@@ -25,11 +25,14 @@ export function briefFromFile(path: string): Promise<Brief> {
 /** `name` is what a refusal calls it. */
 export async function briefFromStream(stream: Bytes, name: string): Promise<Brief> {
   const bytes = await readInput(stream, name, TEXT_LIMIT);
-  if (!bytes) throw new Refusal(`${name} is over 10 MB: name the files instead of pasting them`);
   return briefFromBytes(bytes, name);
 }
 
-function briefFromBytes(bytes: Uint8Array, name: string): Brief {
+/** `bytes` is `undefined` if reading them stopped at the limit. */
+function briefFromBytes(bytes: Uint8Array | undefined, name: string): Brief {
+  if (!bytes || bytes.length > TEXT_LIMIT) {
+    throw new Refusal(`${name} is over 10 MB: name the files instead of pasting them`);
+  }
   const text = textOfInput(bytes, name);
   if (text.trim() === "") throw new Refusal(`${name} is empty: write the task in it`);
   return { text, bytes };

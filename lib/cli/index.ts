@@ -25,6 +25,7 @@ const COMMANDS = new Map<string, [load: () => Promise<Command>, purpose?: string
   ["quota", [async () => (await import("./quota.ts")).quota, "show how much of a plan is used"]],
   ["models", [async () => (await import("./models.ts")).models, "list names, efforts and prices"]],
   ["limit", [async () => (await import("./limit.ts")).limit, "show how an error text is read"]],
+  ["mcp", [async () => (await import("./mcp.ts")).mcp, "serve the commands as MCP tools"]],
   ["internal-detach", [async () => (await import("./internal.ts")).detach]],
   ["internal-supervise", [async () => (await import("./internal.ts")).superviseInBackground]],
   ["internal-reap", [async () => (await import("./internal.ts")).reap]],

@@ -1,10 +1,9 @@
 /** While runs go on: a live line on a terminal, and next to nothing in a pipe. */
 import process from "node:process";
 import { isUnfinished, type RunResult } from "../capture/result.ts";
-import { formatDuration } from "../text/duration.ts";
 import { fitted } from "../text/width.ts";
 import { printProgress } from "./print.ts";
-import { elapsedOf, localTime } from "../output/facts.ts";
+import { liveLine, localTime } from "../output/facts.ts";
 
 const CLEAR_LINE = "\r\x1b[2K";
 
@@ -30,18 +29,11 @@ export async function withProgress<T>(
     if (!stderr.isTTY || process.env.TERM === "dumb") return;
     if (stderr.listenerCount("error") === 0) stderr.on("error", () => {});
     // A line that wraps cannot be redrawn.
-    draw(fitted(live.map(liveText).join(" | "), (stderr.columns || 80) - 1));
+    draw(fitted(liveLine(results), (stderr.columns || 80) - 1));
   };
   try {
     return await operation(onProgress);
   } finally {
     draw("");
   }
-}
-
-function liveText(result: RunResult): string {
-  const doing = result.resume_at === null
-    ? result.last_action ?? "starting"
-    : `resumes in ${formatDuration(Date.parse(result.resume_at) - Date.now())}`;
-  return `${result.backend} ${elapsedOf(result)}: ${doing}`;
 }

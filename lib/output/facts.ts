@@ -18,6 +18,16 @@ export function activityOf({ last_action, last_action_at, started_at }: RunResul
   return `${last_action ?? "none yet"} (idle ${idle})`;
 }
 
+/** What each unfinished run is doing. */
+export function liveLine(results: readonly RunResult[]): string {
+  return results.filter(isUnfinished).map((result) => {
+    const doing = result.resume_at === null
+      ? result.last_action ?? "starting"
+      : `resumes in ${formatDuration(Date.parse(result.resume_at) - Date.now())}`;
+    return `${result.backend} ${elapsedOf(result)}: ${doing}`;
+  }).join(" | ");
+}
+
 export function localTime(iso: string): string {
   return formatLocalTime(Date.parse(iso));
 }

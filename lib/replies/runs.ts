@@ -3,7 +3,7 @@ import type { RunResult } from "../capture/result.ts";
 import type { DryRun } from "../operations/spawn.ts";
 import type { Listing } from "../operations/status.ts";
 import { firstEnded } from "../operations/wait.ts";
-import { type Manner, waitCommand } from "../output/advice.ts";
+import { type Manner, waitCommand, worded } from "../output/advice.ts";
 import { compare } from "../output/comparison.ts";
 import type { LogLine } from "../output/log-lines.ts";
 import { listOf } from "../output/run-list.ts";
@@ -43,9 +43,14 @@ export function describeCancel(
   return summarise(result, manner);
 }
 
-export function describeListing({ results, hasMore }: Listing, all = false): string {
+export function describeListing(
+  { results, hasMore }: Listing,
+  all = false,
+  manner: Manner = {},
+): string {
   if (results.length > 0) return listOf(results, all);
-  return hasMore && !all ? "no runs in this project; --all lists the others" : "no runs yet";
+  if (!hasMore || all) return "no runs yet";
+  return worded("no runs in this project; --all lists the others", manner);
 }
 
 export function skippedRecords({ damaged, later }: Listing): string[] {

@@ -42,7 +42,7 @@ export async function handOver(
     orUndefined(() => takeCustody(host, id, custody.term));
   endCustody(custody);
   if (!regained) return stored;
-  const reason = "the background supervisor did not start: try without --wait";
+  const reason = "the background supervisor did not start; a run in the foreground needs none";
   const stop = { outcome: "failed", exitCode: EXIT.failed, reason, sparesAWait: true } as const;
   return await recover(host, stored, regained, stop);
 }

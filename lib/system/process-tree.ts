@@ -20,7 +20,7 @@ import {
 import { listProcesses, type ProcessRow } from "./process-table.ts";
 
 /** No KEY or TOKEN in the name: codex hides such variables from its commands. */
-const MARK_VARIABLE = "HARNESS_SUBAGENT_MARK";
+export const MARK_VARIABLE = "HARNESS_SUBAGENT_MARK";
 const GRACE_MS = 5000;
 const KILL_MS = 3000;
 const POLL_MS = 100;

@@ -22,6 +22,7 @@ const LAYERS = [
   ["run"],
   ["operations"],
   ["replies"],
+  ["mcp"],
   ["cli"],
 ];
 const layerOf = (folder) => LAYERS.findIndex((row) => row.includes(folder));

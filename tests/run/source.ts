@@ -7,7 +7,7 @@ import { printTotals, runSuite } from "./counting.ts";
 const MODULES = ["text", "system", "registry", "capture", "lifecycle", "workspace", "health"];
 
 runSuite("modules, project and end to end", {
-  paths: [...MODULES, "project", "e2e"].map((folder) => `tests/${folder}`),
+  paths: [...MODULES, "mcp", "project", "e2e"].map((folder) => `tests/${folder}`),
 });
 if (!isWindows) Object.keys(PINNED).forEach(installCli);
 for (const spec of PACKAGE_WITH_TESTS) installPackage(spec);

@@ -1,0 +1,129 @@
+/** What a tool declares, and the schema and the checks that follow from it. */
+import { isAbsolute } from "node:path";
+import { Refusal } from "../errors.ts";
+import type { Caller } from "../operations/caller.ts";
+import type { Manner } from "../output/advice.ts";
+import { type Option, type Options, parsed, value, type Values } from "../request/option.ts";
+import { checkProject } from "../request/places.ts";
+import type { Host } from "../system/host.ts";
+import { oneLine, quoted } from "../text/display.ts";
+import { didYouMean } from "../text/suggest.ts";
+
+/** What a tool gets besides its arguments. */
+export interface Context {
+  /** Its `cwd` is the call's project, if the call names one. */
+  host: Host;
+  caller: Caller;
+  manner: Required<Pick<Manner, "reword">>;
+  /** How long the call may still wait for runs, in milliseconds. */
+  timeLeft(): number;
+}
+
+export interface Reply {
+  text: string;
+  isError?: boolean;
+}
+
+interface Definition<O extends Options, Needed extends keyof O> {
+  name: string;
+  about: string;
+  options: O;
+  required?: Needed[];
+  /** Clients run such a tool without asking, and the server is outside their sandbox. */
+  onlyLooks?: boolean;
+  run(
+    values: Values<O> & Required<Pick<Values<O>, Needed>>,
+    context: Context,
+  ): Promise<Reply | string>;
+}
+
+export interface Tool {
+  name: string;
+  about: string;
+  /** By the names of their flags. */
+  options: Options;
+  required: string[];
+  onlyLooks: boolean;
+  /** Throws a `Refusal` for arguments that do not fit. */
+  call(given: Record<string, unknown>, context: Context): Promise<Reply>;
+}
+
+/** Some clients start the server in a folder of their own, so a relative path means nothing. */
+export function projectOption(help: string): Option<string> {
+  const absolute = (path: string): string | undefined => isAbsolute(path) ? path : undefined;
+  return parsed("DIR", help, absolute, "the absolute path of a folder");
+}
+
+const PROJECT = projectOption(`the folder that "this project" and "last" refer to`);
+
+export const RUN = value("RUN", `the run's id, or "last"`);
+
+export function argumentName(flag: string): string {
+  return flag.replaceAll("-", "_");
+}
+
+export function defineTool<O extends Options, Needed extends keyof O & string = never>(
+  { name, about, options, required = [], onlyLooks = false, run }: Definition<O, Needed>,
+): Tool {
+  const namesRuns = "run" in options || "runs" in options;
+  const tool: Tool = {
+    name,
+    about,
+    options: namesRuns ? { ...options, project: options.project ?? PROJECT } : options,
+    required,
+    onlyLooks,
+    async call(given, context) {
+      const values = readArguments(tool, given);
+      const { host } = context;
+      const { project } = values;
+      const cwd = typeof project === "string" ? checkProject(host.cwd, project) : host.cwd;
+      const checked = values as Parameters<typeof run>[0];
+      const reply = await run(checked, { ...context, host: { ...host, cwd } });
+      return typeof reply === "string" ? { text: reply } : reply;
+    },
+  };
+  return tool;
+}
+
+function readArguments(tool: Tool, given: Record<string, unknown>): Record<string, unknown> {
+  const known = new Map(Object.entries(tool.options).map((each) => [argumentName(each[0]), each]));
+  const values: Record<string, unknown> = {};
+  // Models write null for an argument that they leave out.
+  for (const [name, value] of Object.entries(given).filter(([, value]) => value !== null)) {
+    const [flag, option] = known.get(name) ?? [];
+    if (!flag || !option) {
+      const names = [...known.keys()];
+      const fix = didYouMean(name, names) ?? `${tool.name} takes ${names.join(", ")}`;
+      throw new Refusal(`unknown argument ${quoted(name)}: ${fix}`);
+    }
+    values[flag] = option.readValue(value);
+    if (values[flag] === undefined) {
+      const shown = oneLine(JSON.stringify(value));
+      throw new Refusal(`\`${name}\` cannot be ${shown}: give ${option.expected}`);
+    }
+  }
+  const missing = tool.required.find((flag) => [values[flag] ?? []].flat().length === 0);
+  if (missing) {
+    const help = tool.options[missing]?.help;
+    throw new Refusal(`${tool.name} needs \`${argumentName(missing)}\`: ${help}`);
+  }
+  return values;
+}
+
+/** The tool as `tools/list` gives it. */
+export function listing(tool: Tool, reword: (sentence: string) => string) {
+  const properties = Object.entries(tool.options).map(([flag, { type, help }]) => [
+    argumentName(flag),
+    { type, ...(type === "array" && { items: { type: "string" } }), description: reword(help) },
+  ]);
+  return {
+    name: tool.name,
+    description: tool.about,
+    inputSchema: {
+      type: "object" as const,
+      properties: Object.fromEntries(properties),
+      required: tool.required.map(argumentName),
+    },
+    annotations: { readOnlyHint: tool.onlyLooks },
+  };
+}

@@ -1,0 +1,22 @@
+import process from "node:process";
+import { loadRecords } from "../store/records.ts";
+import { type Host, isInsideARun } from "../system/host.ts";
+import { membersOf, newTreeIdentity } from "../system/process-members.ts";
+import { listProcesses } from "../system/process-table.ts";
+import { MARK_VARIABLE } from "../system/process-tree.ts";
+import { goesOn } from "./work.ts";
+
+/**
+ * Whether a run has started this process, even if its environment was emptied on the way.
+ * `undefined` if the processes cannot be listed.
+ */
+export async function descendsFromARun(host: Host): Promise<boolean | undefined> {
+  if (isInsideARun(host)) return true;
+  // Any run's mark counts, since the state directory's variable may have been lost as well.
+  const rows = await listProcesses(`${MARK_VARIABLE}=`).catch(() => undefined);
+  if (!rows) return undefined;
+  // Windows shows no environments, so there only the records can tell.
+  const recorded = host.home ? loadRecords(host, goesOn).records.map(({ tree }) => tree) : [];
+  return [newTreeIdentity(), ...recorded]
+    .some((tree) => membersOf(tree, rows).own.some(({ pid }) => pid === process.ppid));
+}
