@@ -1,6 +1,6 @@
 /** Puts a child's report and its messages together, so that nothing that it reported is lost. */
 import { oneLine } from "../text/display.ts";
-import { agree } from "./stance.ts";
+import { agree, takesBack } from "./stance.ts";
 import type { Transcript } from "./transcript.ts";
 import { findVerdict, type Verdict } from "./verdict.ts";
 
@@ -25,7 +25,10 @@ export function answerOf(transcript: Transcript, report: string): Answer & { war
   const warnings: string[] = [];
   let verdict: Answer["verdict"];
   if (reported) {
-    const rival = said && !agree(said.result, reported.result) ? said.result : undefined;
+    const isTakenBack = !said && lastWord.length <= SIGN_OFF_LIMIT &&
+      takesBack(lastWord, reported.result);
+    const later = isTakenBack ? lastWord.trim() : said?.result;
+    const rival = later && (isTakenBack || !agree(later, reported.result)) ? later : undefined;
     const addsMore = messages.closing.length > Math.max(SIGN_OFF_LIMIT, report.length) ||
       TROUBLE.test(messages.closing);
     const text = appended(reported.text, "The final message", rival || addsMore ? lastWord : "");

@@ -4,6 +4,7 @@ import { isSameModel } from "../registry/model.ts";
 import { lastLines, outerLines } from "../text/display.ts";
 import { type Answer, answerOf } from "./answer.ts";
 import { type Failure, readFailure, resumeTime, withStatedFacts } from "./limit/failure.ts";
+import { ADD_ON } from "./limit/wordings.ts";
 import type { Outcome } from "./result.ts";
 import type { Transcript } from "./transcript.ts";
 
@@ -129,7 +130,7 @@ function causeOf(
   const texts = [
     stated ?? "",
     fault === undefined ? "" : transcript.error ?? "",
-    transcript.stderr.toString(),
+    transcript.stderr.toString().split(/\r\n?|\n/).filter((line) => !ADD_ON.test(line)).join("\n"),
     answer.verdict?.source === "message" && !transcript.answer ? "" : transcript.plain.toString(),
     answer.verdict || answer.finalMessage ? "" : seen.logErrors,
   ].filter((text) => text.trim() !== "");

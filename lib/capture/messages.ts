@@ -1,3 +1,4 @@
+import { takesBack } from "./stance.ts";
 import { findVerdict, type Verdict } from "./verdict.ts";
 
 /** From this length on, a message between tool calls is more than narration. */
@@ -68,8 +69,9 @@ export class Messages {
 
   /** A verdict from before the last tool call, if only work that went well and a remark followed. */
   get standingVerdict(): Verdict | undefined {
-    const stands = !this.#hasFailedSinceVerdict && this.#closing.length <= REMARK_LIMIT;
-    return stands ? this.#earlierVerdict : undefined;
+    const [verdict, remark] = [this.#earlierVerdict, this.#closing];
+    if (!verdict || this.#hasFailedSinceVerdict || remark.length > REMARK_LIMIT) return undefined;
+    return takesBack(remark, verdict.result) ? undefined : verdict;
   }
 }
 

@@ -31,3 +31,11 @@ export function agree(a: string, b: string): boolean {
     text.slice(0, COMPARED_LENGTH).toLowerCase().replace(/[.,;:!(—][^]*/, "").trim();
   return opening(a) === opening(b);
 }
+
+const RETRACTION =
+  /\b(?<!\bno |\b0 )(?:tests?|build|checks?) (?:still |now )?(?:fails?|(?:is|are) (?:still |now )?(?:failing|broken))\b|^\W{0,4}correction\b|\bI was wrong\b/im;
+
+/** Whether later words, which are no verdict themselves, take back a verdict of success. */
+export function takesBack(remark: string, verdict: string): boolean {
+  return stanceOf(verdict) === "success" && RETRACTION.test(remark);
+}

@@ -59,6 +59,40 @@ test("a verdict from before more work stands only if that work went well", () =>
   assert.deepEqual([revised.verdict.result, revised.warnings], ["no", []]);
 });
 
+test("a remark that takes a success back is not passed over", () => {
+  const after = (remark) => codex.finish(remark, "", 1);
+  const piped = [codex.say("VERDICT — DONE"), codex.tool("npm test | tail")];
+  const report = "VERDICT — DONE\n";
+  for (const [remark, isBack] of [["Two tests fail after all.", true], ["No tests fail.", false]]) {
+    const { outcome } = judged("codex", [...piped, after(remark)]);
+    assert.equal(outcome, isBack ? "no-verdict" : "reported");
+    assert.equal(
+      judged("codex", [after(remark)], { report }).verdict.rival,
+      isBack ? remark : undefined,
+    );
+  }
+});
+
+test("the trouble of an MCP server, a hook or a proxy is not the CLI's login or limit", () => {
+  const failed = (message) => [{ type: "turn.failed", error: { message } }];
+  for (
+    const stderr of [
+      "ERROR rmcp::transport::worker: worker quit with fatal: AuthRequired(AuthRequiredError)",
+      "MCP client for `github` failed to start: 401 Unauthorized",
+      "ERROR codex_core::plugins: failed to sync: GitHub API rate limit exceeded",
+      "WARN failed to check for updates: 403 rate limit exceeded",
+      "SessionEnd hook [notify.sh] failed: The requested URL returned error: 429",
+      "407 Proxy Authentication Required",
+    ]
+  ) {
+    const { outcome, evidence } = judged("codex", failed("connection reset"), {
+      stderr,
+      cliExitCode: 1,
+    });
+    assert.deepEqual([outcome, evidence], ["failed", "connection reset"], stderr);
+  }
+});
+
 test("a report and a final message that disagree are both shown", () => {
   const report = "VERDICT — all tests pass\n";
   const { verdict, warnings } = judged("claude", claude.finish("VERDICT — FAILED\nWhy."), {

@@ -105,12 +105,14 @@ realTest("claude", "keeps the user's deny rules beside its read-only shell", asy
   }
 });
 
-realTest("grok", "runs its own hooks and servers in a throwaway copy", async (tools) => {
+realTest("grok", "runs its own hooks and servers only in a throwaway copy", async (tools) => {
   const { box, model, task, save } = tools;
-  const state = dirtyProject(box);
-  const before = state();
   save(".grok/hooks/mine.json", { hooks: hooks("by-hook") });
   save(".grok/config.toml", SERVER_TOML);
+  const outsideGit = await box.run(["--backend", "grok", "--task", "x", "--read-only"]);
+  assert.deepEqual([outsideGit.code, fs.readdirSync(box.project)], [2, []]);
+  const state = dirtyProject(box);
+  const before = state();
   model.steps = [{ text: "VERDICT — reviewed" }, { text: "VERDICT — again" }];
   const { id } = await task(["--read-only"]);
   await box.json(["resume", id]);

@@ -31,7 +31,13 @@ export const WARNING = anyOf(
 
 export const ALREADY_HIT = /\byou(.ve| have)? (hit|reached|exceeded) (your|the)\b/i;
 
-export const NOT_THE_USERS = /\bnot your (usage|rate) limit|\bspend limit unavailable/i;
+export const NOT_THE_USERS =
+  /\bnot your (usage|rate) limit|\bspend limit unavailable|\bproxy authentication/i;
+
+/** A log line about something beside the model, which has logins and limits of its own. */
+export const ADD_ON = anyOf(
+  /(?<![a-z])r?mcp(?![a-z])|\bhook\b|::(plugins|tools)\b|\b(check(ing)? for updates?|update check)/,
+);
 
 export const SERVER_TROUBLE = anyOf(
   /overloaded|\bat capacity\b|\bhigh (demand|load|traffic)\b|\b(server|service) is busy/,
