@@ -13,24 +13,30 @@ const ACCOUNT = anyOf(
   /^✖ (?!failing tests|\d+ problem|.*# TODO)/, // node --test
   /^● (?!Console$)/, // Jest
   /^FAIL +\S.* (>|\[) /, // Vitest
-  /^_{3,} \S.* _{3,}$/, // pytest
+  /^_+ (?!_ )\S.* _+$/, // pytest
   /^(FAIL|ERROR): \w+ \(/, // unittest
   /^thread '.*panicked at|^error\[E\d+\]/, // cargo
   /^--- FAIL: |^panic: |^\S+\.go:\d+:\d+: /, // go
+  /^\S.* => \S+:\d+:\d+$/, // deno test
   /\berror TS\d+:/, // tsc
   /^\d+\) \S/, // Mocha, RSpec, Playwright
 );
 /** A failure named on one line, which a runner may or may not go on to explain. */
-const MENTION = /^(FAILED|FAIL|ERROR)\b +\S|^[✕×✗✘] |\sFAILED\b/;
+const MENTION = /^(FAILED|FAIL|ERROR)\b +\S|^([✕×✗✘]|\(fail\)) |\sFAILED\b/;
 /** What any program may print, also in a test that passes. */
 const ERROR = /\b([A-Z]\w*(Error|Exception)|[Ee]rror|ERROR|fatal)\b[:\[ ]|\bnot found\b/;
 
 const DETAIL = anyOf(
   /[Ee]rror\b|Exception\b|\b[Aa]ssert|\b([Ee]xpected|[Rr]eceived|[Aa]ctual|want|got)\b|[!=]==/,
-  /^(E |left:|right:|location:|message:|--> |at |❯ |thrown:|Cannot )|^\S+\.\w+:\d+:/,
+  /^(E |left:|right:|location:|message:|--> |at .*:\d|❯ |[-+] |thrown:|Cannot )|^\S+\.\w+:\d+:/,
 );
-const NO_DETAIL =
-  /\bnode:|node_modules|^(code|name|failureType):|: [|>]-?$|^[-+] [A-Za-z -]+$|^>? *\d* *\|/;
+const NO_DETAIL = anyOf(
+  /\bnode:|node_modules|^(code|name|failureType):|^\w+:( [|>]-?)?$|^>? *\d* *\|/,
+  /^[-+] ([Ee]xpected|[Rr]eceived|actual)\b/, // the legend of a diff
+);
+/** All that `node --test` says of a file that crashed. The file's own error came before. */
+const CRASHED = /^(error: )?'test failed'$/;
+const OF_A_SUITE = /'\d+ subtests? failed'/;
 /** An account ends where a test passes, the next one starts or the totals begin. */
 const OTHER_NEWS =
   /^(ok\b|not ok\b|# |\.\.\.$|[✔✓√✖ℹ]|PASS\b|--- PASS|=== RUN|={5}|⎯{5}|Tests?\b|note: |For more information)/;
@@ -51,6 +57,7 @@ export class CheckOutput {
   readonly #errors = new Set<string>();
   #open: string[] | undefined;
   #previous = "";
+  #lastError = "";
   #totals = "";
 
   /** `mask` gets each line before it is shortened. */
@@ -64,11 +71,12 @@ export class CheckOutput {
   /** The failures that fit in a summary, and then the totals or the last lines. */
   describeFailure(): string {
     for (const line of this.#lines.finish()) this.#read(line);
-    const accounts = [...this.#accounts.values()].map((lines) => lines.join("\n  "));
+    const accounts = [...this.#accounts.values()].map((lines) => lines.join("\n  "))
+      .filter((account) => !OF_A_SUITE.test(account));
     const isTold = (mention: string): boolean =>
       accounts.some((account) => nameIn(mention).some((name) => account.includes(name)));
     const named = [...accounts, ...[...this.#mentions].filter((mention) => !isTold(mention))];
-    const found = named.length > 0 ? named : [...this.#errors];
+    const found = accounts.length > 0 ? named : [...named, ...this.#errors];
     let room = ROOM;
     const shown = found.filter((text, index) => (room -= text.length) >= 0 || index === 0);
     const tail = accounts.length > 0 && this.#totals
@@ -93,9 +101,11 @@ export class CheckOutput {
       if (OTHER_NEWS.test(line)) this.#open = undefined;
       if (TOTALS.test(line)) this.#totals = line;
       else if (MENTION.test(line)) keep(this.#mentions, line);
-      else if (this.#open) addDetail(this.#open, line);
+      else if (this.#open) addDetail(this.#open, CRASHED.test(line) && this.#lastError || line);
       else if (ERROR.test(line) && !OTHER_NEWS.test(line)) keep(this.#errors, line);
     }
+    if (/^(# )?\w*Error\b/.test(line)) this.#lastError = line.replace("# ", "");
+    if (/^(ok\b|✔)/.test(line)) this.#lastError = "";
     this.#previous = line;
   }
 

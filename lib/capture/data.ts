@@ -6,9 +6,11 @@ export type Validator = (value: unknown) => string[];
 
 export type Finding = { value: unknown } | { faults: string[] };
 
-const FENCED = /^[ \t>]*(`{3,}|~{3,})[^\n]*\n([^]*?)\n[ \t>]*\1[ \t]*$/gm;
+const FENCE = /^[ \t>]*(`{3,}|~{3,})(.*)$/gm;
 /** Enough for any answer, and few enough that reading them all stays quick. */
 const MOST_BLOCKS = 200;
+/** Unlike `[]` and `[1]`, this is never part of a sentence. */
+const HAS_MEMBERS = /^[{[]\s*["{]/;
 
 /** The whole text, a fenced block, or an object or array that stands on lines of its own. */
 export function findData(said: string, validate: Validator): Finding | undefined {
@@ -24,7 +26,8 @@ export function findData(said: string, validate: Validator): Finding | undefined
   if (new Set(valid.map((each) => JSON.stringify(each))).size > 1) {
     return { faults: ["the answer holds several different values that fit: give exactly one"] };
   }
-  const broken = syntaxFault(blocks.findLast((block) => /^[{[]\s*["{]/.test(block)));
+  const broken = syntaxFault(blocks.findLast((block) => HAS_MEMBERS.test(block))) ??
+    numberFault(blocks.filter((block) => parsed(block).some((each) => !validate(each).length)));
   if (broken) return broken;
   // A later value of the same kind is a correction, so the earlier one is not the answer.
   return last !== value && sharesAKey(value, last) ? { faults: validate(last) } : { value };
@@ -36,8 +39,13 @@ function parsed(text: string): unknown[] {
 
 function blocksIn(text: string): string[] {
   const fenced: string[] = [];
-  for (const [, , block = ""] of text.matchAll(FENCED)) {
-    if (fenced.push(block.trim()) === MOST_BLOCKS) break;
+  let open: { mark: string; end: number } | undefined;
+  for (const { 0: line, 1: mark = "", 2: rest = "", index } of text.matchAll(FENCE)) {
+    if (!open) open = rest.includes("`") ? undefined : { mark, end: index + line.length };
+    else if (mark.startsWith(open.mark) && rest.trim() === "") {
+      if (fenced.push(text.slice(open.end, index).trim()) === MOST_BLOCKS) break;
+      open = undefined;
+    }
   }
   return fenced.some((block) => parsed(block).length > 0) ? fenced : [...fenced, ...bareIn(text)];
 }
@@ -49,7 +57,9 @@ function bareIn(text: string): string[] {
   while (blocks.length < MOST_BLOCKS && opening.exec(text)) {
     const start = opening.lastIndex - 1;
     opening.lastIndex = closingOf(text, start);
-    blocks.push(text.slice(start, opening.lastIndex));
+    const block = text.slice(start, opening.lastIndex);
+    const endsItsLine = /^[ \t`.]*(\n|$)/.test(text.slice(opening.lastIndex));
+    if (endsItsLine || HAS_MEMBERS.test(block)) blocks.push(block);
   }
   return blocks;
 }
@@ -73,6 +83,16 @@ function syntaxFault(block: string | undefined): Finding | undefined {
   } catch (error) {
     return { faults: [`it is not JSON: ${messageOf(error)}`] };
   }
+}
+
+/** A long id would reach `data` with other digits, and 1e999 as `null`. */
+function numberFault(blocks: string[]): Finding | undefined {
+  const outsideStrings = blocks.join(" ").replace(/\\./g, "").replace(/"[^"]*"/g, "");
+  const changed = outsideStrings.match(/\d[\d.e+-]*/gi)?.find((digits) =>
+    !Number.isFinite(Number(digits)) || (/^\d+$/.test(digits) && String(Number(digits)) !== digits)
+  );
+  if (changed === undefined) return undefined;
+  return { faults: [`the number ${changed} is too large to pass on exactly: give it as a string`] };
 }
 
 function sharesAKey(first: unknown, second: unknown): boolean {

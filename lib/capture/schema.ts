@@ -1,9 +1,9 @@
 /** Checks values against a JSON Schema. The library is large, so this is loaded only for one. */
-import { Ajv, type AnySchema, type ErrorObject, MissingRefError } from "ajv";
+import { Ajv, type AnySchema, type ErrorObject, MissingRefError, type Options } from "ajv";
 import formats from "ajv-formats";
 import { Ajv2019 } from "ajv/dist/2019.js";
 import { Ajv2020 } from "ajv/dist/2020.js";
-import { messageOf } from "../errors.ts";
+import { messageOf, orUndefined } from "../errors.ts";
 import { quoted } from "../text/display.ts";
 import type { Validator } from "./data.ts";
 
@@ -11,6 +11,24 @@ const MOST_FAULTS = 10;
 
 /** By what `$schema` holds. Without one, the newest draft that accepts the schema is taken. */
 const DRAFTS = new Map([["2020-12", Ajv2020], ["2019-09", Ajv2019], ["draft-07", Ajv]]);
+
+/** The keywords with which a schema begins to say something. */
+const RULE =
+  /^(type|enum|const|\$\w*ref|(all|any|one)Of|not|if|required|contains|pattern|format|multipleOf|dependen\w+|(min|max|exclusive)\w+|\w*(items|propert\w+))$/i;
+
+/** In Unicode mode, a needless escape such as `\_` is an error, and people write those. */
+function regExp(pattern: string, flags: string): RegExp {
+  return orUndefined(() => new RegExp(pattern, flags)) ?? new RegExp(pattern);
+}
+
+const OPTIONS: Options = {
+  strict: false,
+  allErrors: true,
+  logger: false,
+  // Without it, 19.99 is no multiple of 0.01.
+  multipleOfPrecision: 6,
+  code: { regExp: Object.assign(regExp, { code: "regExp" }) },
+};
 
 /** Throws, in words for the schema's author, if it cannot be used. */
 export function compileSchema(schema: Record<string, unknown> | boolean): Validator {
@@ -20,12 +38,19 @@ export function compileSchema(schema: Record<string, unknown> | boolean): Valida
   // The library would miss one in a part that nothing uses.
   const [, url] = /"\$ref":"(\w+:\/\/[^"#]*)/.exec(JSON.stringify(rules)) ?? [];
   if (url && !JSON.stringify(rules).includes(`"$id":"${url}`)) throw outsideTheFile(url);
+  const keys = Object.keys(rules);
+  if (keys.length > 0 && !keys.some((key) => RULE.test(key))) {
+    throw new Error(
+      'it has no "type" or other rule, so any value would fit: give a schema, not an example ' +
+        "or a wrapper around one",
+    );
+  }
   const wanted = String(named).replace("draft-06", "draft-07");
   const drafts = [...DRAFTS].filter(([name]) => wanted === "" || wanted.includes(name));
   let fault: unknown = `its $schema, ${quoted(wanted)}, is not draft-07, 2019-09 or 2020-12`;
   for (const [index, [, Draft]] of drafts.entries()) {
     try {
-      const ajv = new Draft({ strict: false, allErrors: true, logger: false });
+      const ajv = new Draft(OPTIONS);
       const validate = formats.default(ajv).compile(rules as AnySchema);
       return (value) =>
         validate(value) ? [] : (validate.errors ?? []).slice(0, MOST_FAULTS).map(describe);

@@ -1,4 +1,4 @@
-/** The logs are the real runners' output, for a project whose one test `adds two numbers` fails. */
+/** The logs are the real runners' output, most for a project whose test `adds two numbers` fails. */
 import assert from "node:assert/strict";
 import { Buffer } from "node:buffer";
 import { CheckOutput } from "../../lib/capture/check-output.ts";
@@ -18,13 +18,17 @@ const EXPECTED = {
   tap: /^not ok 7 - adds two numbers\n[^]*-1 !== 5/,
   node: /^✖ adds two numbers[^]*-1 !== 5/,
   jest: /^● adds two numbers\n[^]*Expected: 5\n {2}Received: -1\n.*sum\.test\.js:7/,
-  vitest: /adds two numbers\n.*expected -1 to be 5.*\n.*sum\.test\.js:7/,
+  vitest: /adds two numbers\n.*expected -1 to be 5[^]*sum\.test\.js:7/,
   mocha: /adds two numbers[^]*-1 !== 5/,
   pytest: /test_adds_two_numbers[^]*E +assert \(2 - 3\) == 5\n {2}test_sum\.py:8/,
   cargo: /adds_two_numbers.*src\/lib\.rs:1[^]*left: -1/,
   "cargo-build": /^error\[E0308\]: mismatched types\n {2}--> src\/lib\.rs:1/,
   go: /^--- FAIL: TestAddsTwoNumbers.*\n.*got -1, want 5/,
   "go-verbose": /^--- FAIL: TestAddsTwoNumbers.*\n.*got -1, want 5/,
+  deno: /^adds two numbers => .*\n.*AssertionError.*\n {2}-1 !== 5/,
+  "pytest-long-name": /E +assert \(2 - 3\) == 5/,
+  "tap-diff": /^not ok 1 - adds\n[^]*\+ +b: 2\n +- +b: 3\nnot ok 2 - throws\n.*\n.*\n# fail 2$/m,
+  "tap-crash": /Error: Cannot find module '\.\/nope'/,
   tsc: /TS2322.*\n.*TS2304/,
 };
 

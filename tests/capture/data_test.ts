@@ -53,3 +53,38 @@ test("each draft is read by its own rules, and formats count", () => {
   ]);
   assert.deepEqual(findData("null", compileSchema({ type: "null" })), { value: null });
 });
+
+test("brackets in a sentence are no value", () => {
+  const list = compileSchema({ type: "array" });
+  for (
+    const answer of ["Not done:\n[ ] read the code", "It returns: [] for no input", "[1] See a"]
+  ) {
+    assert.equal(findData(answer, list), undefined, answer);
+  }
+  assert.deepEqual(findData("Findings: `[]`.\nAll is well.", list), { value: [] });
+});
+
+test("empty fences, and any number of unclosed ones, hide no value", () => {
+  for (const before of ["```\n```\n", "```json\n".repeat(200_000) + "```\n"]) {
+    assert.deepEqual(findData(before + block('{"n": 1}'), validate), { value: { n: 1 } });
+  }
+});
+
+test("a number is passed on exactly, or not at all", () => {
+  for (const answer of ['{"n": 1234567890123456789}', '{"n": 1, "m": -1e999}']) {
+    assert.match(findData(answer, validate).faults[0], /too large/);
+  }
+  const value = { n: 9007199254740991, id: '"1234567890123456789', share: 0.1234567890123456 };
+  assert.deepEqual(findData(JSON.stringify(value), validate), { value });
+});
+
+test("a schema means what its author meant, and one that checks nothing is refused", () => {
+  const faults = (schema, values) => values.map((value) => compileSchema(schema)(value).length);
+  assert.deepEqual(faults({ multipleOf: 0.01 }, [19.99, 19.995]), [0, 1]);
+  assert.deepEqual(faults({ pattern: String.raw`^\w+\:\d$` }, ["a:1", "a"]), [0, 1]);
+  assert.deepEqual(faults({ pattern: String.raw`^\p{L}$` }, ["é", "1"]), [0, 1]);
+  assert.deepEqual(faults({}, [1]), [0]);
+  for (const other of [{ bugs: 1, title: "text" }, { name: "a", schema: { type: "object" } }]) {
+    assert.throws(() => compileSchema(other), /any value would fit/);
+  }
+});
