@@ -1,4 +1,5 @@
 import type { RunResult } from "../capture/result.ts";
+import type { Unread } from "../store/records.ts";
 
 /** How an operation that takes time stays in touch with whoever called it. */
 export interface Caller {
@@ -8,4 +9,6 @@ export interface Caller {
   onStart?(result: RunResult): void;
   /** Told how the runs stand, several times a second. */
   onProgress?(results: RunResult[]): void;
+  /** Told of the records that a search for runs could not read. */
+  onUnread?(unread: Unread): void;
 }

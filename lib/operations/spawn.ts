@@ -16,11 +16,12 @@ import {
   sessionFilesIn,
   sessionOfFiles,
 } from "../request/session.ts";
-import { type Defaults, defaultsFor, readSettings } from "../request/settings.ts";
+import { blamingSettings, type Defaults, defaultsFor, readSettings } from "../request/settings.ts";
 import { childCommand } from "../run/child-command.ts";
 import type { Material } from "../run/create.ts";
 import { REVIEW_TASK } from "../run/prompt.ts";
 import { statePath } from "../store/home.ts";
+import { isOurFile } from "../store/own-files.ts";
 import type { Plan } from "../store/plan.ts";
 import { latestRunOf } from "../store/sessions.ts";
 import { linkStatus } from "../system/files.ts";
@@ -115,16 +116,18 @@ async function plan(
   const mask = (text: string): string => redact(text, secretsIn(host.env));
   const title = brief.text === REVIEW_TASK ? `Review since ${review}` : titleOf(mask(brief.text));
   const schema = given.schema ? await readSchema(host.cwd, given.schema) : null;
-  const diff = review && await reviewDiff(project, host.env, review, DIFF_LIMIT);
+  const diff = review &&
+    await reviewDiff(project, host.env, review, DIFF_LIMIT, isOurFile(host, project, directory));
   const request = { options, title, project, directory, session, schema, cliArgs, signal, dryRun };
   const plans = await planRuns(host, request).catch((error) => {
     const isMissing = error instanceof CommandError && error.exitCode === EXIT.notInstalled;
     if (isMissing && directory) leaveBlocked(new RunDirectory(directory), error.message);
-    throw error;
+    throw blamingSettings(error, defaults);
   });
   // An adapter refuses what it cannot put on its command line.
   for (const each of plans) futureCommand(host, each);
-  return { plans, defaults, brief, files: diff ? { [FILE.diff]: mask(diff.patch) } : {} };
+  const files = diff ? { [FILE.diff]: mask(diff.patch) } : {};
+  return { plans, defaults, brief, files, messages: session?.undelivered };
 }
 
 /** The options about which a session leaves the settings no say. */

@@ -38,7 +38,11 @@ export async function wait(
   }
   if (runs.length === 0) {
     const isWanted = options.all ? () => true : inThisProject(host);
-    const { records } = loadRecords(host, (each) => each.phase.is !== "ended" && isWanted(each));
+    const { records, ...unread } = loadRecords(
+      host,
+      (each) => each.phase.is !== "ended" && isWanted(each),
+    );
+    caller.onUnread?.(unread);
     return await waitForRuns(host, records.reverse(), options, caller);
   }
   const found = runs.map((run) => findShowable(host, run));

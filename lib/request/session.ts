@@ -1,4 +1,5 @@
 /** The session that a resume continues, and whether the options agree with it. */
+import fs from "node:fs";
 import { RunDirectory } from "../capture/run-directory.ts";
 import { readSessionFiles, SESSION_ID, type SessionFiles } from "../capture/session-files.ts";
 import { orUndefined, Refusal } from "../errors.ts";
@@ -19,6 +20,8 @@ export interface Session
   /** Those that stay with a session. */
   options: SpawnOptions;
   resumes: NonNullable<Plan["resumes"]>;
+  /** The messages that its last run could not deliver. */
+  undelivered?: string[];
 }
 
 function cannotResume(reason: string): Refusal {
@@ -33,12 +36,26 @@ export function sessionAfter(latest: RunRecord, runId: string): Session {
   // A session that one resume could not find may be there for the next, under another HOME.
   if (unavailable !== null && plan.resumes === null) throw cannotResume(unavailable);
   const { model, effort, project, readOnly, worktree } = plan;
-  const options = { setup: plan.setup ?? "", "add-dir": plan.addDirs, web: plan.web };
+  // A folder that has gone since must not lock the session.
+  const folders = plan.addDirs.filter((folder) => fs.existsSync(folder));
+  const options = { setup: plan.setup ?? "", "add-dir": folders, web: plan.web };
+  const undelivered = latest.result.undelivered ?? [];
   const review = plan.review && { ...plan.review, isNew: false };
   const originRun = plan.resumes?.originRun ?? plan.directory;
   const resumes = { sessionId, originRun, runId, tokens };
   const backend = resolveAdapter(plan.backend).name;
-  return { backend, model, effort, project, readOnly, worktree, review, options, resumes };
+  return {
+    backend,
+    model,
+    effort,
+    project,
+    readOnly,
+    worktree,
+    review,
+    options,
+    resumes,
+    undelivered,
+  };
 }
 
 /** For `--resume-id`. */

@@ -9,7 +9,10 @@ import { PRODUCT } from "../version.ts";
 
 const SIZE_LIMIT = 1024 * 1024;
 /** In double quotes, `C:\new` would hold a line break. Nobody means that, so it stays a path. */
-const WINDOWS_PATH = /(?<!["\\])"(?:[A-Za-z]:|~)\\(?![\\"])[^"\n]*"/g;
+const WINDOWS_PATH = /"(?:[A-Za-z]:|~)\\(?![\\"])[^"\n]*"/;
+/** Comments and the other strings, in which such a path is only text. */
+const OTHER_TEXT = /#.*|"""[^]*?"""|'{3}[^]*?'{3}|'.*?'|"(?:\\.|[^"\\\n])*"/;
+const QUOTED = new RegExp(`(${WINDOWS_PATH.source})|${OTHER_TEXT.source}`, "g");
 /** `".\test.cmd"` holds a tab, and may or may not be meant to. */
 const DOUBTFUL_ESCAPE = /^[^#'"]*"(?!"")(?:[^"\\]|\\[^btnfr])*[\w.]\\[btnfr]\w/;
 
@@ -26,7 +29,7 @@ export class SettingsFile {
   static read(env: Environment): SettingsFile | undefined {
     const path = settingsPath(env);
     const text = path && readText(path)?.replace(/\r\n?/g, "\n")
-      .replace(WINDOWS_PATH, (quoted) => quoted.replaceAll("\\", "\\\\"));
+      .replace(QUOTED, (text, path?: string) => path?.replaceAll("\\", "\\\\") ?? text);
     if (!path || text === undefined) return undefined;
     const lines = text.split("\n");
     const quoteSingly = "write a value with backslashes in 'single quotes'";
@@ -43,7 +46,7 @@ export class SettingsFile {
     } catch (error) {
       if (!(error instanceof TomlError)) throw error;
       const cause = error.message.replace(/^Invalid TOML document: |\n.*/gs, "");
-      const fix = /escape/.test(cause) ? quoteSingly : 'write each setting once, as key = "value"';
+      const fix = /escape/.test(cause) ? quoteSingly : fixFor(lines[error.line - 1] ?? "");
       throw faultAt(path, error.line, `${cause}: ${fix}`);
     }
   }
@@ -60,6 +63,12 @@ export class SettingsFile {
     const named = this.lines.flatMap((line, index) => line.includes(key) ? index + 1 : []);
     return faultAt(this.path, named.slice(0, 200).find(has) ?? named.at(-1) ?? 1, cause);
   }
+}
+
+function fixFor(line: string): string {
+  if (/[“”‘’]/.test(line)) return 'use straight quotes, as in key = "value"';
+  if (/^\s*\[+projects/.test(line)) return 'write each project once, as [projects."PATH"]';
+  return 'write each setting once, as key = "value"';
 }
 
 function faultAt(path: string, line: number, cause: string): Refusal {

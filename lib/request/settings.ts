@@ -1,8 +1,8 @@
 /** The user's settings: defaults for options, overall and by project, and arguments for a CLI. */
 import fs from "node:fs";
-import { isAbsolute, join, resolve } from "node:path";
+import { isAbsolute, join, resolve, win32 } from "node:path";
 import * as z from "zod/mini";
-import { orUndefined } from "../errors.ts";
+import { orUndefined, Refusal } from "../errors.ts";
 import { CLI_NAMES, findAdapter } from "../registry/clis.ts";
 import { type Environment, pathWithin, userHome } from "../system/platform.ts";
 import { quoted } from "../text/display.ts";
@@ -46,9 +46,7 @@ export function readSettings(env: Environment): Settings {
   const byProject = tablesIn(file, "projects", projects).map(([path, table]) => {
     const keys = ["projects", path];
     const folder = expanded(path, env);
-    if (!isAbsolute(folder) && !/^[A-Za-z]:[\\/]/.test(folder)) {
-      throw file.fault(keys, `${quoted(path)} is a relative path: start it with ~ or the root`);
-    }
+    if (!isFullPath(folder)) throw relativePath(file, keys, path);
     const real = orUndefined(() => fs.realpathSync(folder)) ?? resolve(folder);
     return { folder: real, defaults: readDefaults(file, keys, table, env) };
   }).sort((a, b) => a.folder.length - b.folder.length);
@@ -65,6 +63,15 @@ export function readSettings(env: Environment): Settings {
 function expanded(path: string, env: Environment): string {
   const home = userHome(env);
   return home && /^~([\\/]|$)/.test(path) ? join(home, path.slice(1).replaceAll("\\", "/")) : path;
+}
+
+/** One file may serve several systems. */
+function isFullPath(path: string): boolean {
+  return isAbsolute(path) || win32.isAbsolute(path);
+}
+
+function relativePath(file: SettingsFile, keys: string[], path: string): Error {
+  return file.fault(keys, `${quoted(path)} is a relative path: start it with ~ or the root`);
 }
 
 function tablesIn(file: SettingsFile, name: string, value: unknown): [string, Table][] {
@@ -94,6 +101,8 @@ function readDefaults(file: SettingsFile, at: string[], table: Table, env: Envir
   });
   const defaults: Defaults = Object.fromEntries(entries);
   const folders = defaults["add-dir"]?.map((path) => expanded(path, env));
+  const relative = folders?.find((folder) => !isFullPath(folder));
+  if (relative !== undefined) throw relativePath(file, [...at, "add-dir"], relative);
   return folders ? { ...defaults, "add-dir": folders } : defaults;
 }
 
@@ -126,4 +135,12 @@ export function defaultsFor(given: SpawnOptions, layers: Defaults[]): Defaults {
     KEYS.filter((key) => !(key in given) && key in merged && (!(key in applies) || applies[key]))
       .map((key) => [key, merged[key]]),
   );
+}
+
+/** A caller who never typed an option cannot leave it out, and needs to know where it is from. */
+export function blamingSettings(error: unknown, defaults: Defaults): unknown {
+  if (!(error instanceof Refusal)) return error;
+  const [cause = ""] = error.message.split(": ");
+  const key = Object.keys(defaults).find((name) => new RegExp(`\\b${name}\\b`).test(cause));
+  return key ? new Refusal(`${error.message} (${key} is set in config.toml)`) : error;
 }

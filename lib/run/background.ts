@@ -1,6 +1,7 @@
 /** Hands a run to a supervisor of its own, which outlives the command. */
 import { EXIT, orUndefined } from "../errors.ts";
 import { type Custody, endCustody, takeCustody } from "../store/custody.ts";
+import { openInbox } from "../store/inbox.ts";
 import type { RunRecord } from "../store/record.ts";
 import { loadRecord } from "../store/records.ts";
 import { sleep } from "../system/clock.ts";
@@ -58,6 +59,8 @@ export async function superviseDetached(
   const isAtRest = record?.phase.is === "preparing" || record?.phase.is === "waiting";
   const custody = isAtRest && takeCustody(host, id, term);
   if (!record || !custody) return;
+  // A run from format 1 has none yet.
+  orUndefined(() => openInbox(host, id));
   const supervisor = { ...record.supervisor, detached: true };
   await supervise(new Run(host, { ...record, supervisor }, custody), signal);
 }

@@ -41,7 +41,7 @@ export function childCommand(
     effort: plan.effort,
     readOnly: plan.readOnly,
     readOnlyArgs: plan.readOnlyArgs,
-    addDirs: plan.addDirs,
+    addDirs: plan.addDirs.filter((folder) => fs.existsSync(folder)),
     web: plan.web,
     sessionId,
     resuming: resumedId !== null,

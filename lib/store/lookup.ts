@@ -20,10 +20,11 @@ export function inThisProject({ cwd }: Host): (record: RunRecord) => boolean {
     (root ? pathWithin(root, project) : pathWithin(project, here)) !== undefined;
 }
 
+/** A later turn's directory stands for its run. A user may give a run such a name too. */
 function realDirectory({ cwd }: Host, run: string): string | undefined {
   const path = orUndefined(() => fs.realpathSync(resolve(cwd, run)));
-  const isOfATurn = path && TURN_PREFIXES.some((prefix) => basename(path).startsWith(prefix));
-  return isOfATurn ? dirname(path) : path;
+  if (!path || !TURN_PREFIXES.some((prefix) => basename(path).startsWith(prefix))) return path;
+  return new RunDirectory(path).readResult()?.run === path ? path : dirname(path);
 }
 
 function recordWithId(host: Host, id: string): RunRecord | undefined {
@@ -53,7 +54,15 @@ function recordIn(host: Host, directory: string | undefined): RunRecord | undefi
 }
 
 function lastRecord(host: Host): RunRecord {
-  const [newest] = loadRecords(host, inThisProject(host)).records;
+  const { records: [newest], damaged, later } = loadRecords(host, inThisProject(host));
+  // An id starts with its time, and with an older run in its place, apply or discard would do harm.
+  const second = newest?.plan.id.replace(/\w+$/, "") ?? "";
+  const doubtful = [...damaged, ...later].find((id) => id > second);
+  if (doubtful) {
+    throw new Refusal(
+      `the last run may be ${doubtful}, which cannot be read: give an id from status`,
+    );
+  }
   if (newest) return newest;
   throw new Refusal("this project has no runs: give an id from status --all");
 }
@@ -79,9 +88,10 @@ export interface Showable {
 
 /** For commands that only show a run: a finished one needs no record for that. */
 export function findShowable(host: Host, run: string): Showable {
-  const record = recordOf(host, run);
-  if (record) return { record, result: record.result };
   const directory = realDirectory(host, run);
+  const isListable = directory === undefined || orUndefined(() => recordIds(host));
+  const record = isListable && recordOf(host, run);
+  if (record) return { record, result: record.result };
   const result = directory && new RunDirectory(directory).readResult();
   if (!directory || !result || isUnfinished(result)) throw notFound(host, run);
   return { result: { ...result, run: directory } };

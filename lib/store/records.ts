@@ -1,9 +1,9 @@
 /** Reads and writes records. While a run goes on, only the holder of its term writes its record. */
 import fs from "node:fs";
-import { orUndefined } from "../errors.ts";
-import { namesIn, writeAtomically } from "../system/files.ts";
+import { CommandError, hasCode, messageOf, orUndefined } from "../errors.ts";
+import { writeAtomically } from "../system/files.ts";
 import type { Host } from "../system/host.ts";
-import { RUN_ID, statePath, stateUnusable } from "./home.ts";
+import { homeAdvice, RUN_ID, statePath, stateUnusable } from "./home.ts";
 import { migrate } from "./migrate.ts";
 import type { RunRecord } from "./record.ts";
 
@@ -34,8 +34,14 @@ export function loadRecord(host: Host, id: string): RunRecord | undefined {
   return typeof read === "string" ? undefined : read;
 }
 
+/** Throws if the folder is there and cannot be read: that is not the same as no runs. */
 export function recordIds(host: Host): string[] {
-  return host.home === undefined ? [] : namesIn(statePath(host, "records"));
+  try {
+    return host.home === undefined ? [] : fs.readdirSync(statePath(host, "records"));
+  } catch (error) {
+    if (hasCode(error, "ENOENT", "ENOTDIR")) return [];
+    throw new CommandError(`the runs cannot be listed (${messageOf(error)}); ${homeAdvice()}`);
+  }
 }
 
 /** The ids of the records that a listing had to leave out. */

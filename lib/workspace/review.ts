@@ -4,7 +4,7 @@ import type { Environment } from "../system/platform.ts";
 import { quoted } from "../text/display.ts";
 import { MODE } from "./entry.ts";
 import { Git } from "./git.ts";
-import { nulSeparated } from "./paths.ts";
+import { nulSeparated, onDisk } from "./paths.ts";
 import { freeze, inTemporaryFolder, privateGit, UNTRACKED } from "./private-git.ts";
 import { findRepository, type Repository } from "./repository.ts";
 
@@ -30,12 +30,13 @@ export async function reviewDiff(
   env: Environment,
   base: string,
   limitBytes: number,
+  isLeftOut: (untrackedFile: string) => boolean = () => false,
 ): Promise<ReviewDiff> {
   try {
     const repository = await findRepository(project, env);
     if (!repository) throw new Error("it needs git and a project in a git repository");
     const mergeBase = await findMergeBase(repository, env, base);
-    const patch = await patchSince(repository, env, mergeBase, limitBytes);
+    const patch = await patchSince(repository, env, mergeBase, limitBytes, isLeftOut);
     if (patch === undefined) {
       const limit = `${Math.round(limitBytes / 1024)} KB`;
       throw new Error(`the diff is over ${limit}: give a nearer base, or ignore generated files`);
@@ -79,12 +80,14 @@ function patchSince(
   env: Environment,
   commit: string | null,
   limitBytes: number,
+  isLeftOut: (untrackedFile: string) => boolean,
 ): Promise<string | undefined> {
   return inTemporaryFolder(async (folder) => {
     freeze(repository, folder);
     const git = privateGit(env, folder, repository.root, repository);
     // A nested clone is another project.
-    const untracked = (await git.list(UNTRACKED)).filter((path) => !path.endsWith("/"));
+    const untracked = (await git.list(UNTRACKED)).filter((path) => !path.endsWith("/"))
+      .filter((path) => !isLeftOut(onDisk(repository.root, path)));
     // `git add` would run a submodule's filters. With any entry in the index, the file is compared.
     const empty = await git.line(["hash-object", "-w", "--stdin"], "");
     const entries = untracked.map((path) => `${MODE.file} ${empty}\t${path}`);

@@ -127,3 +127,24 @@ test("--fix-rounds needs a check, a writing run and a number", async (box) => {
   assert.equal((await box.json(["resume", id, "--verify", ""])).verify, null);
   assert.ok(exists(join(box.state, "runs", id), "turn-2", "events.jsonl"));
 });
+
+test("what a CLI turned away before the model got it goes with the next resume", async (box) => {
+  const loggedOut = (cli) => (cli.err("Not logged in\n"), cli.exit(1));
+  const done = (cli) => cli.succeed();
+  box.stub("codex", [firstTry, loggedOut, done, loggedOut, loggedOut, done]);
+  const { id } = await box.task("codex", ["--verify", CHECK], 1);
+  const prompts = [];
+  for (const task of [[], [], ["--task", "Use Postgres"], [], [], []]) {
+    await box.json(["resume", id, ...task], 1);
+    prompts.push(box.launches.at(-1).prompt);
+  }
+  assert.match(prompts[1], /whole output is in[^]*```text\nnot ok 1 - sums\n```/);
+  assert.deepEqual(prompts.map((text) => text.split("Use Postgres").length - 1), [
+    0,
+    0,
+    1,
+    1,
+    1,
+    0,
+  ]);
+});

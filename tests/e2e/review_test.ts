@@ -95,3 +95,18 @@ test("resume --write lets a reviewer fix what it found, where that is safe", asy
   const inCopy = await box.json(["--backend", "cursor", "--review", "HEAD"]);
   await box.refused(["resume", inCopy.id, "--write"], /thrown away; start a new run/);
 }, NEEDS.git);
+
+test("a review leaves out our own files, where they lie in the project", async (box) => {
+  branchWithChanges(box);
+  box.stub("codex");
+  const env = { HARNESS_SUBAGENT_HOME: `${box.project}/.state` };
+  await box.task("codex", ["--run", "runs/1", "--verify", "exit 1", "--fix-rounds", "1"], 1, {
+    env,
+  });
+  box.write("runs/2/brief.md", "Review it");
+  box.write("runs/1/notes", "mine");
+  const args = ["--backend", "codex", "--review", "HEAD", "--run", "runs/2"];
+  const { run } = await box.json(args, 0, { env });
+  const files = read(run, "review.diff").match(/(?<=^\+{3} b\/).*/gm);
+  assert.deepEqual(files, ["edited", "runs/1/notes", "untracked"]);
+}, NEEDS.git);

@@ -75,6 +75,9 @@ test("the settings read the same however they are saved", async (box) => {
     configure(box, form);
     assert.deepEqual(await added(box), { model: ["Astra"], timeout: 7_200_000 });
   }
+  const verify = String.raw`"C:\Program Files\new.exe" test`;
+  configure(box, `# it's "mine\nverify = '${verify}'`);
+  assert.deepEqual(await added(box, ["--backend", "codex"]), { verify });
   const elsewhere = box.folder("xdg", "harness-subagent");
   fs.writeFileSync(join(elsewhere, "config.toml"), 'model = "Opus"');
   const env = { XDG_CONFIG_HOME: join(box.root, "xdg") };
@@ -92,6 +95,10 @@ test("a bad line is named, with the likely key", async (box) => {
     ["model = Astra", /line 1: .*key = "value"/],
     ['model = "a"\nmodel = "b"', /line 2: .*once/],
     [String.raw`verify = ".\test.cmd"`, /line 1: .*single quotes/],
+    ["model = “Astra”", /line 1: .*straight quotes/],
+    ["[projects.~/a]", /line 1: .*\[projects."PATH"\]/],
+    ['add-dir = ["../docs"]', /line 1: "..\/docs" is a relative path/],
+    ["worktree = true", /needs git.*worktree is set in config.toml/],
     ['review = "main"', /line 1: .*pass --review/],
     ["[clis.cluade]\nargs = []", /line 1: .*did you mean claude\?/],
     ['[clis.claude]\nargs = "--flag"', /line 2: args must be a list/],
@@ -146,3 +153,17 @@ test("--add-dir cannot open the project to a child in a worktree", async (box) =
     );
   }
 }, NEEDS.git);
+
+test("a resume waits as the settings say, and needs no folder that has gone", async (box) => {
+  box.stub("claude", [
+    (cli) => cli.succeed(),
+    (cli) => (cli.init(), cli.signal("working"), cli.hang()),
+  ]);
+  const folder = box.folder("notes");
+  const { id } = await box.task("claude", ["--add-dir", folder]);
+  fs.rmdirSync(folder);
+  configure(box, "wait = 0");
+  await box.json(["resume", id], 75);
+  await box.until("working");
+  assert.deepEqual(box.launches.map(({ args }) => args.includes(folder)), [true, false]);
+});

@@ -29,6 +29,17 @@ test("a 20-hour wait passes in no time on another clock", async (box) => {
   assert.deepEqual([result.verdict, tookMs], ["done", 20 * HOUR + 75_000]);
 });
 
+test("a fix round that a limit turned away is asked for again after the wait", async (box) => {
+  box.stub("codex", [
+    (cli) => cli.succeed(),
+    (cli) => (cli.init(), cli.fail("You've hit your usage limit. Try again in 1 hour.")),
+    (cli) => cli.succeed(),
+  ]);
+  const options = { backend: "codex", verify: "echo not ok 1&& exit 1", "fix-rounds": 1 };
+  await spawn(hostOf(box, fakeClock()), TASK, options);
+  assert.match(box.launches[2].prompt, /usage limit[^]*The check failed[^]*```text\nnot ok 1\n/);
+});
+
 test("operations run side by side, each in its own surroundings, and leave none behind", async (box) => {
   const other = new Sandbox();
   const traces = () => [

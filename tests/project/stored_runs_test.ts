@@ -49,6 +49,29 @@ test("a wait in format 1 that lost its supervisor is taken up", async (box) => {
   assert.equal(read(run, "report-draft.md"), "VERDICT — draft");
 }, NEEDS.posix);
 
+test("once it is taken up, a wait in format 1 takes messages", async (box) => {
+  const { id } = restore(box, "format-1-waiting");
+  await untilUnwatched(box, id);
+  const file = join(box.state, "records", id, "record.json");
+  fs.writeFileSync(file, read(file).replace(/"resume_at":"\d{4}/, '"resume_at":"2999'));
+  await box.json(["wait", id, "--wait", "0"], 75);
+  assert.match((await box.run(["tell", id, "Use port 8080"])).stdout, /^queued/);
+}, NEEDS.posix);
+
+test("runs that cannot be listed are not taken for none", async (box) => {
+  box.stub("codex");
+  const { run } = await box.task("codex", ["--run", box.folder("turn-1")]);
+  assert.equal((await box.json(["status", run])).verdict, "done");
+  const records = join(box.state, "records");
+  fs.rmSync(records, { recursive: true });
+  fs.symlinkSync(records, records);
+  for (const command of ["status", "wait"]) {
+    const { code, stderr } = await box.run([command]);
+    assert.deepEqual([code, /cannot be listed/.test(stderr)], [1, true], stderr);
+  }
+  assert.equal((await box.json(["status", run])).verdict, "done");
+}, NEEDS.posix);
+
 for (const [cut, verdict, cliExitCode] of [["in-turn", "so far", null], ["in-check", "done", 0]]) {
   test(`a run in format 1 that was cut ${cut} is lost, with all that it had`, async (box) => {
     const { id, verify } = restore(box, `format-1-${cut}`);
@@ -95,6 +118,7 @@ test("a record from a later format is named and left alone, and hides no other",
     assert.deepEqual([code, /later release.*update/.test(stderr)], [1, true], stderr);
   }
   assert.deepEqual((await box.json(["status"])).map(({ id }) => id), [kept.id]);
+  await box.refused(["discard", "last"], new RegExp(`the last run may be ${later.id}`));
   assert.match((await box.run(["clean", "--older-than", "0"])).stdout, /1 run\n.*later release/);
   assert.deepEqual([read(file), exists(later.run)], ['{"format":99}', true]);
 });

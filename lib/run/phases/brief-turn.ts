@@ -51,9 +51,6 @@ export async function briefTurn(run: Run, adapter: Adapter, why: Reason): Promis
   };
 
   const asked = await requestFor(run, why, directory, lend);
-  if (why === "limit" && adapter.forgetsUnansweredPrompts) {
-    asked.push(...await repeated(run, directory, lend));
-  }
   const told = messages.length > 0 ? [words.fromParent(messages.map(({ text }) => text))] : [];
   // The copy that an earlier turn was lent is gone.
   const needsDiff = plan.review?.isNew && adapter.reportsInProject && why !== "task";
@@ -107,7 +104,7 @@ async function requestFor(
         ...(review?.isNew ? [diffToReview(review.base, ownFile(FILE.diff))] : []),
       ];
     case "limit":
-      return [words.afterLimit(ownFile(FILE.draft))];
+      return [words.afterLimit(ownFile(FILE.draft)), ...await repeated(run, directory, lend)];
     case "check": {
       const { exitCode = null, failure = "" } = lastStep(record, "check") ?? {};
       // The next check starts a new log, and this one stays with the round that it caused.

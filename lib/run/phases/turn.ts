@@ -25,7 +25,10 @@ export async function takeTurn(run: Run, why: Reason): Promise<Fact[]> {
   const adapter = resolveAdapter(plan.backend);
   const { launch, prompt } = await briefTurn(run, adapter, why);
   // The session has the images, unless a limit refused the request that held them.
-  const images = why === "task" || why === "limit" || launch.resumedId === null ? plan.images : [];
+  const needsImages = why === "task" || why === "limit" || launch.resumedId === null;
+  // A reboot during a wait may have emptied the temp folder.
+  const images = plan.images
+    .filter((image) => needsImages && (why === "task" || fs.existsSync(image)));
   const input = {
     runDirectory: run.directory.path,
     directory: launch.directory,
