@@ -1,9 +1,10 @@
 import { EXIT } from "../errors.ts";
 import * as operation from "../operations/wait.ts";
-import { describeNoWait } from "../replies/runs.ts";
+import { describeNoWait, skippedRecords } from "../replies/runs.ts";
 import { WAIT_OPTIONS } from "../request/command-options.ts";
+import type { Unread } from "../store/records.ts";
 import { defineCommand, JSON_OPTION } from "./command.ts";
-import { print } from "./print.ts";
+import { print, printProgress } from "./print.ts";
 import { processHost } from "./process.ts";
 import { withProgress } from "./progress.ts";
 import { presentResults } from "./results.ts";
@@ -18,8 +19,9 @@ export const wait = defineCommand({
   options: { ...WAIT_OPTIONS, json: JSON_OPTION },
   needs: ["run"],
   async run(options, runs) {
+    const onUnread = (unread: Unread): void => skippedRecords(unread).forEach(printProgress);
     const results = await withProgress((onProgress) =>
-      operation.wait(processHost(), runs, options, { onProgress })
+      operation.wait(processHost(), runs, options, { onProgress, onUnread })
     );
     if (results.length > 0 || options.json) {
       return presentResults(results, { ...options, asList: runs.length === 0 });

@@ -8,6 +8,7 @@ import { compare } from "../output/comparison.ts";
 import type { LogLine } from "../output/log-lines.ts";
 import { listOf } from "../output/run-list.ts";
 import { summarise } from "../output/summary.ts";
+import type { Unread } from "../store/records.ts";
 import { shellLine } from "../system/self.ts";
 import { oneLine, printable, someOf } from "../text/display.ts";
 import { formatDuration } from "../text/duration.ts";
@@ -53,7 +54,7 @@ export function describeListing(
   return worded("no runs in this project; --all lists the others", manner);
 }
 
-export function skippedRecords({ damaged, later }: Listing): string[] {
+export function skippedRecords({ damaged, later }: Unread): string[] {
   return Object.entries({ "damaged records": damaged, "records of a later release": later })
     .filter(([, ids]) => ids.length > 0)
     .map(([kind, ids]) => `skipped ${kind}: ${someOf(ids, 3)}`);

@@ -36,6 +36,8 @@ export function asSeen(
   return {
     ...toResult(advance(record, [{ is: "stop", ...LOST, ...when }, closed])),
     ended_at: null,
+    // The turn that was cut is not judged yet, and what an earlier one said no longer stands.
+    ...(record.launch && { verdict: null, other_verdict: null, data: null }),
   };
 }
 

@@ -111,7 +111,10 @@ export class Store {
   async fetch(source: Git, ids: string[]): Promise<string | undefined> {
     if (ids.length === 0 || this.isForIdsOnly) return undefined;
     const lines = `${[...new Set(ids)].join("\n")}\n`;
-    const base = join(this.folder, "objects", "pack", "pack");
+    const packs = join(this.folder, "objects", "pack");
+    // A store from 0.1.0 may have none.
+    makePrivateFolder(packs);
+    const base = join(packs, "pack");
     return await source.line(["pack-objects", "--quiet", "--window=0", base], lines);
   }
 

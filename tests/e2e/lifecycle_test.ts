@@ -74,6 +74,28 @@ test("a wait whose supervisor alone is killed goes on waiting, until cancel", as
   ]);
 });
 
+test("a check that a shutdown ends has not failed", async (box) => {
+  box.stub("codex");
+  const check = "trap 'exit 143' TERM; touch started; sleep 100 & wait";
+  const { id } = await box.task("codex", ["--wait", "0", "--verify", check], 75);
+  await eventually(() => exists(box.project, "started"));
+  await endEverything(box, "SIGTERM");
+  assert.equal((await box.json(["wait", id], 143)).verify.exit_code, null);
+}, NEEDS.posix);
+
+test("status never shows an earlier verdict for a run that was cut in a fix round", async (box) => {
+  box.stub("codex", [(cli) => cli.succeed(), (cli) => (cli.init(), cli.signal("in"), cli.hang())]);
+  const { id } = await box.task(
+    "codex",
+    ["--wait", "0", "--verify", "exit 1", "--fix-rounds", "1"],
+    75,
+  );
+  await box.until("in");
+  await endEverything(box);
+  const { outcome, verdict } = await box.json(["status", id]);
+  assert.deepEqual([outcome, verdict], ["lost", null]);
+}, NEEDS.posix);
+
 test("a run cut in its check is lost, keeps what was known, and launches nothing", async (box) => {
   box.stub("codex");
   const check = "echo ran >> checks; sleep 60";

@@ -24,6 +24,7 @@ for (const name of CLIS) {
       { bugs: 2 },
       null,
     ]);
+    assert.match(read(result.run, "last.md"), /^Here it is:\n\n```json\n.*\n```\n+---\n\nEarlier/);
     const [first, second] = box.launches;
     assert.ok(first.prompt.includes(JSON.stringify(SCHEMA)));
     assert.match(second.prompt, /\/bugs must be integer/);

@@ -2,6 +2,7 @@
 import assert from "node:assert/strict";
 import fs from "node:fs";
 import { basename, dirname, join } from "node:path";
+import { endEverything } from "../support/lifecycle.ts";
 import { hasRelease, unpackRelease } from "../support/release.ts";
 import { eventually, exists, read, ROOT } from "../support/sandbox.ts";
 import { NEEDS, test } from "../support/test.ts";
@@ -85,11 +86,38 @@ for (const [cut, verdict, cliExitCode] of [["in-turn", "so far", null], ["in-che
   }, NEEDS.posix);
 }
 
+function releaseIn(box) {
+  const folder = unpackRelease(box.folder("release"));
+  return [Deno.execPath(), "run", "-q", "-P", join(folder, "main.ts")];
+}
+
+test(
+  "a worktree run of 0.1.0 that a power cut ended is resumed and applied",
+  async (box) => {
+    box.repository({ a: "1" });
+    box.stub("codex", [
+      (cli) => (cli.init(), cli.write("a", "2"), cli.hang()),
+      (cli) => (cli.write("b", "3"), cli.succeed()),
+    ]);
+    const options = { command: releaseIn(box) };
+    const { id } = await box.task("codex", ["--worktree", "--wait", "0"], 75, options);
+    await eventually(() =>
+      box.record(id).result.session_id && read(box.launches[0].cwd, "a") === "2"
+    );
+    await endEverything(box);
+    assert.deepEqual((await box.json(["wait", id], 1)).changed_files, ["a"]);
+    await box.json(["resume", id]);
+    await box.run(["apply", id]);
+    assert.deepEqual([read(box.project, "a"), read(box.project, "b")], ["2", "3"]);
+  },
+  NEEDS.posix,
+  !hasRelease && "needs the repository's history",
+);
+
 test(
   "a run that 0.1.0 is still driving can be waited for and cancelled",
   async (box) => {
-    const folder = unpackRelease(box.folder("release"));
-    const command = [Deno.execPath(), "run", "-q", "-P", join(folder, "main.ts")];
+    const command = releaseIn(box);
     box.stub("codex", async (cli) => {
       cli.init();
       await cli.until(/go-\w+/.exec(cli.prompt)[0]);
@@ -118,6 +146,7 @@ test("a record from a later format is named and left alone, and hides no other",
     assert.deepEqual([code, /later release.*update/.test(stderr)], [1, true], stderr);
   }
   assert.deepEqual((await box.json(["status"])).map(({ id }) => id), [kept.id]);
+  assert.match((await box.run(["wait"])).stderr, /skipped records of a later release/);
   await box.refused(["discard", "last"], new RegExp(`the last run may be ${later.id}`));
   assert.match((await box.run(["clean", "--older-than", "0"])).stdout, /1 run\n.*later release/);
   assert.deepEqual([read(file), exists(later.run)], ['{"format":99}', true]);

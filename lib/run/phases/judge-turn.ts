@@ -68,8 +68,6 @@ export function judgeTurn(run: Run, turn: FinishedTurn): Fact[] {
   const usage = reported
     ? { scope: reported.scope, tokens: reported.tokens, costUsd: reported.costUsd }
     : null;
-  const text = verdict?.text ?? unjudgedText(judgement);
-  run.keepAnswer({ text: run.redact(text), finalMessage: run.redact(finalMessage) });
   const judged: Extract<Fact, { is: "turn" }> = {
     is: "turn",
     why,
@@ -97,10 +95,14 @@ export function judgeTurn(run: Run, turn: FinishedTurn): Fact[] {
     },
     workedMs,
   };
-  if (stop) return [judged, { is: "stop", ...stop }];
-  return [
-    run.validate ? withData(judged, judgement, run.validate, (text) => run.redact(text)) : judged,
-  ];
+  const step = run.validate && !stop
+    ? withData(judged, judgement, run.validate, (text) => run.redact(text))
+    : judged;
+  // A report that holds the value needs no sign-off after it.
+  const text = verdict?.text ??
+    (step.verdict?.source === "report" ? judgement.report : unjudgedText(judgement));
+  run.keepAnswer({ text: run.redact(text), finalMessage: run.redact(finalMessage) });
+  return stop ? [step, { is: "stop", ...stop }] : [step];
 }
 
 function whyNoSession(

@@ -49,7 +49,9 @@ async function runUserCommand(run: Run, is: "setup" | "check", line: string): Pr
     look: () => ({ progress, action: oneLine(`${is}: ${shown}`, 120) }),
   });
   const failure = code === 0 ? "" : output.describeFailure();
-  const ran: Fact = { is, command: shown, exitCode: code, failure, workedMs };
+  // A shutdown's signal that ends it before we do is no failure of the work.
+  const exitCode = stop && code !== 0 ? null : code;
+  const ran: Fact = { is, command: shown, exitCode, failure, workedMs };
   return stop ? [ran, { is: "stop", ...stop }] : [ran];
 }
 
