@@ -66,6 +66,7 @@ export class SettingsFile {
 }
 
 function fixFor(line: string): string {
+  if (line.includes("\u00a0")) return "it holds a no-break space, so type the line again";
   if (/[“”‘’]/.test(line)) return 'use straight quotes, as in key = "value"';
   if (/^\s*\[+projects/.test(line)) return 'write each project once, as [projects."PATH"]';
   return 'write each setting once, as key = "value"';

@@ -53,8 +53,8 @@ async function hearMessages(run: Run, phase: Phase): Promise<boolean> {
     run.adopt(run.after([{ is: "told", messages }]));
     await run.checkpoint();
   }
-  // Those that a crash left behind are known already, and go as well.
-  return removeMessages(host, id, posted) || messages.length > 0;
+  // Until the record holds them, the inbox has the only copy. Those that a crash left go as well.
+  return (run.isSaved && removeMessages(host, id, posted)) || messages.length > 0;
 }
 
 const UNRECORDED: Fact = {

@@ -4,7 +4,7 @@
  */
 import fs from "node:fs";
 import { join } from "node:path";
-import { hasCode, orUndefined } from "../errors.ts";
+import { CommandError, hasCode, messageOf, orUndefined } from "../errors.ts";
 import { makePrivateFolder, namesIn, remove } from "../system/files.ts";
 import type { Host } from "../system/host.ts";
 import { randomHex } from "../system/platform.ts";
@@ -35,12 +35,14 @@ export function postMessage(host: Host, id: string, text: string): string | unde
   } catch (error) {
     remove(draft);
     if (hasCode(error, "ENOENT")) return undefined;
-    throw error;
+    throw new CommandError(
+      `the message was not delivered: it cannot be stored (${messageOf(error)})`,
+    );
   }
 }
 
-export function hasMessages(host: Host, id: string): boolean {
-  return namesIn(inboxOf(host, id)).length > 0;
+export function hasMessages(host: Host, id: string, known: readonly Message[] = []): boolean {
+  return namesIn(inboxOf(host, id)).some((name) => !known.some((each) => each.name === name));
 }
 
 export function readMessages(host: Host, id: string): Message[] {

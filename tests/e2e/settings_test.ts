@@ -96,6 +96,7 @@ test("a bad line is named, with the likely key", async (box) => {
     ['model = "a"\nmodel = "b"', /line 2: .*once/],
     [String.raw`verify = ".\test.cmd"`, /line 1: .*single quotes/],
     ["model = “Astra”", /line 1: .*straight quotes/],
+    ['model =\u00a0"Astra"', /line 1: .*no-break space/],
     ["[projects.~/a]", /line 1: .*\[projects."PATH"\]/],
     ['add-dir = ["../docs"]', /line 1: "..\/docs" is a relative path/],
     ["worktree = true", /needs git.*worktree is set in config.toml/],

@@ -9,6 +9,7 @@ import { drive, performPhase } from "../../lib/run/drive.ts";
 import { recoverIfCut } from "../../lib/run/recover.ts";
 import { Run } from "../../lib/run/run.ts";
 import { endCustody, takeCustody } from "../../lib/store/custody.ts";
+import { postMessage } from "../../lib/store/inbox.ts";
 import { loadRecord } from "../../lib/store/records.ts";
 import { check, fakeClock, limit, PLAN, stop, turn } from "../support/histories.ts";
 import { SEEDED } from "../support/module-test.ts";
@@ -109,4 +110,20 @@ test("any history, cut at any step, has one ending and overspends no budget", as
   for (const each of ["reported 0 1", "reported 1 0", "lost 1 1", "usage-limit 1 1"]) {
     assert.ok(seen.has(each), each);
   }
+}, NEEDS.posix);
+
+test("a message outlives a supervisor that could not put it on record", async (box) => {
+  const host = { env: box.env, cwd: box.project, home: box.state, clock: fakeClock() };
+  const plan = { ...PLAN, directory: join(box.state, "runs", PLAN.id), project: box.project };
+  const [{ record, custody }] = createRuns(host, [plan], { brief: briefFromText("x") }, true);
+  postMessage(host, PLAN.id, "Use port 8080");
+  const run = new Run(host, record, custody);
+  run.save = () => false;
+  await drive(run, () => Promise.resolve([stop("failed")]));
+  endCustody(custody);
+  const { undelivered } = await eventually(async () => {
+    const { result } = (await recoverIfCut(host, record)).record;
+    return result.ended_at && result;
+  });
+  assert.deepEqual(undelivered, ["Use port 8080"]);
 }, NEEDS.posix);

@@ -9,6 +9,7 @@ import type { Launch } from "../../store/record.ts";
 import type { Fact, Reason } from "../../store/steps.ts";
 import { SECOND } from "../../text/duration.ts";
 import { childCommand, type TurnInput } from "../child-command.ts";
+import { toldMessages } from "../messages.ts";
 import { remainingMs } from "../next.ts";
 import { publishResult, writeSession } from "../run-files.ts";
 import type { Run } from "../run.ts";
@@ -96,7 +97,7 @@ async function launchCli(
     },
     look() {
       isTold ||= !transcript.isOver && performance.now() - namedAt >= SESSION_SETTLES_MS &&
-        hasMessages(host, plan.id);
+        hasMessages(host, plan.id, toldMessages(run.record));
       return {
         progress: transcript.progress,
         action: transcript.lastAction,
