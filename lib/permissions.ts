@@ -9,6 +9,7 @@ const MODULE_NEEDS = {
   registry: ["read"],
   capture: ["read", "write"],
   health: ["read", "env", "run"],
+  bridge: ["read", "env", "run"],
   /** Reading records; whether a supervisor lives can take a look at the process table. */
   lookup: ["read", "env", "run"],
   store: ["read", "write", "env", "run"],

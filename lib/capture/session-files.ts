@@ -1,6 +1,7 @@
 /** `session-id` and `session.json`, in the form that spawn.sh also wrote. */
 import * as z from "zod/mini";
 import { Refusal } from "../errors.ts";
+import type { Adapter } from "../registry/adapter.ts";
 import { findAdapter } from "../registry/clis.ts";
 import { EFFORT, MODEL_ID } from "../registry/model.ts";
 import { readRegularFile } from "../system/files.ts";
@@ -55,7 +56,11 @@ export function writeSessionFiles(
 }
 
 /** Refuses unless both files are whole and name the session `id`. */
-export function readSessionFiles(directory: RunDirectory, id: string): SessionFiles {
+export function readSessionFiles(
+  directory: RunDirectory,
+  id: string,
+  agents: readonly Adapter[] = [],
+): SessionFiles {
   const refuse = (name: RunFile, fault: string): Refusal =>
     new Refusal(
       `${directory.file(name)} ${fault}: copy session-id and session.json from the earlier run, ` +
@@ -86,8 +91,13 @@ export function readSessionFiles(directory: RunDirectory, id: string): SessionFi
       in_worktree: z.optional(z.boolean()),
     }),
   );
-  const adapter = stored && findAdapter(stored.backend);
-  if (!adapter) throw refuse(FILE.session, "is damaged");
+  const adapter = stored && findAdapter(stored.backend, agents);
+  if (!adapter) {
+    throw refuse(
+      FILE.session,
+      `is damaged${stored ? ", or its agent is not in the settings" : ""}`,
+    );
+  }
   if (stored.id !== id || (stored[adapter.sessionKey] ?? id) !== id) {
     throw refuse(FILE.session, `is not of session ${quoted(id)}`);
   }

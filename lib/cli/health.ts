@@ -17,8 +17,8 @@ export const health = defineCommand({
   options: { ...HEALTH_OPTIONS, json: JSON_OPTION },
   needs: ({ live, update }) => live ? ["run"] : update ? ["health", "store"] : ["health"],
   async run({ update, live = false, json }, names) {
-    const signal = interruptions();
-    const rows = await operation.health(processHost(), names, { update, live }, signal);
+    const [host, signal] = [processHost(), interruptions()];
+    const rows = await operation.health(host, names, { update, live }, signal);
     const counted = rowsThatMatter(rows, names);
     if (json) printJson(rows);
     else if (process.stdout.isTTY) print(healthTable(rows, live));
@@ -27,7 +27,7 @@ export const health = defineCommand({
       for (const { name, fix } of counted) if (fix) printProgress(`${name}: ${fix}`);
     }
     if (counted.length === 0) printProgress(NONE_INSTALLED);
-    if (update) await showRefresh(adaptersNamed(names), signal);
+    if (update) await showRefresh(adaptersNamed(host, names), signal);
     return counted.length > 0 && counted.every(({ fix }) => fix === null) ? EXIT.ok : EXIT.failed;
   },
 });

@@ -28,6 +28,7 @@ const COMMANDS = new Map<string, [load: () => Promise<Command>, purpose?: string
   ["mcp", [async () => (await import("./mcp.ts")).mcp, "serve the commands as MCP tools"]],
   ["internal-detach", [async () => (await import("./internal.ts")).detach]],
   ["internal-supervise", [async () => (await import("./internal.ts")).superviseInBackground]],
+  ["internal-bridge", [async () => (await import("./bridge.ts")).acpBridge]],
   ["internal-reap", [async () => (await import("./internal.ts")).reap]],
 ]);
 

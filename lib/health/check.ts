@@ -6,11 +6,13 @@ import { findProgram } from "../system/find-program.ts";
 import type { Environment } from "../system/platform.ts";
 import type { ProbeResult } from "../system/probe.ts";
 import { oneLine } from "../text/display.ts";
-import { MINUTE } from "../text/duration.ts";
+import { MINUTE, SECOND } from "../text/duration.ts";
 import { redact, secretsIn } from "../text/secrets.ts";
 import { ask, type InstalledCli, settingsOf } from "./ask.ts";
 
 const UPDATE_TIMEOUT_MS = 5 * MINUTE;
+/** An agent that is asked over its protocol has to start in full. */
+const START_TIMEOUT_MS = 30 * SECOND;
 const LOGIN_RETRY_PAUSE_MS = 500;
 
 export interface Health {
@@ -44,7 +46,9 @@ export async function checkCli(
     return {
       ...row,
       state: "broken",
-      fix: `reinstall ${binary}: --version ${failureOf(reply, env)}`,
+      fix: `${adapter.versionCheck?.fix ?? `reinstall ${binary}: --version`} ${
+        failureOf(reply, env)
+      }`,
     };
   }
   const isLoggedIn = await checkLogin(cli);
@@ -74,8 +78,14 @@ export function shown(text: string, limit: number, env: Environment): string {
 export async function versionOf(
   cli: InstalledCli,
 ): Promise<{ version: string; reply: ProbeResult }> {
-  const reply = await ask(cli, { args: ["--version"] });
-  const output = reply.code === 0 ? reply.stdout || reply.stderr : "";
+  const { versionCheck } = cli.adapter;
+  const reply = await ask(
+    cli,
+    versionCheck ?? { args: ["--version"] },
+    versionCheck && START_TIMEOUT_MS,
+  );
+  const printed = reply.code === 0 ? reply.stdout || reply.stderr : "";
+  const output = versionCheck ? versionCheck.read(reply) ?? "" : printed;
   return {
     version: shown(/\d+\.\d+(?:[\w.+-]*\w)?/.exec(output)?.[0] ?? output, 60, cli.env),
     reply,

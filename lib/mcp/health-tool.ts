@@ -23,7 +23,7 @@ export const healthTool = defineTool({
   async run({ clis = [], update, live = false }, { host, caller: { signal } }) {
     const rows = rowsThatMatter(await health(host, clis, { update, live }, signal), clis);
     if (rows.length === 0) return NONE_INSTALLED;
-    const silent = update ? await refreshModels(host, adaptersNamed(clis), signal) : [];
+    const silent = update ? await refreshModels(host, adaptersNamed(host, clis), signal) : [];
     const refused = rows.filter((row) => row.login === "not-logged-in" || row.live === "auth");
     return [
       healthTable(rows, live),

@@ -1,8 +1,11 @@
 import type { Adapter } from "../registry/adapter.ts";
 import { ADAPTERS, resolveAdapter } from "../registry/clis.ts";
+import { readSettings } from "../request/settings.ts";
+import type { Host } from "../system/host.ts";
 
-/** The named CLIs or, without names, all of them, in the registry's order. */
-export function adaptersNamed(names: string[]): Adapter[] {
-  const named = names.map(resolveAdapter);
-  return ADAPTERS.filter((adapter) => named.length === 0 || named.includes(adapter));
+/** The named CLIs or, without names, all of them: in the registry's order, then the user's agents. */
+export function adaptersNamed({ env }: Host, names: string[]): Adapter[] {
+  const { agents } = readSettings(env);
+  const named = names.map((name) => resolveAdapter(name, agents));
+  return [...ADAPTERS, ...agents].filter((each) => named.length === 0 || named.includes(each));
 }

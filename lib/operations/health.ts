@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { briefFromText } from "../capture/brief.ts";
 import { Refusal } from "../errors.ts";
 import { checkCli, type Health } from "../health/check.ts";
+import type { Adapter } from "../registry/adapter.ts";
 import { planRuns, refuseInsideARun } from "../request/plan.ts";
 import { remove } from "../system/files.ts";
 import type { Host } from "../system/host.ts";
@@ -21,17 +22,22 @@ export async function health(
   { update, live }: { update?: boolean; live?: boolean },
   signal?: AbortSignal,
 ): Promise<Health[]> {
-  const adapters = adaptersNamed(names);
+  const adapters = adaptersNamed(host, names);
   if (live) refuseInsideARun(host);
   return await Promise.all(adapters.map(async (adapter) => {
     const row = await checkCli(adapter, host.env, { update, signal });
     const isWorking = row.state === "installed" && row.login !== "not-logged-in";
-    return live && isWorking ? await withTrial(host, row, signal) : row;
+    return live && isWorking ? await withTrial(host, adapter, row, signal) : row;
   }));
 }
 
 /** One trivial task through the real launch path. It leaves neither files nor a record. */
-async function withTrial(host: Host, row: Health, signal?: AbortSignal): Promise<Health> {
+async function withTrial(
+  host: Host,
+  adapter: Adapter,
+  row: Health,
+  signal?: AbortSignal,
+): Promise<Health> {
   const scratch = fs.realpathSync(fs.mkdtempSync(join(tmpdir(), `${PRODUCT}-`)));
   const [project, directory] = [join(scratch, "project"), join(scratch, "run")];
   const withFault = (live: string, fault: string | false): Health => (
@@ -40,7 +46,14 @@ async function withTrial(host: Host, row: Health, signal?: AbortSignal): Promise
   try {
     fs.mkdirSync(project);
     const options = { backend: row.name, timeout: 4 * MINUTE, "limit-retry": true };
-    const planned = await planRuns(host, { options, title: TRIAL, project, directory, signal });
+    const planned = await planRuns(host, {
+      options,
+      title: TRIAL,
+      project,
+      directory,
+      agents: [adapter],
+      signal,
+    });
     const plans = planned.map((plan) => ({ ...plan, recorded: false }));
     const [result] = await launch(host, { plans, brief: briefFromText(TRIAL) }, undefined, {
       signal,

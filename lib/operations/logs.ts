@@ -1,5 +1,5 @@
 import { type LogLine, TurnLog } from "../output/log-lines.ts";
-import { resolveAdapter } from "../registry/clis.ts";
+import { adapterOf, findAdapter } from "../registry/clis.ts";
 import { inspect } from "../store/custody.ts";
 import { findShowable } from "../store/lookup.ts";
 import { turnDirectoriesOf } from "../store/record.ts";
@@ -15,13 +15,18 @@ export async function* logs(
   { all, follow }: { all?: boolean; follow?: boolean },
 ): AsyncGenerator<LogLine> {
   const { record, result } = findShowable(host, run);
+  const { backend } = result;
+  // Without a record, a name that is no built-in's was an agent's.
+  const adapter = adapterOf(
+    record?.plan ?? { backend, agent: findAdapter(backend) ? undefined : [] },
+  );
   const turns: TurnLog[] = [];
   for (let isFirstLook = true;; isFirstLook = false) {
     const now = record && await inspect(host, record);
     const goesOn = follow && now && !now.isUnwatched && now.record.phase.is !== "ended";
     const directories = now ? turnDirectoriesOf(now.record) : [result.run];
     for (const directory of directories.slice(turns.length)) {
-      turns.push(new TurnLog(resolveAdapter(result.backend), directory));
+      turns.push(new TurnLog(adapter, directory));
     }
     const kept: LogLine[] = [];
     for (const turn of turns) {

@@ -34,7 +34,13 @@ export async function resume(
   const named = findRecord(host, run);
   const { plan } = named;
   const latest = await lastRunOfSession(host, named);
-  const session = changed(host, sessionAfter(latest, plan.id), plan, effort, write);
+  const session = changed(
+    host,
+    sessionAfter(latest, plan.id, settings.agents),
+    plan,
+    effort,
+    write,
+  );
   const project = checkProject(host.cwd, session.project);
   const seemsReadOnly = latest.plan.readOnly || (latest.plan.opensSession && wasUnheard(latest));
   const opensSession = seemsReadOnly && !session.readOnly;

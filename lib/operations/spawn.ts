@@ -4,7 +4,8 @@ import { type Brief, briefFromFile, briefFromText, titleOf } from "../capture/br
 import type { RunResult } from "../capture/result.ts";
 import { FILE, RunDirectory } from "../capture/run-directory.ts";
 import { CommandError, EXIT, orUndefined, Refusal } from "../errors.ts";
-import { CLI_NAMES } from "../registry/clis.ts";
+import type { Adapter } from "../registry/adapter.ts";
+import { ADAPTERS } from "../registry/clis.ts";
 import type { SpawnOptions } from "../request/launch-options.ts";
 import { checkProject, checkRunDirectory } from "../request/places.ts";
 import { planRuns, refuseInsideARun } from "../request/plan.ts";
@@ -97,14 +98,14 @@ async function plan(
   { signal, dryRun }: { signal?: AbortSignal; dryRun?: boolean },
 ): Promise<{ plans: Plan[]; defaults: Defaults } & Material> {
   refuseInsideARun(host);
-  const { layersFor, cliArgs } = readSettings(host.env);
+  const { layersFor, cliArgs, agents } = readSettings(host.env);
   const { run, review, "resume-id": resumeId } = given;
   const project = checkProject(host.cwd, given.project ?? ".");
   const directory = run && checkRunDirectory(host.cwd, run, resumeId !== undefined);
   const brief = await briefFor(task, directory, review);
   const session = resumeId === undefined
     ? undefined
-    : await sessionWithId(host, resumeId.trim(), directory);
+    : await sessionWithId(host, resumeId.trim(), directory, agents);
   const defaults = defaultsFor({ ...session && settledBy(session), ...given }, layersFor(project));
   const options = { ...defaults, ...given };
   const { backend, model: models = [], effort: efforts = [] } = options;
@@ -112,13 +113,24 @@ async function plan(
     throw new Refusal("several models make several new runs: leave out --run and --resume-id");
   }
   const wish = { backend, model: models[0], effort: efforts.at(-1) || undefined };
-  if (session) checkAgainstSession(wish, project, session);
+  if (session) checkAgainstSession(wish, project, session, agents);
   const mask = (text: string): string => redact(text, secretsIn(host.env));
   const title = brief.text === REVIEW_TASK ? `Review since ${review}` : titleOf(mask(brief.text));
   const schema = given.schema ? await readSchema(host.cwd, given.schema) : null;
   const diff = review &&
     await reviewDiff(project, host.env, review, DIFF_LIMIT, isOurFile(host, project, directory));
-  const request = { options, title, project, directory, session, schema, cliArgs, signal, dryRun };
+  const request = {
+    options,
+    title,
+    project,
+    directory,
+    session,
+    schema,
+    cliArgs,
+    agents,
+    signal,
+    dryRun,
+  };
   const plans = await planRuns(host, request).catch((error) => {
     const isMissing = error instanceof CommandError && error.exitCode === EXIT.notInstalled;
     if (isMissing && directory) leaveBlocked(new RunDirectory(directory), error.message);
@@ -170,11 +182,12 @@ async function sessionWithId(
   host: Host,
   sessionId: string,
   directory: string | undefined,
+  agents: readonly Adapter[],
 ): Promise<Session> {
-  const files = sessionFilesIn(directory, sessionId);
-  const recorded = [files.backend, ...CLI_NAMES]
+  const files = sessionFilesIn(directory, sessionId, agents);
+  const recorded = [files.backend, ...[...ADAPTERS, ...agents].map(({ name }) => name)]
     .map((backend) => latestRunOf(host, { backend, sessionId })).find(Boolean);
   return recorded
-    ? sessionAfter(await lastRunOfSession(host, recorded), recorded.plan.id)
-    : sessionOfFiles(files, sessionId);
+    ? sessionAfter(await lastRunOfSession(host, recorded), recorded.plan.id, agents)
+    : sessionOfFiles(files, sessionId, agents);
 }

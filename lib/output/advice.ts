@@ -78,7 +78,7 @@ function afterEnding(result: RunResult): string {
     case "billing":
       return `tell the user; once they have raised the cap, ${orResume("resume")}`;
     case "auth": {
-      const login = findAdapter(result.backend)?.loginCommand ?? result.backend;
+      const login = findAdapter(result.backend)?.loginCommand ?? "with the agent's own CLI";
       return `ask the user to log in (${login}), then ${orResume("resume")}`;
     }
     default:

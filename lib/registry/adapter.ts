@@ -1,4 +1,5 @@
 /** What the rest of the program may know about a CLI. Adapters compute; they do no I/O. */
+import type { Turn } from "./acp-bridge.ts";
 import type { ChildEvent } from "./events.ts";
 import type { CliName, Model } from "./model.ts";
 import type { QuotaQuestion } from "./quota.ts";
@@ -52,6 +53,8 @@ export interface Invocation {
   extraArgsAt?: number;
   /** On top of `Adapter.environment`. */
   environment?: Environment;
+  /** For an ACP agent: our bridge starts it, and holds this turn with it. */
+  bridgedTurn?: Turn;
 }
 
 export interface Question<Answer> extends Invocation {
@@ -90,6 +93,8 @@ export interface AddOn {
 export interface Adapter {
   name: CliName;
   binary: string;
+  /** Set for an ACP agent from the settings, which alone knows its models and efforts. */
+  agentCommand?: string[];
   /** Other names that `--backend` accepts, in lower case without spaces. */
   aliases: string[];
   /** How the vendor's model ids begin. Absent if the CLI serves other vendors' models too. */
@@ -117,8 +122,8 @@ export interface Adapter {
   takesWeb?: boolean;
   /** It can open an image only in the project or in the run's directory. */
   needsImageCopies?: boolean;
-  /** `unproven` modes are backed up by a throwaway worktree. */
-  readOnlyMode: "holds" | "unproven" | "none";
+  /** `unproven` modes are backed up by a throwaway worktree; `copy` has nothing else. */
+  readOnlyMode: "holds" | "unproven" | "copy" | "none";
   /** Asked in the project before a read-only run. It must start no hook and no server. */
   readOnlyCheck?(project: string): Question<ReadOnlySetup>;
   addOns?(user: User): AddOn[];
@@ -156,6 +161,8 @@ export interface Adapter {
   keyVariables: string[];
   /** Whether the settings choose a provider that `loginCheck` overlooks, and that has its key. */
   isLoginIn?(settings: string, environment: Environment): boolean;
+  /** In place of `--version`. `fix` is followed by what it did instead of answering. */
+  versionCheck?: Question<string | undefined> & { fix: string };
   /** `undefined` where the reply shows neither state. */
   loginCheck?: Question<boolean | undefined>;
   catalogue?: Question<Model[]>;

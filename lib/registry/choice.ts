@@ -3,9 +3,9 @@ import { Refusal } from "../errors.ts";
 import { quoted } from "../text/display.ts";
 import { didYouMean } from "../text/suggest.ts";
 import type { Adapter } from "./adapter.ts";
-import { ADAPTERS, findAdapter, resolveAdapter } from "./clis.ts";
+import { adapterOf, ADAPTERS, findAdapter, resolveAdapter } from "./clis.ts";
 import { findModel, newestFitting, spokenNames } from "./model-names.ts";
-import { type CliName, type Model, MODEL_ID } from "./model.ts";
+import { type CliName, EFFORT, type Model, MODEL_ID } from "./model.ts";
 
 export interface Wish {
   backend?: string;
@@ -16,18 +16,24 @@ export interface Wish {
 /** `null` leaves the model or the effort to the CLI. */
 export interface Choice {
   backend: CliName;
+  /** The command of an ACP agent. */
+  agent?: string[];
   model: string | null;
   effort: string | null;
 }
 
 const PLAIN_MODEL_ID = /^[A-Za-z0-9][\w.+-]{0,199}$/;
 
-export function resolveChoice(given: Wish, models: readonly Model[]): Choice {
-  const wish = withNamedCli(given);
+export function resolveChoice(
+  given: Wish,
+  models: readonly Model[],
+  agents: readonly Adapter[] = [],
+): Choice {
+  const wish = withNamedCli(given, agents);
   const spoken = wish.model?.trim();
   const adapter = wish.backend === undefined
-    ? adapterOfModel(spoken, models)
-    : resolveAdapter(wish.backend);
+    ? adapterOfModel(spoken, models, agents)
+    : resolveAdapter(wish.backend, agents);
   const model = spoken === undefined || isCliName(adapter, spoken)
     ? null
     : modelId(adapter, spoken, models);
@@ -35,28 +41,31 @@ export function resolveChoice(given: Wish, models: readonly Model[]): Choice {
   if (objection) throw new Refusal(objection);
   const effort = wish.effort === undefined ? null : normalEffort(wish.effort);
   if (effort !== null) checkEffort(adapter, model, effort, models);
-  return { backend: adapter.name, model, effort };
+  const { name: backend, agentCommand: agent } = adapter;
+  return { backend, ...(agent && { agent }), model, effort };
 }
 
 /** Another effort for a model that is chosen already. */
 export function resolveEffort(
-  { backend, model }: Choice,
+  choice: Choice,
   spoken: string,
   models: readonly Model[],
 ): string {
   const effort = normalEffort(spoken);
-  checkEffort(resolveAdapter(backend), model, effort, models);
+  checkEffort(adapterOf(choice), choice.model, effort, models);
   return effort;
 }
 
 /** Takes `CLI:MODEL` apart. With nothing after the colon, the model is left to the CLI. */
-export function withNamedCli(wish: Wish): Wish {
+export function withNamedCli(wish: Wish, agents: readonly Adapter[] = []): Wish {
   const [, prefix = "", model] = /^\s*([A-Za-z][\w -]*):\s*(.*)$/.exec(wish.model ?? "") ?? [];
   if (model === undefined) return wish;
   // Some ids have a colon of their own, and those need a backend.
-  const named = wish.backend === undefined ? resolveAdapter(prefix) : findAdapter(prefix);
+  const named = wish.backend === undefined
+    ? resolveAdapter(prefix, agents)
+    : findAdapter(prefix, agents);
   if (!named) return wish;
-  if (wish.backend !== undefined && resolveAdapter(wish.backend).name !== named.name) {
+  if (wish.backend !== undefined && resolveAdapter(wish.backend, agents).name !== named.name) {
     throw new Refusal(
       `${quoted(wish.model ?? "")} names ${named.name}, and --backend another CLI: leave out ` +
         "--backend, and give each model as CLI:MODEL",
@@ -74,7 +83,11 @@ export function normalEffort(spoken: string): string {
   return spoken.trim().toLowerCase();
 }
 
-function adapterOfModel(spoken: string | undefined, models: readonly Model[]): Adapter {
+function adapterOfModel(
+  spoken: string | undefined,
+  models: readonly Model[],
+  agents: readonly Adapter[],
+): Adapter {
   if (spoken === undefined) {
     throw new Refusal("no model or CLI is named: pass --model NAME or --backend CLI");
   }
@@ -89,13 +102,17 @@ function adapterOfModel(spoken: string | undefined, models: readonly Model[]): A
       `${quoted(spoken)} names no CLI: put one before it, as in opencode:PROVIDER/MODEL`,
     );
   }
-  const cli = findAdapter(spoken);
+  const cli = findAdapter(spoken, agents);
   if (cli) throw new Refusal(`${quoted(spoken)} is a CLI, not a model: pass --backend ${cli.name}`);
   const objection = ADAPTERS.map((adapter) => adapter.objectionTo?.(spoken)).find(Boolean);
   throw objection ? new Refusal(objection) : unknownModel(spoken, models);
 }
 
 function modelId(adapter: Adapter, spoken: string, models: readonly Model[]): string {
+  if (adapter.agentCommand) {
+    if (MODEL_ID.test(spoken)) return spoken;
+    throw new Refusal(`${quoted(spoken)} is not a model id: pass the id that ${adapter.name} uses`);
+  }
   const known = findModel(spoken, models);
   if (adapter.spellModel) {
     const isName = !/[/:-]/.test(spoken);
@@ -137,6 +154,10 @@ function checkEffort(
 ): void {
   if (model === null && adapter.modelWithEffort) {
     throw new Refusal(`${adapter.name} takes an effort only with a model: add --model`);
+  }
+  if (adapter.agentCommand) {
+    if (EFFORT.test(effort)) return;
+    throw new Refusal(`${quoted(effort)} is not an effort: pass a word such as high`);
   }
   const ofCli = models.filter(({ cli }) => cli === adapter.name);
   const efforts = ofCli.find(({ id, efforts }) => id === model && efforts.length > 0)?.efforts ??

@@ -2,6 +2,7 @@ import { Refusal } from "../errors.ts";
 import { quoted } from "../text/display.ts";
 import { didYouMean } from "../text/suggest.ts";
 import type { Adapter, Environment, Invocation } from "./adapter.ts";
+import { acpAdapter } from "./adapters/acp.ts";
 import { agy } from "./adapters/agy.ts";
 import { claude } from "./adapters/claude.ts";
 import { codex } from "./adapters/codex.ts";
@@ -27,17 +28,25 @@ export const ADAPTERS: readonly Adapter[] = [
 
 export const CLI_NAMES = ADAPTERS.map(({ name }) => name);
 
-/** By its name, its binary's or its product's, in any case and spacing. */
-export function findAdapter(spoken: string): Adapter | undefined {
-  const compact = spoken.toLowerCase().replace(/[\s_-]+/g, "");
-  return ADAPTERS.find(({ name, aliases }) => name === compact || aliases.includes(compact));
+/** By its name, its binary's or its product's, in any case and spacing. `agents` are the user's. */
+export function findAdapter(spoken: string, agents: readonly Adapter[] = []): Adapter | undefined {
+  const compact = (name: string): string => name.toLowerCase().replace(/[\s_-]+/g, "");
+  return [...ADAPTERS, ...agents].find(({ name, aliases }) =>
+    [compact(name), ...aliases].includes(compact(spoken))
+  );
 }
 
-export function resolveAdapter(spoken: string): Adapter {
-  const adapter = findAdapter(spoken);
+export function resolveAdapter(spoken: string, agents: readonly Adapter[] = []): Adapter {
+  const adapter = findAdapter(spoken, agents);
   if (adapter) return adapter;
-  const fix = didYouMean(spoken, CLI_NAMES) ?? `use one of ${CLI_NAMES.join(", ")}`;
+  const names = [...CLI_NAMES, ...agents.map(({ name }) => name)];
+  const fix = didYouMean(spoken, names) ?? `use one of ${names.join(", ")}`;
   throw new Refusal(`unknown CLI ${quoted(spoken)}: ${fix}`);
+}
+
+/** A plan holds its agent's command, so that a run does not depend on the settings. */
+export function adapterOf({ backend, agent }: { backend: string; agent?: string[] }): Adapter {
+  return agent ? acpAdapter(backend, agent) : resolveAdapter(backend);
 }
 
 /** The parent's environment without any agent's markers; keys and provider settings stay. */

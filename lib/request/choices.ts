@@ -2,8 +2,9 @@
 import fs from "node:fs";
 import { orUndefined, Refusal } from "../errors.ts";
 import { settingsOf } from "../health/ask.ts";
+import type { Adapter } from "../registry/adapter.ts";
 import { type Choice, resolveChoice, withNamedCli } from "../registry/choice.ts";
-import { resolveAdapter } from "../registry/clis.ts";
+import { adapterOf } from "../registry/clis.ts";
 import { type Model, MODEL_ID } from "../registry/model.ts";
 import { readOrEmpty } from "../system/files.ts";
 import type { Environment } from "../system/platform.ts";
@@ -15,6 +16,7 @@ export function chooseModels(
   models: Model[],
   env: Environment,
   project: string,
+  agents?: readonly Adapter[],
 ): Choice[] {
   const { backend, effort: efforts = [], model: named = [] } = options;
   const names = named.length > 0 ? named : [undefined];
@@ -27,7 +29,12 @@ export function chooseModels(
   return names.map((model, index) => {
     const effort = (efforts[index] ?? efforts[0]) || undefined;
     const wish = { backend, model, effort };
-    return withPin(env, project, withNamedCli(wish).model, resolveChoice(wish, models));
+    return withPin(
+      env,
+      project,
+      withNamedCli(wish, agents).model,
+      resolveChoice(wish, models, agents),
+    );
   });
 }
 
@@ -37,7 +44,7 @@ function withPin(
   spoken: string | undefined,
   choice: Choice,
 ): Choice {
-  const adapter = resolveAdapter(choice.backend);
+  const adapter = adapterOf(choice);
   const files = adapter.projectSettingsFiles?.(project, gitRootAbove(project) ?? project) ?? [];
   // A pipe in a file's place would block for ever.
   const regular = files.filter((file) => orUndefined(() => fs.statSync(file).isFile()));

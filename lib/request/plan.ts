@@ -4,9 +4,10 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { CommandError, EXIT, messageOf, Refusal } from "../errors.ts";
 import { ask, type InstalledCli, userOf } from "../health/ask.ts";
+import type { Adapter } from "../registry/adapter.ts";
 import { cachedModels, withBuiltIns } from "../registry/catalogue.ts";
 import type { Choice } from "../registry/choice.ts";
-import { resolveAdapter } from "../registry/clis.ts";
+import { adapterOf } from "../registry/clis.ts";
 import type { Model } from "../registry/model.ts";
 import { catalogueFile, newRunId, statePath, stateUnusable } from "../store/home.ts";
 import type { Plan } from "../store/plan.ts";
@@ -38,6 +39,7 @@ export interface Request {
   schema?: string | null;
   /** From the settings. */
   cliArgs?: Map<string, string[]>;
+  agents?: readonly Adapter[];
   /** Its CLI need not be installed. */
   dryRun?: boolean;
   signal?: AbortSignal;
@@ -52,7 +54,9 @@ export function refuseInsideARun(host: Host): void {
 export async function planRuns(host: Host, request: Request): Promise<Plan[]> {
   const { session, options } = request;
   const models = withBuiltIns(cachedModels(catalogueFile(host)));
-  const choices = session ? [session] : chooseModels(options, models, host.env, request.project);
+  const choices = session
+    ? [session]
+    : chooseModels(options, models, host.env, request.project, request.agents);
   const plans: Plan[] = [];
   for (const choice of choices) plans.push(await planRun(host, request, choice, models));
   const callId = plans[0]?.id ?? null;
@@ -62,10 +66,10 @@ export async function planRuns(host: Host, request: Request): Promise<Plan[]> {
 async function planRun(
   host: Host,
   request: Request,
-  { backend, model, effort }: Choice,
+  { backend, agent, model, effort }: Choice,
   models: Model[],
 ): Promise<Plan> {
-  const adapter = resolveAdapter(backend);
+  const adapter = adapterOf({ backend, agent });
   const { session, project } = request;
   const options = { ...session?.options, ...request.options };
   const readOnly = Boolean(options["read-only"] || options.review || session?.readOnly);
@@ -77,12 +81,17 @@ async function planRun(
   const id = newRunId(startedAt);
   const { args, gap } = readOnly ? await readOnlySetup(adapter, host.env, request) : { args: [] };
   // A session cannot leave its folder, so one that began in the project stays there.
-  const needsCopy = readOnly && (adapter.readOnlyMode === "unproven" || Boolean(gap && !session));
+  const needsCopy = readOnly && (adapter.readOnlyMode !== "holds" || Boolean(gap && !session));
   const worktree = await worktreeFor(host, request, needsCopy, readOnly, id);
   if (gap && !worktree) {
     const fix = session ? "start a new run" : "run git init, so that it gets a throwaway copy";
     throw new Refusal(
       `--read-only cannot turn off ${backend}'s ${gap}: ${fix}, or use another CLI`,
+    );
+  }
+  if (readOnly && !worktree && adapter.readOnlyMode === "copy") {
+    throw new Refusal(
+      `only a throwaway worktree keeps ${backend} read-only: run git init, or use another CLI`,
     );
   }
   if (options.setup && !worktree) {
@@ -100,6 +109,7 @@ async function planRun(
     project,
     backend,
     program: adapter.binary,
+    agent,
     model,
     modelArgument: model,
     effort,
@@ -174,7 +184,7 @@ async function worktreeFor(
 }
 
 async function withProgram({ env }: Host, { dryRun, signal }: Request, plan: Plan): Promise<Plan> {
-  const adapter = resolveAdapter(plan.backend);
+  const adapter = adapterOf(plan);
   const program = findProgram(adapter.binary, env);
   if (program === undefined && !dryRun) {
     throw new CommandError(

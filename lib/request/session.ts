@@ -3,6 +3,7 @@ import fs from "node:fs";
 import { RunDirectory } from "../capture/run-directory.ts";
 import { readSessionFiles, SESSION_ID, type SessionFiles } from "../capture/session-files.ts";
 import { orUndefined, Refusal } from "../errors.ts";
+import type { Adapter } from "../registry/adapter.ts";
 import { type Choice, normalEffort, type Wish, withNamedCli } from "../registry/choice.ts";
 import { resolveAdapter } from "../registry/clis.ts";
 import { nameFits } from "../registry/model-names.ts";
@@ -29,10 +30,16 @@ function cannotResume(reason: string): Refusal {
 }
 
 /** The session as `latest`, its last run, left it. `runId` is the run that the user named. */
-export function sessionAfter(latest: RunRecord, runId: string): Session {
+export function sessionAfter(
+  latest: RunRecord,
+  runId: string,
+  agents: readonly Adapter[],
+): Session {
   const { plan, sessionId } = latest;
   const { unavailable, tokens } = sessionOf(latest);
-  if (sessionId === null) throw cannotResume(NO_SESSION);
+  if (sessionId === null) {
+    throw cannotResume(plan.agent ? "the agent opened none that it can resume" : NO_SESSION);
+  }
   // A session that one resume could not find may be there for the next, under another HOME.
   if (unavailable !== null && plan.resumes === null) throw cannotResume(unavailable);
   const { model, effort, project, readOnly, worktree } = plan;
@@ -43,9 +50,10 @@ export function sessionAfter(latest: RunRecord, runId: string): Session {
   const review = plan.review && { ...plan.review, isNew: false };
   const originRun = plan.resumes?.originRun ?? plan.directory;
   const resumes = { sessionId, originRun, runId, tokens };
-  const backend = resolveAdapter(plan.backend).name;
+  const { name: backend, agentCommand: agent } = presentAdapter(plan, agents);
   return {
     backend,
+    agent,
     model,
     effort,
     project,
@@ -58,8 +66,22 @@ export function sessionAfter(latest: RunRecord, runId: string): Session {
   };
 }
 
+/** An agent is started as the settings say now, and not at all once the user has removed it. */
+function presentAdapter({ backend, agent }: Plan, agents: readonly Adapter[]): Adapter {
+  const adapter = agent ? agents.find(({ name }) => name === backend) : resolveAdapter(backend);
+  if (adapter) return adapter;
+  throw new Refusal(
+    `the agent ${backend} is no longer in the settings: put [agents.${backend}] back, ` +
+      "or start the task as a new run",
+  );
+}
+
 /** For `--resume-id`. */
-export function sessionFilesIn(directory: string | undefined, id: string): SessionFiles {
+export function sessionFilesIn(
+  directory: string | undefined,
+  id: string,
+  agents: readonly Adapter[],
+): SessionFiles {
   if (!SESSION_ID.test(id)) {
     throw new Refusal(`${quoted(id)} is not a session id: pass the content of session-id`);
   }
@@ -69,21 +91,26 @@ export function sessionFilesIn(directory: string | undefined, id: string): Sessi
         "the resume command needs neither",
     );
   }
-  return readSessionFiles(new RunDirectory(directory), id);
+  return readSessionFiles(new RunDirectory(directory), id, agents);
 }
 
 /** For a session of which we have no record. */
-export function sessionOfFiles(files: SessionFiles, sessionId: string): Session {
+export function sessionOfFiles(
+  files: SessionFiles,
+  sessionId: string,
+  agents: readonly Adapter[],
+): Session {
   if (files.unavailable !== null) throw cannotResume(files.unavailable);
   if (files.inWorktree) {
     throw new Refusal(`the session's worktree is not in the state directory; ${homeAdvice()}`);
   }
   const { model, effort, readOnly, originRun } = files;
-  const backend = resolveAdapter(files.backend).name;
+  const { name: backend, agentCommand: agent } = resolveAdapter(files.backend, agents);
   const project = orUndefined(() => realPathOfFuture(files.project)) ?? files.project;
   const resumes = { sessionId, originRun, runId: null, tokens: null };
   return {
     backend,
+    agent,
     model,
     effort,
     project,
@@ -96,14 +123,19 @@ export function sessionOfFiles(files: SessionFiles, sessionId: string): Session 
 }
 
 /** What is left out is taken from the session, and a family name keeps the session's model. */
-export function checkAgainstSession(wish: Wish, project: string, session: Session): void {
+export function checkAgainstSession(
+  wish: Wish,
+  project: string,
+  session: Session,
+  agents: readonly Adapter[],
+): void {
   const differs = (option: string, given: string, own: string | null): Refusal =>
     new Refusal(
       `the session's ${option} is ${own === null ? "the CLI's default" : quoted(own)}, not ` +
         `${quoted(given)}: pass the session's own, or start a new run`,
     );
-  const { backend, model, effort } = withNamedCli(wish);
-  if (backend !== undefined && resolveAdapter(backend).name !== session.backend) {
+  const { backend, model, effort } = withNamedCli(wish, agents);
+  if (backend !== undefined && resolveAdapter(backend, agents).name !== session.backend) {
     throw differs("CLI", backend, session.backend);
   }
   if (

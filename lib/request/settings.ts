@@ -1,14 +1,16 @@
-/** The user's settings: defaults for options, overall and by project, and arguments for a CLI. */
+/** The user's settings: defaults for options, also by project; arguments for a CLI; agents. */
 import fs from "node:fs";
 import { isAbsolute, join, resolve, win32 } from "node:path";
 import * as z from "zod/mini";
 import { orUndefined, Refusal } from "../errors.ts";
+import type { Adapter } from "../registry/adapter.ts";
 import { CLI_NAMES, findAdapter } from "../registry/clis.ts";
 import { type Environment, pathWithin, userHome } from "../system/platform.ts";
 import { quoted } from "../text/display.ts";
 import { didYouMean } from "../text/suggest.ts";
 import { SPAWN_OPTIONS, type SpawnOptions } from "./launch-options.ts";
 import type { Option } from "./option.ts";
+import { readAgent } from "./settings-agents.ts";
 import { SettingsFile, type Table } from "./settings-file.ts";
 
 /** The other options say something about one call only. */
@@ -35,13 +37,14 @@ export interface Settings {
   layersFor(project: string): Defaults[];
   /** For writing runs, by CLI. */
   cliArgs: Map<string, string[]>;
+  agents: Adapter[];
 }
 
 /** Refuses a file with any fault in it, also in a part that this call would not use. */
 export function readSettings(env: Environment): Settings {
   const file = SettingsFile.read(env);
-  if (!file) return { layersFor: () => [], cliArgs: new Map() };
-  const { projects, clis, ...top } = file.table;
+  if (!file) return { layersFor: () => [], cliArgs: new Map(), agents: [] };
+  const { projects, clis, agents, ...top } = file.table;
   const overall = readDefaults(file, [], top, env);
   const byProject = tablesIn(file, "projects", projects).map(([path, table]) => {
     const keys = ["projects", path];
@@ -57,6 +60,7 @@ export function readSettings(env: Environment): Settings {
         .map(({ defaults }) => defaults),
     ],
     cliArgs: new Map(tablesIn(file, "clis", clis).map((entry) => readCli(file, ...entry))),
+    agents: readAgents(file, agents, env),
   };
 }
 
@@ -92,7 +96,7 @@ function unknownKey(file: SettingsFile, keys: string[], known: readonly string[]
 function readDefaults(file: SettingsFile, at: string[], table: Table, env: Environment): Defaults {
   const entries = Object.entries(table).map(([key, value]) => {
     const name = KEYS.find((each) => each === key);
-    const known = at.length === 0 ? [...KEYS, "projects", "clis"] : KEYS;
+    const known = at.length === 0 ? [...KEYS, "projects", "clis", "agents"] : KEYS;
     if (!name) throw unknownKey(file, [...at, key], known);
     const option: Option<unknown> = SPAWN_OPTIONS[name];
     const read = option.readValue(value);
@@ -114,6 +118,16 @@ function readCli(file: SettingsFile, spoken: string, table: Table): [string, str
   const args = z.array(z.string()).safeParse(table.args ?? []).data;
   if (args) return [name, args];
   throw file.fault(["clis", spoken, "args"], 'args must be a list such as ["--flag", "value"]');
+}
+
+function readAgents(file: SettingsFile, tables: unknown, env: Environment): Adapter[] {
+  const agents: Adapter[] = [];
+  for (const [name, { command, ...others }] of tablesIn(file, "agents", tables)) {
+    const [other] = Object.keys(others);
+    if (other !== undefined) throw unknownKey(file, ["agents", name, other], ["command"]);
+    agents.push(readAgent(file, name, command, agents, (word) => expanded(word, env)));
+  }
+  return agents;
 }
 
 /** What the settings add to a call's own options. A flag beats a project, which beats the top. */

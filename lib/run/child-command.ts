@@ -2,7 +2,8 @@ import fs from "node:fs";
 import { join } from "node:path";
 import { FILE } from "../capture/run-directory.ts";
 import { userOf } from "../health/ask.ts";
-import { environmentFor, resolveAdapter } from "../registry/clis.ts";
+import type { Invocation } from "../registry/adapter.ts";
+import { adapterOf, environmentFor } from "../registry/clis.ts";
 import type { Plan } from "../store/plan.ts";
 import { findProgram } from "../system/find-program.ts";
 import { type Host, RUN_VARIABLE } from "../system/host.ts";
@@ -23,12 +24,16 @@ export interface TurnInput {
   fallback?: boolean;
 }
 
+export interface ChildCommand extends Command, Pick<Invocation, "policy" | "bridgedTurn"> {
+  sessionId: string | null;
+}
+
 export function childCommand(
   host: Host,
   plan: Plan,
   turn: TurnInput,
-): Command & { sessionId: string | null; policy?: string } {
-  const adapter = resolveAdapter(plan.backend);
+): ChildCommand {
+  const adapter = adapterOf(plan);
   const { runDirectory, directory, cwd, resumedId } = turn;
   const sessionId = resumedId ?? (adapter.preassignsSession ? crypto.randomUUID() : null);
   const invocation = adapter.invocation({
@@ -52,6 +57,7 @@ export function childCommand(
   return {
     args: invocation.args.toSpliced(invocation.extraArgsAt ?? Infinity, 0, ...plan.extraArgs),
     input: invocation.input,
+    bridgedTurn: invocation.bridgedTurn,
     policy: invocation.policy,
     program: moved ?? plan.program,
     cwd,

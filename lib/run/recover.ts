@@ -2,7 +2,7 @@
 import { FILE, RunDirectory } from "../capture/run-directory.ts";
 import { Transcript } from "../capture/transcript.ts";
 import { orUndefined } from "../errors.ts";
-import { resolveAdapter } from "../registry/clis.ts";
+import { adapterOf } from "../registry/clis.ts";
 import { type Custody, inspect, type Inspection, takeCustody } from "../store/custody.ts";
 import type { RunRecord } from "../store/record.ts";
 import { isCancelRequested } from "../store/records.ts";
@@ -68,7 +68,7 @@ function salvage(run: Run, stop: StopRequest): Fact[] {
     return [{ ...cut, workedMs: 0 }, { is: "stop", ...stop }];
   }
   if (!launch || phase.is !== "turn") return [];
-  const transcript = new Transcript(resolveAdapter(run.plan.backend), launch.resumedId);
+  const transcript = new Transcript(adapterOf(run.plan), launch.resumedId);
   const isOwn = pathWithin(run.directory.path, launch.directory) !== undefined;
   const directory = isOwn ? new RunDirectory(launch.directory) : run.directory;
   if (directory.isIntact()) {

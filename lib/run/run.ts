@@ -11,6 +11,7 @@ import { directoryOf, type RunRecord, type RunState } from "../store/record.ts";
 import { saveRecord } from "../store/records.ts";
 import { type Fact, stepsOf } from "../store/steps.ts";
 import type { Host } from "../system/host.ts";
+import { OwnCode } from "../system/own-code.ts";
 import { type Leftover, ProcessTree } from "../system/process-tree.ts";
 import { oneLine } from "../text/display.ts";
 import { redact, secretsIn } from "../text/secrets.ts";
@@ -31,6 +32,8 @@ export class Run {
   readonly plan: Plan;
   readonly tree: ProcessTree;
   readonly secrets: string[];
+  /** Held only for an ACP agent, each of whose turns starts our bridge. */
+  readonly ownCode: OwnCode | undefined;
   /** Told of every checkpoint. */
   onCheckpoint: (record: RunRecord) => Promise<void> = () => Promise.resolve();
   /** For `--schema`; set before the first launch. */
@@ -50,6 +53,7 @@ export class Run {
     this.plan = record.plan;
     this.tree = new ProcessTree(record.tree);
     this.secrets = secretsIn(host.env);
+    this.ownCode = this.plan.agent && new OwnCode();
   }
 
   get record(): RunRecord {

@@ -1,7 +1,7 @@
 /** Runs one process under its deadlines, and leaves nothing of it behind. */
 import type { Buffer } from "node:buffer";
 import fs from "node:fs";
-import { sleep } from "../system/clock.ts";
+import { atMost, sleep } from "../system/clock.ts";
 import { appendAll } from "../system/files.ts";
 import { type Command, launch } from "../system/launch.ts";
 import type { Leftover, ProcessTree } from "../system/process-tree.ts";
@@ -11,6 +11,7 @@ import { type Limits, type Look, type TimeSpent, watchDeadlines } from "./deadli
 
 /** A survey takes milliseconds on Linux and up to a second on Windows; this bounds its share. */
 const SURVEY_PAUSE_FACTOR = 5;
+const WIND_DOWN_MS = 3 * SECOND;
 
 /** Where one output stream goes: masked to an open file, and as it came to a reader. */
 export interface Sink {
@@ -74,6 +75,11 @@ export async function superviseProcess(supervision: Supervision): Promise<Exit> 
     Object.assign(exit, await watchDeadlines(supervision.limits, supervision.look, over.signal));
     finish();
     await surveying;
+    if (command.keepsInput) {
+      // The end of its input asks it to stop in good order, also where there are no signals.
+      child.stdin?.end();
+      await atMost(WIND_DOWN_MS, exited.catch(() => {}));
+    }
     exit.leftovers = await tree.end();
     await drain();
   } catch (error) {

@@ -24,6 +24,8 @@ export const planSchema = z.object({
   /** It becomes part of a folder's name. */
   backend: z.string().check(z.regex(/^\w[\w.-]*$/)),
   program: z.string(),
+  /** The command of an ACP agent, as the settings had it. */
+  agent: z.optional(z.array(z.string())),
   model: text,
   /** The model as the CLI is told it; for cursor this holds the effort too. */
   modelArgument: text,

@@ -1,5 +1,5 @@
 import fs from "node:fs";
-import { delimiter, isAbsolute, join } from "node:path";
+import { delimiter, extname, isAbsolute, join } from "node:path";
 import process from "node:process";
 import { orUndefined } from "../errors.ts";
 import { type Environment, isWindows, variable } from "./platform.ts";
@@ -11,13 +11,14 @@ const LAUNCHABLE = /^\.(com|exe|bat|cmd)$/;
  * directory or a relative PATH entry: both would be the project, where anyone can plant a file.
  */
 export function findProgram(name: string, env: Environment = process.env): string | undefined {
-  const folders = (variable(env, "PATH") ?? "").split(delimiter)
+  const folders = isAbsolute(name) ? [""] : (variable(env, "PATH") ?? "").split(delimiter)
     .map((folder) => isWindows ? folder.replaceAll('"', "") : folder)
     .filter(isAbsolute);
   const search = (extensions: string[]): string | undefined =>
     folders.flatMap((folder) => extensions.map((extension) => join(folder, name + extension)))
       .find(isProgram);
   if (!isWindows) return search([""]);
+  if (LAUNCHABLE.test(extname(name).toLowerCase())) return search([""]);
   const extensions = (variable(env, "PATHEXT") ?? ".com;.exe;.bat;.cmd").toLowerCase().split(";");
   return search(extensions.filter((extension) => LAUNCHABLE.test(extension))) ?? search([".ps1"]);
 }

@@ -15,7 +15,7 @@ const SOURCES = fs.readdirSync(join(ROOT, "lib"), { recursive: true })
 const LAYERS = [
   ["text"],
   ["system", "registry"],
-  ["capture", "health", "spawn"],
+  ["capture", "health", "spawn", "bridge"],
   ["workspace", "output"],
   ["store"],
   ["request"],
@@ -53,6 +53,11 @@ test("only the command line prints or hears signals, and only two doors import l
   const outsideCli = (pattern) => matching(pattern).filter((path) => !path.startsWith("cli/"));
   assert.deepEqual(outsideCli(/console\.|process\.(on|std|exit|cwd)|(?<!function )keepOnly\(/), []);
   assert.deepEqual(matching(/\bimport\(/).sort(), ["cli/index.ts", "request/schema.ts"]);
+});
+
+test("only the bridge loads the ACP library", () => {
+  const importers = matching(/"@agentclientprotocol\/|"\.\.\/bridge\//);
+  assert.deepEqual(importers.filter((path) => !path.startsWith("bridge/")), ["cli/bridge.ts"]);
 });
 
 test("deno.json grants what the modules need and nothing else", () => {

@@ -2,7 +2,8 @@ import * as z from "zod/mini";
 import { formatDuration, MINUTE, SECOND } from "../../text/duration.ts";
 import { PRODUCT, VERSION } from "../../version.ts";
 import { loose, text } from "../events.ts";
-import { amount, NO_SUBSCRIPTION, type QuotaWindow, rpcQuestion } from "../quota.ts";
+import { amount, type QuotaWindow, refusedQuota } from "../quota.ts";
+import { rpcQuestion } from "../rpc.ts";
 
 const NO_CHATGPT_LOGIN = -32600;
 
@@ -41,7 +42,7 @@ export const rateLimitsQuestion = rpcQuestion(
   { method: "account/rateLimits/read" },
   resultSchema,
   ({ result, error }) => {
-    if (!result) return error?.code === NO_CHATGPT_LOGIN ? NO_SUBSCRIPTION : undefined;
+    if (!result) return refusedQuota(error, NO_CHATGPT_LOGIN);
     const { rateLimits: main, rateLimitsByLimitId: all = {} } = result;
     const others = Object.entries(all).filter(([id]) => id !== (main.limitId ?? "codex"))
       .flatMap(([id, limit]) => windowsOf(limit, limit.limitName ?? id));

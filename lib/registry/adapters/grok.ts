@@ -14,7 +14,8 @@ import {
   usageEvent,
 } from "../events.ts";
 import { TO_MAX } from "../model-table.ts";
-import { amount, isoTime, NO_SUBSCRIPTION, rpcQuestion } from "../quota.ts";
+import { amount, isoTime, refusedQuota } from "../quota.ts";
+import { ACP_GREETING, ACP_NEEDS_LOGIN, rpcQuestion } from "../rpc.ts";
 import {
   Conversation,
   messageField,
@@ -122,11 +123,9 @@ function readInspection(stdout: string): ReadOnlySetup {
   return { args: [], gap: active.map(([kind]) => kind).join(" and ") || undefined };
 }
 
-const NO_LOGIN = -32000;
-
 /** The prompt `/usage` would call the model. */
 const billingQuestion = rpcQuestion(
-  [{ id: 1, method: "initialize", params: { protocolVersion: 1, clientCapabilities: {} } }],
+  [{ id: 1, ...ACP_GREETING }],
   { method: "_x.ai/billing", params: {} },
   z.object({
     subscription_tier: text,
@@ -136,7 +135,7 @@ const billingQuestion = rpcQuestion(
     }),
   }),
   ({ result, error }) => {
-    if (!result) return error?.code === NO_LOGIN ? NO_SUBSCRIPTION : undefined;
+    if (!result) return refusedQuota(error, ACP_NEEDS_LOGIN);
     const { creditUsagePercent: usedPercent, currentPeriod: period } = result.config;
     const name = period?.type?.toLowerCase().replace(/.*_/, "").replace("weekly", "7d");
     return {

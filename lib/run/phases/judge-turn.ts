@@ -7,7 +7,7 @@ import { FILE, RunDirectory } from "../../capture/run-directory.ts";
 import type { Transcript } from "../../capture/transcript.ts";
 import { messageOf, orUndefined } from "../../errors.ts";
 import type { Adapter } from "../../registry/adapter.ts";
-import { resolveAdapter } from "../../registry/clis.ts";
+import { adapterOf } from "../../registry/clis.ts";
 import type { Launch } from "../../store/record.ts";
 import { registerSession } from "../../store/sessions.ts";
 import { type Fact, NO_SESSION, NOT_SAVED, type Reason } from "../../store/steps.ts";
@@ -38,11 +38,11 @@ export function adoptSession(run: Run, sessionId: string | null | undefined): vo
 
 export function judgeTurn(run: Run, turn: FinishedTurn): Fact[] {
   const { why, launch, transcript, code: cliExitCode, stop, wasInterrupted, workedMs } = turn;
-  const adapter = resolveAdapter(run.plan.backend);
+  const adapter = adapterOf(run.plan);
   transcript.finish();
   keepOwnDirectory(run, "while it runs");
   // `rmdir` takes only empty folders.
-  if (cliExitCode !== 0 || resolveAdapter(run.plan.backend).alwaysLitters) {
+  if (cliExitCode !== 0 || adapterOf(run.plan).alwaysLitters) {
     launch.litter.forEach((path) => orUndefined(() => fs.rmdirSync(path)));
   }
   launch.lent.forEach((path) => orUndefined(() => fs.unlinkSync(path)));

@@ -3,19 +3,21 @@ import fs from "node:fs";
 import { basename, join } from "node:path";
 import { FILE, RunDirectory, type RunFile } from "../../capture/run-directory.ts";
 import { Transcript } from "../../capture/transcript.ts";
-import { resolveAdapter } from "../../registry/clis.ts";
+import { adapterOf } from "../../registry/clis.ts";
 import { hasMessages } from "../../store/inbox.ts";
 import type { Launch } from "../../store/record.ts";
 import type { Fact, Reason } from "../../store/steps.ts";
+import type { Command } from "../../system/launch.ts";
 import { SECOND } from "../../text/duration.ts";
 import { childCommand, type TurnInput } from "../child-command.ts";
 import { toldMessages } from "../messages.ts";
 import { remainingMs } from "../next.ts";
 import { publishResult, writeSession } from "../run-files.ts";
 import type { Run } from "../run.ts";
+import { withLaunchable } from "../through-bridge.ts";
 import { briefTurn } from "./brief-turn.ts";
 import { adoptSession, type FinishedTurn, judgeTurn } from "./judge-turn.ts";
-import { cwdOf, runProcess } from "./process.ts";
+import { cwdOf, type Job, runProcess } from "./process.ts";
 
 /** A CLI that is stopped as it names its session may not have saved it yet. */
 const SESSION_SETTLES_MS = 2 * SECOND;
@@ -23,7 +25,7 @@ const SESSION_SETTLES_MS = 2 * SECOND;
 export async function takeTurn(run: Run, why: Reason): Promise<Fact[]> {
   const { plan, host } = run;
   if (why !== "task") await run.workspace.reenter();
-  const adapter = resolveAdapter(plan.backend);
+  const adapter = adapterOf(plan);
   const { launch, prompt } = await briefTurn(run, adapter, why);
   // The session has the images, unless a limit refused the request that held them.
   const needsImages = why === "task" || why === "limit" || launch.resumedId === null;
@@ -73,7 +75,7 @@ async function launchCli(
   run.note({ launch });
   await announce(command.sessionId);
 
-  const transcript = new Transcript(resolveAdapter(plan.backend), input.resumedId);
+  const transcript = new Transcript(adapterOf(plan), input.resumedId);
   let namedAt = Infinity;
   let isTold = false;
   const noteSession = (): void => {
@@ -81,7 +83,7 @@ async function launchCli(
     if (hasSession) namedAt = Math.min(namedAt, performance.now());
     if (sessionId !== undefined && sessionId !== run.record.sessionId) announce(sessionId);
   };
-  const finish = await runProcess(run, {
+  const job = (command: Command): Job => ({
     command,
     stdout: {
       descriptor: open(FILE.events),
@@ -112,6 +114,7 @@ async function launchCli(
       run.checkpoint();
     },
   });
+  const finish = await withLaunchable(run, command, (each) => runProcess(run, job(each)));
   const wasInterrupted = isTold && finish.code === null && !finish.stop && !transcript.sessionFault;
   return { transcript, wasInterrupted, ...finish };
 }

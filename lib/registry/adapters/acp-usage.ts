@@ -1,0 +1,27 @@
+/** Usage is no part of ACP's stable schema, so agents differ in where they put it and how they count. */
+import * as z from "zod/mini";
+import { count, loose, type Tokens } from "../events.ts";
+
+const usage = loose(z.object({
+  inputTokens: count,
+  outputTokens: count,
+  cachedReadTokens: count,
+  cachedWriteTokens: count,
+  thoughtTokens: count,
+  totalTokens: count,
+}));
+const resultSchema = z.object({ usage, _meta: loose(z.object({ usage })) });
+
+/** From the reply to a prompt. Only the total shows whether a part is within another or beside it. */
+export function tokensIn(result: unknown): Tokens | undefined {
+  const reply = resultSchema.safeParse(result).data;
+  const used = reply?.usage ?? reply?._meta?.usage;
+  if (!used) return undefined;
+  const { inputTokens, outputTokens, cachedReadTokens: cached, thoughtTokens } = used;
+  const caches = cached + used.cachedWriteTokens;
+  const beside = used.totalTokens - inputTokens - outputTokens;
+  const areCachesBeside = caches > inputTokens || [caches, caches + thoughtTokens].includes(beside);
+  const ownCaches = areCachesBeside ? caches : 0;
+  const ownThoughts = beside - ownCaches >= thoughtTokens ? thoughtTokens : 0;
+  return { input: inputTokens + ownCaches, cached, output: outputTokens + ownThoughts };
+}
