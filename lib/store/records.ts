@@ -1,7 +1,7 @@
 /** Reads and writes records. While a run goes on, only the holder of its term writes its record. */
 import fs from "node:fs";
 import { CommandError, hasCode, messageOf, orUndefined } from "../errors.ts";
-import { writeAtomically } from "../system/files.ts";
+import { replaceFile } from "../system/files.ts";
 import type { Host } from "../system/host.ts";
 import { homeAdvice, RUN_ID, statePath, stateUnusable } from "./home.ts";
 import { migrate } from "./migrate.ts";
@@ -12,7 +12,16 @@ export function recordFile(host: Host, id: string): string {
 }
 
 export function saveRecord(host: Host, record: RunRecord): void {
-  writeAtomically(recordFile(host, record.plan.id), JSON.stringify(record));
+  replaceFile(recordFile(host, record.plan.id), (draft) => {
+    const descriptor = fs.openSync(draft, "wx");
+    try {
+      fs.writeFileSync(descriptor, JSON.stringify(record));
+      // A wait has to outlive a power cut. In any other phase, one loses the run anyway.
+      if (record.phase.is === "waiting") fs.fsyncSync(descriptor);
+    } finally {
+      fs.closeSync(descriptor);
+    }
+  });
 }
 
 export function hasRecord(host: Host, id: string): boolean {

@@ -28,20 +28,24 @@ for (const page of ["README.md", "SKILL.md"]) {
       for (const name of ["claude", "codex", "grok"]) box.stub(name, undefined, { replies });
       fs.writeFileSync(join(box.bin, "npm"), "#!/bin/sh\n", { mode: 0o755 });
       box.repository({ "brief.md": "Review it" });
+      box.git("branch", "-M", "main");
+      box.write("uncommitted", "for a review");
       const { tasks } = JSON.parse(read(ROOT, "deno.json"));
       const lines = [...read(ROOT, page).matchAll(/```(?:sh|powershell)\n([^]*?)\n```/g)].flatMap((
         [, block],
       ) => block.split("\n"));
       assert.ok(lines.length > 0);
-      let run;
+      let runs = [];
       for (const line of lines) {
         // CI runs the tasks themselves.
         if (/ task (\w+)/.exec(line)?.[1] in tasks) continue;
-        const { code, stdout, stderr } = await box.run(
-          split(OURS.exec(line)[1]).map((word) => word === "RUN" ? run : word),
-        );
+        const losers = runs.slice(1);
+        const named = (word) =>
+          word === "LOSER" ? losers.shift() : ["RUN", "WINNER"].includes(word) ? runs[0] : word;
+        const { code, stdout, stderr } = await box.run(split(OURS.exec(line)[1]).map(named));
         assert.equal(code, 0, `${line}\n${stdout}${stderr}`);
-        run = /run (\S+) started/.exec(stderr)?.[1] ?? run;
+        const started = Array.from(stderr.matchAll(/run (\S+) started/g), ([, id]) => id);
+        if (started.length > 0) runs = started;
       }
     },
     NEEDS.posix,
