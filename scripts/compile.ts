@@ -53,14 +53,14 @@ function withBun(target: string, output: string): void {
   mustRun([bunProgram(), "build", ...how, ...where, BUNDLE], { cwd: CACHE });
 }
 
-export function compile(runtime: string, targets: string[], folder = DIST): void {
+export async function compile(runtime: string, targets: string[], folder = DIST): Promise<void> {
   const build = new Map([["deno", withDeno], ["bun", withBun]]).get(runtime);
   if (!build) throw new Error(`unknown runtime "${runtime}": use deno or bun`);
   const unknown = targets.find((target) => !TARGETS.has(target));
   if (unknown) {
     throw new Error(`unknown target "${unknown}": use ${[...TARGETS.keys()].join(", ")}`);
   }
-  bundle();
+  await bundle();
   fs.mkdirSync(folder, { recursive: true });
   for (const target of targets) build(target, join(folder, executableName(target)));
   const sums = [...TARGETS.keys()].map(executableName)
@@ -83,7 +83,7 @@ if (import.meta.main) {
     // DENORT_BIN names one runtime, which can serve only this machine's target.
     const hasOneRuntime = values.runtime === "deno" && process.env.DENORT_BIN;
     const targets = values.target ?? (hasOneRuntime ? [HOST] : [...TARGETS.keys()]);
-    compile(values.runtime, targets, resolve(values.out));
+    await compile(values.runtime, targets, resolve(values.out));
   } catch (error) {
     console.error(messageOf(error));
     process.exitCode = 1;

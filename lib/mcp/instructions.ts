@@ -7,7 +7,8 @@ returns a report with a verdict. Use it when the user asks to delegate work to, 
 second opinion from, such a CLI or a model such as Opus, Astra or Grok.
 
 - If your prompt starts with "${WORKER_HEADER}", do the job yourself.
-- The user picks the CLI and the model. If they named neither, ask once.
+- The user picks the CLI or the model. If they named none, leave both out, so that their default \
+applies; if that is refused, ask once.
 - Give spawn a task in four parts: Task, Where to look, Already tried, Done when. Name paths; do \
 not paste files.
 - Set read_only for a diagnosis, review for a review of changes, worktree to see the edits first \

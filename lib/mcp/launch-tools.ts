@@ -7,7 +7,7 @@ import { messageOf, orUndefined, Refusal } from "../errors.ts";
 import { resume } from "../operations/resume.ts";
 import { dryRun, spawn } from "../operations/spawn.ts";
 import { wait } from "../operations/wait.ts";
-import { describeDryRuns, describeNoWait } from "../replies/runs.ts";
+import { describeDryRuns, describeNoWait, skippedRecords } from "../replies/runs.ts";
 import { WAIT_OPTIONS } from "../request/command-options.ts";
 import {
   DRY_RUN_OPTION,
@@ -95,9 +95,13 @@ export const waitTool = defineTool({
     wait: WAIT,
   },
   async run({ runs = [], any, all, wait: wished }, context) {
-    const { host, caller } = context;
-    const results = await wait(host, runs, { any, all, wait: waitFor(wished, context) }, caller);
-    return results.length > 0 ? showRuns(results, context, { any }) : describeNoWait(all);
+    const skipped: string[] = [];
+    const results = await wait(context.host, runs, { any, all, wait: waitFor(wished, context) }, {
+      ...context.caller,
+      onUnread: (unread) => skipped.push(...skippedRecords(unread)),
+    });
+    const text = results.length > 0 ? showRuns(results, context, { any }) : describeNoWait(all);
+    return [text, ...skipped].join("\n");
   },
 });
 

@@ -1,3 +1,3 @@
-/** All that we take from the SDK. scripts/bundle.ts keeps this module unparsed until it is used. */
+/** All that we take from the SDK. scripts/late-modules.ts says why it has a module of its own. */
 export { Server, type ServerContext } from "@modelcontextprotocol/server";
 export { serveStdio, StdioServerTransport } from "@modelcontextprotocol/server/stdio";

@@ -28,8 +28,10 @@ export function shellLine(words: readonly string[]): string {
 }
 
 export function powerShellLine(words: readonly string[]): string {
+  // PowerShell would split a word such as -a.b in two.
+  const isPlain = (word: string): boolean => /^(?!-[^-].*[.:])[\w./:=-]+$/.test(word);
   const line = words
-    .map((word) => /^[\w./:=-]+$/.test(word) ? word : `'${word.replace(/['‘’‚‛]/g, "$&$&")}'`)
+    .map((word) => isPlain(word) ? word : `'${word.replace(/['‘’‚‛]/g, "$&$&")}'`)
     .join(" ");
   return line.startsWith("'") ? `& ${line}` : line;
 }

@@ -12,20 +12,11 @@ import { VERSION } from "../../lib/version.ts";
 import { BUNDLE } from "../../scripts/bundle.ts";
 import { executableName, HOST } from "../../scripts/compile.ts";
 import { DIST, installPackage, ROOT } from "../../scripts/tools.ts";
+import { checkInstalled } from "../support/installed.ts";
 import { startMockModel } from "../support/mock-model.ts";
 import { SKILLS_CLI, useRealCli } from "../support/real-clis.ts";
 import { exists, read } from "../support/sandbox.ts";
 import { test } from "../support/test.ts";
-
-/** A foreground task, a background one, and the version. */
-async function checkInstalled(box, command, env) {
-  box.stub("codex");
-  assert.equal(
-    (await box.run(["--version"], { command, env })).stdout,
-    `harness-subagent ${VERSION}\n`,
-  );
-  for (const args of [[], ["--wait", "1m"]]) await box.task("codex", args, 0, { command, env });
-}
 
 function formatOf(bytes) {
   if (bytes.toString("latin1", 0, 4) === "\x7fELF") {
@@ -66,6 +57,11 @@ test("the bundle runs on Deno with an empty cache", (box) => {
   return checkInstalled(box, [Deno.execPath(), "run", ...PERMISSION_FLAGS, copy], {
     DENO_DIR: box.folder("cache"),
   });
+});
+
+test("the bundle holds no library's code that only a late module needs", () => {
+  assert.doesNotMatch(read(BUNDLE), /StdioServerTransport already started/);
+  assert.match(read(DIST, "THIRD-PARTY-LICENSES.md"), /^## @modelcontextprotocol\/server/m);
 });
 
 test("the npm tarball installs a harness-subagent command", async (box) => {

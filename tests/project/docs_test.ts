@@ -66,6 +66,7 @@ test("links lead to files, and versions agree", () => {
   const everything = [
     ...PAGES,
     "scripts/start.sh",
+    "package.json",
     ".ci/run",
     ".github/workflows/test.yml",
     ".github/workflows/release.yml",
@@ -75,6 +76,9 @@ test("links lead to files, and versions agree", () => {
   assert.deepEqual([...new Set(everything.match(/(?<=harness-subagent-)[\d.]+(?=\.tgz)/g))], [
     VERSION,
   ]);
+  for (const manifest of ["package.json", ".claude-plugin/plugin.json"]) {
+    assert.equal(JSON.parse(read(ROOT, manifest)).version, VERSION, manifest);
+  }
   assert.ok(read(ROOT, "CHANGELOG.md").includes(`## ${VERSION}`));
 });
 

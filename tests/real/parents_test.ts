@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import fs from "node:fs";
 import { join } from "node:path";
-import { COMMAND, read } from "../support/sandbox.ts";
+import { COMMAND, read, ROOT } from "../support/sandbox.ts";
 import { realTest } from "./real-test.ts";
 
 const NAME = "harness-subagent";
@@ -15,11 +15,12 @@ async function parent(box, client, args, input) {
 }
 
 /** The server gets no variable from the registration, so what the client strips stays stripped. */
-function register(box, client, scope = []) {
+function register(box, client, more = []) {
   const deno = `DENO_DIR='${box.env.DENO_DIR}' DENO_NO_UPDATE_CHECK=1`;
   const script = `#!/bin/sh\n${deno} exec ${COMMAND.map((word) => `'${word}'`).join(" ")} "$@"\n`;
   fs.writeFileSync(join(box.bin, NAME), script, { mode: 0o755 });
-  return parent(box, client, ["mcp", "add", ...scope, NAME, "--", NAME, "mcp"]);
+  const line = new RegExp(`^${client} (mcp add .*)`, "m").exec(read(ROOT, "references/mcp.md"))[1];
+  return parent(box, client, [...line.split(" "), ...more]);
 }
 
 /** The table that `codex mcp add` writes is the file's last, so more settings can follow it. */
@@ -39,7 +40,7 @@ const CODEX_SPAWN = "mcp__harness_subagent__spawn";
 
 realTest("claude", "as a parent, it delegates and gets the report", async ({ box, model }) => {
   stubChild(box);
-  await register(box, "claude", ["--scope", "user"]);
+  await register(box, "claude");
   model.steps.push(spawnCall(box, `mcp__${NAME}__spawn`));
   await parent(box, "claude", ["-p", "--allowedTools", `mcp__${NAME}`], "Ask grok");
   assert.match(model.requests[0], /Never start a task twice/);
@@ -66,6 +67,24 @@ realTest("codex", "as a child with the server, it is refused", async ({ box, mod
   await task();
   assert.match(model.requests.at(-1), /this server runs inside a run, so you are the worker/);
   assert.deepEqual(box.launches, []);
+});
+
+realTest("copilot", "as a parent, it delegates and gets the report", async ({ box, model }) => {
+  stubChild(box);
+  await register(box, "copilot");
+  model.steps.push(spawnCall(box, `${NAME}-spawn`));
+  await parent(box, "copilot", ["--allow-tool", NAME], "Ask grok");
+  assert.match(model.requests.at(-1), /THE-CHILD-SAID-THIS/);
+});
+
+realTest("gemini", "as a parent, it delegates with a forwarded key", async ({ box, model }) => {
+  stubChild(box);
+  Object.assign(box.env, { XAI_API_KEY: "made-up-key", GEMINI_CLI_TRUST_WORKSPACE: "true" });
+  await register(box, "gemini", ["--trust", "--env", "XAI_API_KEY=$XAI_API_KEY"]);
+  model.steps.push(spawnCall(box, `mcp_${NAME}_spawn`));
+  await parent(box, "gemini", ["-m", "gemini-3.1-pro-preview"], "Ask grok");
+  assert.match(model.requests.at(-1), /THE-CHILD-SAID-THIS/);
+  assert.equal(box.launches[0].env.XAI_API_KEY, "made-up-key");
 });
 
 realTest("opencode", "a run survives its exit as a parent", async ({ box, model }) => {

@@ -11,7 +11,8 @@ import { printTotals, runSuite } from "./counting.ts";
 mustRun([Deno.execPath(), "task", "bundle"]);
 mustRun([Deno.execPath(), "task", "compile", "--runtime", "bun"]);
 installPackage(SKILLS_CLI);
-installCli("claude");
+for (const name of ["claude", "copilot"]) installCli(name);
+runSuite("first installs, from the registry", { paths: ["tests/install"] });
 runSuite("the builds and their installation", { paths: ["tests/builds"], wrap: offline });
 
 // Each is copied out alone, to show that it needs no file beside it.

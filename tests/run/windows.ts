@@ -11,6 +11,8 @@ import { CACHE, installPackage, mustRun, ROOT, succeeds } from "../../scripts/to
 const SYSTEM = process.env.HARNESS_SUBAGENT_WINE_ROOT ?? "/var/tmp/harness-subagent-wine";
 /** Where the files under test go: `Z:/stage` to Windows. */
 const STAGE = join(SYSTEM, "stage");
+/** A folder with PowerShell 7 for Windows; without it, the tests that need one are skipped. */
+const POWERSHELL = process.env.HARNESS_SUBAGENT_WINE_POWERSHELL;
 
 function setUpWine(): void {
   if (fs.existsSync(join(SYSTEM, "ready"))) return;
@@ -23,7 +25,7 @@ function setUpWine(): void {
   fs.writeFileSync(join(SYSTEM, "ready"), "");
 }
 
-function stage(): void {
+async function stage(): Promise<void> {
   fs.rmSync(STAGE, { recursive: true, force: true });
   for (const name of ["main.ts", "deno.json", "deno.lock", "lib", "scripts", "tests"]) {
     fs.cpSync(join(ROOT, name), join(STAGE, "source", name), { recursive: true });
@@ -32,7 +34,8 @@ function stage(): void {
   mustRun([Deno.execPath(), "install", "--quiet"], { env: { DENO_DIR: join(STAGE, "cache") } });
   const modules = installPackage(`@deno/win32-x64@${Deno.version.deno}`, "--force");
   fs.copyFileSync(join(modules, "@deno/win32-x64/deno.exe"), join(STAGE, "deno.exe"));
-  compile("bun", ["windows-x64"], STAGE);
+  if (POWERSHELL) fs.cpSync(POWERSHELL, join(STAGE, "powershell"), { recursive: true });
+  await compile("bun", ["windows-x64"], STAGE);
 }
 
 /** In namespaces of its own, so that its mounts and Wine's servers end with it. */
@@ -47,6 +50,7 @@ function inWine(script: string, args: string[] = [], command?: string[]): boolea
     "NO_COLOR=1",
     "DENO_DIR=Z:/stage/cache",
     "DENO_NO_UPDATE_CHECK=1",
+    ...(POWERSHELL ? ["HARNESS_SUBAGENT_TEST_PWSH=Z:/stage/powershell/pwsh.exe"] : []),
     ...(command ? [`HARNESS_SUBAGENT_TEST_COMMAND=${JSON.stringify(command)}`] : []),
   ];
   const isolated = ["unshare", "--mount", "--net", "--pid", "--kill-child", "chroot", SYSTEM];
@@ -84,7 +88,7 @@ function replaceWmic(): void {
 }
 
 setUpWine();
-stage();
+await stage();
 if (!inWine("wineboot --init 2>/dev/null && wineserver --wait")) {
   throw new Error("Wine did not start");
 }
@@ -94,7 +98,16 @@ testInWine("Windows: with taskkill alone", ["--filter", "a timeout ends", "tests
 replaceWmic();
 testInWine("Windows: the executable", selection, executable);
 // The other files differ little by runtime, and Wine is slow.
-const bySystem = ["spawn", "windows", "resume", "supervision", "background", "health"]
+const bySystem = [
+  "spawn",
+  "windows",
+  "resume",
+  "supervision",
+  "background",
+  "health",
+  "powershell",
+  "mcp_ending",
+]
   .map((name) => `tests/e2e/${name}_test.ts`);
 testInWine("Windows: deno.exe with the source", Deno.args.length > 0 ? Deno.args : bySystem);
 printTotals();
