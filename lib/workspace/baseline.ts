@@ -12,8 +12,8 @@ import { type Environment, pathWithin } from "../system/platform.ts";
 import { Disk, stampOf } from "./disk.ts";
 import { type Change, type Files, filesSchema, isKept, isSame } from "./entry.ts";
 import type { Git } from "./git.ts";
-import { present, untrackedFiles } from "./listing.ts";
-import { type GitPath, onDisk, toText, within, withoutSlash } from "./paths.ts";
+import { present, respelledFiles, untrackedFiles } from "./listing.ts";
+import { foldCase, type GitPath, onDisk, within, withoutSlash } from "./paths.ts";
 import { freeze, pinObjects, privateGit } from "./private-git.ts";
 import { type Limits, readFiles } from "./read-files.ts";
 import { findRepository, isOn, type Repository, repositorySchema } from "./repository.ts";
@@ -190,7 +190,8 @@ export class Baseline {
       untrackedFiles(git, "", skips, isStrict),
       hasHidden ? hiddenPaths(git).then((hidden) => present(new Disk(git.cwd), hidden)) : [],
     ]);
-    return lists.flat().map(prefixed);
+    const respelled = this.#ignoresCase ? await respelledFiles(git, lists[0]) : [];
+    return [...lists.flat(), ...respelled].map(prefixed);
   }
 
   async #recover(unknown: GitPath[], store: Store, limits: Limits): Promise<void> {
@@ -212,14 +213,16 @@ export class Baseline {
     return (path) => isInside(path) || starts.some((start) => path.startsWith(start));
   }
 
+  get #ignoresCase(): boolean {
+    return this.state.parts.some(({ repository }) => isOn(repository, "core.ignorecase", false));
+  }
+
   /** Where case is ignored, a file that is spelled anew is not new: `undo` would delete it. */
   #aliasTest(): (path: GitPath) => boolean {
-    const [top] = this.state.parts;
-    if (!top || !isOn(top.repository, "core.ignorecase", false)) return () => false;
-    const fold = (path: GitPath): string => toText(path).toLowerCase();
+    if (!this.#ignoresCase) return () => false;
     const existing = this.state.watched.filter((path) => this.known.get(path));
-    const stillThere = new Set(present(new Disk(this.root), existing).map(fold));
-    return (path) => !this.known.has(path) && stillThere.has(fold(path));
+    const stillThere = new Set(present(new Disk(this.root), existing).map(foldCase));
+    return (path) => !this.known.has(path) && stillThere.has(foldCase(path));
   }
 
   /** A file that was not kept is compared by its size and time. */

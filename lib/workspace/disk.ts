@@ -1,7 +1,9 @@
 /** A folder's files as git sees them: nothing lies behind a link. */
 import fs from "node:fs";
+import { basename } from "node:path";
 import { hasCode, orUndefined } from "../errors.ts";
-import { type GitPath, onDisk, parentOf, toGitPath } from "./paths.ts";
+import { namesIn } from "../system/files.ts";
+import { foldersAbove, type GitPath, onDisk, parentOf, toGitPath, toText } from "./paths.ts";
 
 /** It remembers which folders exist, so make a new one after a change. */
 export class Disk {
@@ -30,6 +32,14 @@ export class Disk {
     const isFolder = this.#folders.get(path) ?? this.status(path)?.isDirectory() === true;
     this.#folders.set(path, isFolder);
     return isFolder;
+  }
+
+  /** Where case is ignored, a file also answers to names that are not its own. */
+  isSpelled(path: GitPath): boolean {
+    return [path, ...foldersAbove(path)].every((each) => {
+      const name = basename(toText(each)).normalize();
+      return namesIn(onDisk(this.root, parentOf(each))).some((own) => own.normalize() === name);
+    });
   }
 
   /** The files at or below a path, and any folder that cannot be listed. `skips` prunes folders. */

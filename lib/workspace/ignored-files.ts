@@ -1,11 +1,17 @@
 /** Ignored files: those that a machine can make again, and those that may be somebody's work. */
 import { orUndefined } from "../errors.ts";
+import { namesIn } from "../system/files.ts";
 import { Disk, stampOf } from "./disk.ts";
-import { foldersAbove, type GitPath, isReachable, withoutSlash } from "./paths.ts";
+import { foldersAbove, type GitPath, isReachable, onDisk, withoutSlash } from "./paths.ts";
 
 const DISPOSABLE_FOLDER =
-  /(^|\/)(node_modules|__pycache__|\.?venv|\.(\w+_)?cache|\.(tox|gradle|turbo|next|nuxt|yarn|pnpm-store|parcel-cache|nyc_output)|coverage|[^/]+\.egg-info)(\/|$)/;
+  /(^|\/)(node_modules|__pycache__|\.venv|\.(\w+_)?cache|\.(tox|gradle|turbo|next|nuxt|yarn|pnpm-store|parcel-cache|nyc_output)|[^/]+\.egg-info)(\/|$)/;
 const DISPOSABLE_FILE = /\.(pyc|tsbuildinfo|eslintcache|coverage|DS_Store)$/;
+/** `venv` and `coverage` may be source. A folder with one of these files is not. */
+const MARKS = [
+  ...["CACHEDIR.TAG", "pyvenv.cfg", "lcov.info", "clover.xml", "cobertura-coverage.xml"],
+  ...["coverage-final.json", "coverage-summary.json", ".resultset.json", "block-navigation.js"],
+];
 /** With more files than this, a folder is named in their place. */
 const MOST_NAMED = 10;
 
@@ -18,7 +24,7 @@ export function isDisposable(path: GitPath): boolean {
 export function stampsBelow(root: string, places: GitPath[]): Map<GitPath, string> {
   const disk = new Disk(root);
   const skips = (folder: GitPath): boolean =>
-    isDisposable(folder) || disk.file(`${folder}/CACHEDIR.TAG`) !== undefined;
+    isDisposable(folder) || namesIn(onDisk(root, folder)).some((name) => MARKS.includes(name));
   const files = places.map(withoutSlash).filter((place) =>
     !isReachable(place) || disk.status(place)
   )

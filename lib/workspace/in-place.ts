@@ -1,4 +1,5 @@
 /** The work of a run in the project itself: whatever differs between its start and its end. */
+import fs from "node:fs";
 import { join } from "node:path";
 import * as z from "zod/mini";
 import { orUndefined } from "../errors.ts";
@@ -79,7 +80,7 @@ export class InPlace {
     this.note({
       isSaved: true,
       thrownAway: [...(await findThrownAway(baseline, work.store, whole)).keys()],
-      notKept: [...notKept, ...deletedIgnored(baseline)],
+      notKept: [...notKept, ...harmedIgnored(baseline)],
     });
     return changes.map(({ path }) => path);
   }
@@ -139,11 +140,15 @@ function isWhole({ from, to }: Change): boolean {
   return isKept(from) && isKept(to);
 }
 
-/** They are never copied, since keys live in such files. `git clean -x` deletes them. */
-function deletedIgnored({ root, state }: Baseline): GitPath[] {
+/** Those that were deleted or written. They are never copied, since keys live in such files. */
+function harmedIgnored(baseline: Baseline): GitPath[] {
+  const { root, state } = baseline;
   const disk = new Disk(root);
+  const start = fs.statSync(join(baseline.gitDirectoryOf(0), "config")).mtimeMs;
+  const isHarmed = (status?: fs.Stats): boolean =>
+    !status || status.isFile() && status.mtimeMs > start && status.mtimeMs <= Date.now() + 1;
   return state.ignored.filter((path) =>
     !isDisposable(path) && isReachable(path) &&
-    orUndefined(() => disk.status(withoutSlash(path)) === undefined)
+    orUndefined(() => isHarmed(disk.status(withoutSlash(path))))
   );
 }

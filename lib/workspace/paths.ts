@@ -27,6 +27,11 @@ export function toText(path: GitPath): string {
   return path.replace(/[\x80-\xff]/g, (byte) => `\\${byte.charCodeAt(0).toString(8)}`);
 }
 
+/** The same for all spellings of a name that a file system may take for one. */
+export function foldCase(path: GitPath): string {
+  return toText(path).normalize().toLowerCase();
+}
+
 export function sortedText(paths: Iterable<GitPath>): string[] {
   return [...new Set(paths)].sort().map(toText);
 }

@@ -1,7 +1,7 @@
 /** The project as a merge sees it: its files as they were read, with the changes planned so far. */
 import { Disk, stampOf } from "./disk.ts";
 import { type Change, changesBetween, type Files, isKept } from "./entry.ts";
-import { foldersAbove, type GitPath, isReachable } from "./paths.ts";
+import { foldCase, foldersAbove, type GitPath, isReachable } from "./paths.ts";
 import { freeze, inTemporaryFolder, privateGit, UNTRACKED } from "./private-git.ts";
 import { MB, NO_LIMITS, readFiles, unreadable } from "./read-files.ts";
 import type { Store } from "./store.ts";
@@ -15,6 +15,7 @@ export class ProjectFiles {
   readonly planned: Files = new Map();
   readonly #found: Files = new Map();
   readonly #stamps = new Map<GitPath, string>();
+  readonly #aliases = new Map<GitPath, GitPath>();
 
   /** `wasThere` are uncommitted files from before the run. */
   constructor(readonly store: Store, private readonly wasThere: GitPath[]) {
@@ -33,6 +34,11 @@ export class ProjectFiles {
       if (!isKept(version)) throw unreadable(this.root, path);
       this.#found.set(path, version);
       this.planned.set(path, version);
+    }
+    for (const [alias, own] of aliasesAmong(disk, unread.filter((path) => this.#found.get(path)))) {
+      this.#aliases.set(alias, own);
+      this.#stamps.set(alias, stampOf(undefined));
+      for (const files of [this.#found, this.planned]) files.set(alias, null);
     }
   }
 
@@ -74,8 +80,24 @@ export class ProjectFiles {
       (disk.status(path)?.isDirectory() === false && stays(path));
     const isOccupied = (path: GitPath): boolean =>
       isReachable(path) && disk.status(path) !== undefined &&
-      [...disk.walk(path)].some(stays);
+      [...disk.walk(this.#aliases.get(path) ?? path)].some(stays);
     return this.changes.filter(({ from }) => !from).map(({ path }) => path)
       .filter((path) => foldersAbove(path).some(blocksAsFolder) || isOccupied(path));
   }
+}
+
+/**
+ * Pairs of a path that only leads to a file because case is ignored, and that file's own path. Were
+ * they taken for two files, a rename from one to the other would delete both.
+ */
+function aliasesAmong(disk: Disk, paths: GitPath[]): [alias: GitPath, own: GitPath][] {
+  const spellings = new Map<string, GitPath[]>();
+  for (const path of paths) {
+    spellings.set(foldCase(path), [...spellings.get(foldCase(path)) ?? [], path]);
+  }
+  return [...spellings.values()].filter(({ length }) => length > 1).flatMap((group) => {
+    const own = group.find((path) => disk.isSpelled(path)) ?? group[0] ?? "";
+    return group.filter((path) => path !== own && !disk.isSpelled(path))
+      .map((alias): [GitPath, GitPath] => [alias, own]);
+  });
 }

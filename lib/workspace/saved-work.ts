@@ -7,7 +7,8 @@ import { join } from "node:path";
 import * as z from "zod/mini";
 import { writeAtomically } from "../system/files.ts";
 import type { Environment } from "../system/platform.ts";
-import { type Change, changesBetween, type Files, filesSchema, sideOf } from "./entry.ts";
+import { type Change, changesBetween, type Files, filesSchema, isSame, sideOf } from "./entry.ts";
+import type { GitPath } from "./paths.ts";
 import { type Repository, repositorySchema } from "./repository.ts";
 import { readState } from "./state-file.ts";
 import { Store } from "./store.ts";
@@ -81,12 +82,17 @@ export class SavedWork {
     const { isInPlace, base, snapshots } = this.state;
     const previous = this.fingerprint;
     const [from, to] = [sideOf(changes, "from"), sideOf(changes, "to")];
+    // A version that was made from another start would, as a base for merging, undo the difference.
+    const starts = new Map(base);
+    const isStale = (path: GitPath): boolean =>
+      from.has(path) && !isSame(from.get(path), starts.get(path));
+    const earlier = snapshots.map((files) => files.filter(([path]) => !isStale(path)));
     this.state = isInPlace ? { ...this.state, base: [...from], snapshots: [[...to]] } : {
       ...this.state,
       base: [...new Map([...base, ...from])],
-      snapshots: [...snapshots, [...to]],
+      snapshots: [...earlier, [...to]],
     };
-    if (!isInPlace && this.fingerprint === previous) this.state.snapshots = snapshots;
+    if (!isInPlace && this.fingerprint === previous) this.state.snapshots = earlier;
   }
 
   save(): void {

@@ -1,8 +1,9 @@
 /** Tells a child's edit to a file with uncommitted changes from the loss of those changes. */
 import type { Buffer } from "node:buffer";
 import type { Baseline } from "./baseline.ts";
-import type { Change } from "./entry.ts";
+import { type Change, MODE, type Version } from "./entry.ts";
 import type { Git } from "./git.ts";
+import { FileMerger, type Placed } from "./merge-file.ts";
 import type { GitPath } from "./paths.ts";
 import { readBlobs, type Store } from "./store.ts";
 
@@ -35,13 +36,40 @@ export async function findThrownAway(
   return thrown;
 }
 
+/**
+ * The changes as if the uncommitted ones had been left alone. Where the two collide, a change
+ * counts from the last commit, so that `apply` finds the conflict.
+ */
+export async function withoutThrowingAway(
+  baseline: Baseline,
+  store: Store,
+  changes: Change[],
+): Promise<Change[]> {
+  const thrown = await findThrownAway(baseline, store, changes);
+  const merger = new FileMerger(store, "work");
+  const mended: Change[] = [];
+  for (const change of changes) {
+    const { path, from, to } = change;
+    const content = thrown.get(path);
+    if (content === undefined) {
+      mended.push(change);
+      continue;
+    }
+    const committed = content && { mode: (to ?? from)?.mode ?? MODE.file, id: store.add(content) };
+    const placed = (version: Version): Placed => version && { ...version, path };
+    const { result, conflict } = await merger.merge(placed(committed), placed(from), placed(to));
+    mended.push(conflict ? { path, from: committed, to } : { path, from, to: result });
+  }
+  return mended;
+}
+
 async function contentsOf(git: Git, ids: (string | null | undefined)[]): Promise<Content[]> {
   const blobs = await readBlobs(git, ids.flatMap((id) => id ?? []));
   let next = 0;
   return ids.map((id) => id ? blobs[next++] ?? null : null);
 }
 
-/** Lost means that no line that the user added is left, and every line that they removed is back. */
+/** Lost means that most of the lines that the user added or removed are as in the commit again. */
 function isLost(committed: Content, before: Content, after: Content): boolean {
   if (!before) return committed !== null;
   if (committed?.equals(before)) return false;
@@ -51,8 +79,8 @@ function isLost(committed: Content, before: Content, after: Content): boolean {
   const lean = (counts: Map<string, number>, line: string): number =>
     Math.sign((counts.get(line) ?? 0) - (old.get(line) ?? 0));
   const touched = [...old.keys(), ...edited.keys()].filter((line) => lean(edited, line) !== 0);
-  return touched.length > 0 &&
-    (!after || touched.every((line) => lean(now, line) !== lean(edited, line)));
+  const reverted = touched.filter((line) => !after || lean(now, line) !== lean(edited, line));
+  return reverted.length > touched.length / 2;
 }
 
 /** Without blank lines and lone brackets, which any edit may add. */

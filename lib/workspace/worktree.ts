@@ -13,7 +13,7 @@ import { UNTRACKED } from "./private-git.ts";
 import { NO_LIMITS, unreadable } from "./read-files.ts";
 import type { SavedWork } from "./saved-work.ts";
 import type { Store } from "./store.ts";
-import { findThrownAway } from "./thrown-away.ts";
+import { withoutThrowingAway } from "./thrown-away.ts";
 import { gitEntryOf, treePath, type WorktreeState } from "./worktree-state.ts";
 
 export class Worktree {
@@ -52,16 +52,15 @@ export class Worktree {
       !startCommit || !this.child.exists || this.child.hasInHistory(startCommit),
     ]);
     // Going back before the start commit removes the user's uncommitted changes. That is not work.
-    const dropped = keepsStart ? undefined : await findThrownAway(baseline, store, changes);
+    const meant = keepsStart ? changes : await withoutThrowingAway(baseline, store, changes);
     const isNewToProject = new Set(madeBySetup);
-    const startOf = ({ path, from, to }: Change): Version => {
-      if (!dropped?.has(path)) return isNewToProject.has(path) ? null : from;
-      const committed = dropped.get(path);
-      return committed ? { mode: (to ?? from)?.mode ?? MODE.file, id: store.add(committed) } : null;
-    };
     this.work.advance(
-      changes.filter((change) => !this.#isLinkToProject(change))
-        .map((change) => ({ ...change, from: bare(startOf(change)), to: bare(change.to) }))
+      meant.filter((change) => !isSame(change.from, change.to) && !this.#isLinkToProject(change))
+        .map(({ path, from, to }) => ({
+          path,
+          from: isNewToProject.has(path) ? null : bare(from),
+          to: bare(to),
+        }))
         .filter(({ from, to }) => !isSame(from, to)),
     );
     return changes;
