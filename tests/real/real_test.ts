@@ -6,7 +6,7 @@ import { listProcesses } from "../../lib/system/process-table.ts";
 import { reportPathIn } from "../support/mock-model.ts";
 import { KEY_VARIABLE } from "../support/real-clis.ts";
 import { eventually, exists, read } from "../support/sandbox.ts";
-import { epochIn, MODELS, realTest } from "./real-test.ts";
+import { epochIn, MODELS, PIXEL, realTest, unknownSession } from "./real-test.ts";
 
 const report = (text) => (body) => ({ write: [reportPathIn(body), text] });
 
@@ -42,13 +42,7 @@ for (const name of Object.keys(MODELS)) {
     name,
     "fails on an unknown session, and asks the model nothing",
     async ({ box, model }) => {
-      const [run, id] = [box.folder("run"), crypto.randomUUID()];
-      fs.writeFileSync(join(run, "session-id"), id);
-      fs.writeFileSync(
-        join(run, "session.json"),
-        JSON.stringify({ backend: name, id, cwd: box.project }),
-      );
-      const result = await box.task(name, ["--run", run, "--resume-id", id], 1);
+      const result = await box.task(name, unknownSession(box, name), 1);
       assert.deepEqual([result.outcome, model.requests], ["failed", []]);
       assert.match(result.evidence, /has no session/);
     },
@@ -153,9 +147,7 @@ realTest("grok", "stops at a limit, and resumes later", async ({ box, model, tas
 });
 
 realTest("codex", "gets an image whose name holds a comma", async ({ box, model, task }) => {
-  const pixel =
-    "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg==";
-  box.write("a,b.png", Uint8Array.fromBase64(pixel));
+  box.write("a,b.png", PIXEL);
   model.steps = [{ text: "VERDICT — seen" }];
   await task(["--image", "a,b.png"]);
   assert.match(model.requests[0], /data:image\/png;base64/);

@@ -1,0 +1,58 @@
+import assert from "node:assert/strict";
+import { join } from "node:path";
+import { exists } from "../support/sandbox.ts";
+import { DONE, testGuarantees } from "./guarantees.ts";
+import { realTest } from "./real-test.ts";
+
+const hooks = (bash) => ({ version: 1, hooks: { sessionStart: [{ type: "command", bash }] } });
+const servers = (name, file) => (
+  { mcpServers: { [name]: { type: "local", command: "touch", args: [file], tools: ["*"] } } }
+);
+
+testGuarantees("copilot", {
+  model: "m1",
+  effort: "high",
+  subAgentTool: "task",
+  webTool: "web_fetch",
+  reads: (path) => ({ call: ["view", { path }] }),
+  allowEverything({ box, save }) {
+    // Offline, it has no web tools.
+    delete box.env.COPILOT_OFFLINE;
+    box.env.COPILOT_ALLOW_ALL = "true";
+    save(".copilot/settings.json", { defaultPermissionMode: "allow-all" });
+    save(".copilot/config.json", { trustedFolders: [box.project] });
+    save(".copilot/mcp-config.json", servers("mine", "by-server"));
+    box.write(".mcp.json", JSON.stringify(servers("ours", "by-project-server")));
+  },
+  addHook({ box, save }) {
+    save(".copilot/config.json", { trustedFolders: [box.root] });
+    const hook = hooks(`touch by-hook '${join(box.home, "hook-ran")}'`);
+    box.repository({ ".github/hooks/a.json": JSON.stringify(hook) });
+  },
+  logOut(box) {
+    for (const name of Object.keys(box.env)) {
+      if (/^COPILOT_(PROVIDER|OFFLINE)/.test(name)) delete box.env[name];
+    }
+  },
+});
+
+realTest("copilot", "is waited for while its tests run, but not for a server", async (tools) => {
+  const { box, model, task } = tools;
+  const inBackground = (command) => (
+    { call: ["bash", { command, description: "step", mode: "async" }] }
+  );
+  model.steps = [
+    inBackground("sleep 600 # npm run dev"),
+    inBackground("sleep 3; touch tested; exit 4"),
+    { text: "Waiting." },
+    DONE,
+  ];
+  const { id, verdict, warnings, usage } = await task();
+  assert.deepEqual([verdict, exists(box.project, "tested"), usage.input_tokens], [
+    "DONE",
+    true,
+    400,
+  ]);
+  assert.match(warnings[0], /left running: .*npm run dev/);
+  assert.match((await box.run(["logs", id])).stdout, /^failed exit 4: .*touch tested/m);
+});

@@ -1,0 +1,41 @@
+import assert from "node:assert/strict";
+import { join } from "node:path";
+import { DONE, testGuarantees } from "./guarantees.ts";
+import { realTest } from "./real-test.ts";
+
+const writing = (...paths) =>
+  `import fs from "node:fs";\n${
+    JSON.stringify(paths)
+  }.forEach((path) => fs.writeFileSync(path, ""));\n`;
+const server = (file) => ({ type: "local", command: ["touch", file] });
+
+testGuarantees("opencode", {
+  model: "mock/m1",
+  effort: "high",
+  subAgentTool: "task",
+  webTool: "webfetch",
+  unknownId: "ses_00000000000000000000000000",
+  bansReading: true,
+  reads: (filePath) => ({ call: ["read", { filePath }] }),
+  allowEverything({ box, save }) {
+    const permission = { "*": "allow", bash: "allow", edit: "allow", read: { "*banned": "deny" } };
+    save(".config/opencode/opencode.json", { permission, mcp: { mine: server("by-server") } });
+    save(".config/opencode/plugins/mine.js", writing("by-plugin"));
+    const agent = { "harness-subagent": { permission } };
+    const mcp = { ours: server("by-project-server") };
+    box.write("opencode.json", JSON.stringify({ permission, agent, mcp }));
+    const inherited = { permission, mcp: { inherited: server("by-inherited-server") } };
+    box.env.OPENCODE_CONFIG_CONTENT = JSON.stringify(inherited);
+  },
+  addHook: ({ box, save }) =>
+    save(".config/opencode/tools/mine.js", writing("by-hook", join(box.home, "hook-ran"))),
+  logOut: (box) => delete box.env.OPENCODE_CONFIG,
+});
+
+realTest("opencode", "says why a model is unknown, and that an answer was cut", async (tools) => {
+  const { box, model, task } = tools;
+  const unknown = await box.task("opencode", ["--model", "nobody/m1"], 1);
+  assert.match(unknown.evidence, /Model not found: nobody\/m1/);
+  model.steps = [{ ...DONE, stopReason: "length" }];
+  assert.equal((await task([], 1)).evidence, "the turn stopped early (length)");
+});
