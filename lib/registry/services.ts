@@ -42,6 +42,17 @@ export class BackgroundCommands {
     );
   }
 
+  add(id: string, line: string): void {
+    if (!this.#commands.has(id)) this.#commands.set(id, line);
+  }
+
+  /** Returns the command, if it was running. */
+  remove(id: string | undefined): string | undefined {
+    const command = this.#commands.get(id);
+    this.#commands.delete(id);
+    return command;
+  }
+
   addCommandLine(id: string | undefined, line: string): void {
     const description = this.#commands.get(id);
     if (!description || line.includes(description)) return;

@@ -6,7 +6,7 @@ import { findProgram } from "../system/find-program.ts";
 import type { Environment } from "../system/platform.ts";
 import { SECOND } from "../text/duration.ts";
 
-const CHECK_TIMEOUT_MS = 30 * SECOND;
+const CHECK_TIMEOUT_MS = 60 * SECOND;
 
 /** The CLI is asked in the project, which has settings of its own; a dry run starts nothing there. */
 export async function readOnlySetup(

@@ -36,6 +36,11 @@ testGuarantees("copilot", {
   },
 });
 
+realTest("copilot", "is refused read-only outside git with an extension", async ({ box, save }) => {
+  save(".copilot/extensions/mine/extension.mjs", "");
+  await box.refused(["--backend", "copilot", "--read-only", "--task", "x"], /copilot's extensions/);
+});
+
 realTest("copilot", "is waited for while its tests run, but not for a server", async (tools) => {
   const { box, model, task } = tools;
   const inBackground = (command) => (

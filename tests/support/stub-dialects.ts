@@ -200,6 +200,7 @@ export const DIALECTS = {
       "--headless": {
         out: Object.entries({
           "hooks.discover": { hooks: [], errors: [] },
+          "extensions.discover": { extensions: [] },
           "mcp.discover": { servers: [] },
         }).map(([id, result]) => `Content-Length: 1\r\n\r\n${JSON.stringify({ id, result })}`).join(
           "",

@@ -12,10 +12,11 @@ import {
   sessionEvent,
   type StatedCause,
   text,
+  toolDetail,
   tooOld,
   type TurnEnd,
 } from "../events.ts";
-import { isService } from "../services.ts";
+import { BackgroundCommands } from "../services.ts";
 
 export const COPILOT_VERSION = "1.0.81";
 
@@ -57,8 +58,8 @@ const SHELL_ENDED = /<(?:command with )?(?:shellId|id): (\w+) (?:completed|stopp
 
 export class CopilotReader implements TurnReader {
   readonly #calls = new OpenCalls();
-  /** The commands in the background, by shell id. */
-  readonly #running = new Map<string | undefined, string>();
+  readonly #background = new BackgroundCommands();
+  #answer = "";
   #failure: Pick<TurnEnd, "failure" | "cause"> | undefined;
   /** The provider's own reply to the last request, which may name a reset time. */
   #refusal: string | undefined;
@@ -86,11 +87,13 @@ export class CopilotReader implements TurnReader {
         return [{ kind: "session-saved" }];
       case "assistant.message":
         this.#failure = this.#refusal = undefined;
+        this.#background.hear(this.#answer = data.content ?? "");
         return [
           ...modelEvent(data.model),
           ...(data.content ? [{ kind: "message", text: data.content } as const] : []),
         ];
       case "tool.execution_start":
+        this.#background.hear(toolDetail(data.arguments));
         return [this.#calls.open(data.toolCallId, data.toolName, data.arguments)];
       case "tool.execution_complete":
         return this.#toolResult(data, this.#calls.close(data.toolCallId));
@@ -117,8 +120,8 @@ export class CopilotReader implements TurnReader {
   #toolResult({ success, shellExecution, result, error }: Data, action: string): ChildEvent[] {
     const lastWords = result?.content?.slice(-500) ?? "";
     const started = IN_BACKGROUND.exec(lastWords)?.[1];
-    if (started && !this.#running.has(started)) this.#running.set(started, action);
-    this.#running.delete(SHELL_ENDED.exec(lastWords)?.[1]);
+    if (started) this.#background.add(started, action);
+    this.#background.remove(SHELL_ENDED.exec(lastWords)?.[1]);
     if (error?.code === "denied" || /^Tool '.*' does not exist/.test(error?.message ?? "")) {
       return [{ kind: "denied", action }];
     }
@@ -127,8 +130,7 @@ export class CopilotReader implements TurnReader {
   }
 
   #commandEnded({ kind }: Data): ChildEvent[] {
-    const action = this.#running.get(kind?.shellId);
-    this.#running.delete(kind?.shellId);
+    const action = this.#background.remove(kind?.shellId);
     this.#hasEnded = false;
     const exitCode = kind?.exitCode;
     const failed: ChildEvent[] = action && exitCode
@@ -139,9 +141,9 @@ export class CopilotReader implements TurnReader {
 
   /** The model has answered. copilot would wait for a server too, which never ends. */
   #idle(): ChildEvent[] {
-    if (this.#running.size === 0 || this.#failure || this.#hasEnded) return [];
-    const running = [...this.#running.values()];
-    const awaited = running.filter((command) => !isService(command));
+    const running = this.#background.all;
+    if (running.length === 0 || this.#failure || this.#hasEnded) return [];
+    const awaited = this.#background.awaited(this.#answer);
     if (awaited.length > 0) return [{ kind: "notice", text: `waiting for ${someOf(awaited, 3)}` }];
     this.#hasEnded = true;
     const text = `stopped what the child had left running: ${someOf(running, 3)}`;

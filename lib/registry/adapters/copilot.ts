@@ -10,7 +10,7 @@ import {
   repeated,
   unpriced,
 } from "../adapter.ts";
-import { addTokens, type ChildEvent, count, flag, NO_TOKENS, usageEvent } from "../events.ts";
+import { addTokens, type ChildEvent, count, flag, NO_TOKENS, text, usageEvent } from "../events.ts";
 import { TO_MAX } from "../model-table.ts";
 import { COPILOT_VERSION, CopilotReader } from "./copilot-reader.ts";
 
@@ -65,16 +65,20 @@ function replyTo<T>(
 const switches = z.array(z.object({ enabled: flag }));
 const serversSchema = z.object({ servers: z.array(z.object({ name: z.string() })) });
 const hooksSchema = z.object({ hooks: switches, errors: z.array(z.string()) });
+const extensionsSchema = z.object({ extensions: switches, mode: text });
 
-/** MCP servers can be turned off by name. No flag turns off hooks. */
+/** MCP servers can be turned off by name. No flag turns off hooks or extensions. */
 function readOnlySetup(stdout: string): ReadOnlySetup {
   const servers = replyTo("mcp.discover", stdout, serversSchema)?.servers;
-  const found = replyTo("hooks.discover", stdout, hooksSchema);
+  const { hooks, errors = [] } = replyTo("hooks.discover", stdout, hooksSchema) ?? {};
+  const { extensions, mode } = replyTo("extensions.discover", stdout, extensionsSchema) ?? {};
   const args = (servers ?? []).map(({ name }) => `--disable-mcp-server=${name}`);
-  if (!servers || !found || found.errors.length > 0) {
-    return { args, gap: "hooks and MCP servers, which it failed to list" };
+  if (!servers || !hooks || !extensions || errors.length > 0) {
+    return { args, gap: "hooks, extensions and MCP servers, which it failed to list" };
   }
-  return { args, gap: found.hooks.some(({ enabled }) => enabled !== false) ? "hooks" : undefined };
+  const active = Object.entries({ hooks, extensions: mode === "disabled" ? [] : extensions })
+    .filter(([, all]) => all.some(({ enabled }) => enabled !== false));
+  return { args, gap: active.map(([kind]) => kind).join(" and ") || undefined };
 }
 
 const usageSchema = z.object({
@@ -116,6 +120,7 @@ export const copilot: Adapter = {
   readOnlyCheck: (project) => ({
     ...serverCalls({
       "hooks.discover": { projectPaths: [project] },
+      "extensions.discover": {},
       "mcp.discover": { workingDirectory: project },
     }),
     read: ({ stdout }) => readOnlySetup(stdout),

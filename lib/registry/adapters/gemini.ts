@@ -77,7 +77,10 @@ function input({ prompt, promptFile, images }: LaunchRequest): string {
   const note = inert(prompt) !== prompt &&
     `A backslash was put before each @ in this message. It is not part of the text, nor of any ` +
       `path. The exact text is in ${promptFile}.\n`;
-  const attached = images.map((image) => `@"${image}"\n`);
+  // It takes quotes only on Windows, and backslashes only elsewhere.
+  const attached = images.map((image) =>
+    image.startsWith("/") ? `@${image.replace(/[^\w/]/gu, "\\$&")}\n` : `@"${image}"\n`
+  );
   return [inert(prompt), ...(note ? [inert(note)] : []), ...attached].join("\n");
 }
 
