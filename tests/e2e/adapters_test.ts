@@ -89,4 +89,7 @@ test("copilot's reset date is UTC, whatever the local zone", async (box) => {
 test("read-only is refused outside git while something that could write stays on", async (box) => {
   box.stub("copilot", undefined, { replies: { "--headless": { code: 1 } } });
   await box.refused(["--backend", "copilot", "--read-only", "--task", "x"], /failed to list/);
+  box.stub("opencode");
+  fs.writeFileSync(join(box.folder("home", ".config", "opencode", "tools"), "mine.js"), "");
+  await box.refused(["--backend", "opencode", "--read-only", "--task", "x"], /custom tools/);
 });

@@ -20,7 +20,6 @@ testGuarantees("opencode", {
   allowEverything({ box, save }) {
     const permission = { "*": "allow", bash: "allow", edit: "allow", read: { "*banned": "deny" } };
     save(".config/opencode/opencode.json", { permission, mcp: { mine: server("by-server") } });
-    save(".config/opencode/plugins/mine.js", writing("by-plugin"));
     const agent = { "harness-subagent": { permission } };
     const mcp = { ours: server("by-project-server") };
     box.write("opencode.json", JSON.stringify({ permission, agent, mcp }));
@@ -28,7 +27,7 @@ testGuarantees("opencode", {
     box.env.OPENCODE_CONFIG_CONTENT = JSON.stringify(inherited);
   },
   addHook: ({ box, save }) =>
-    save(".config/opencode/tools/mine.js", writing("by-hook", join(box.home, "hook-ran"))),
+    save(".config/opencode/plugins/mine.js", writing("by-hook", join(box.home, "hook-ran"))),
   logOut: (box) => delete box.env.OPENCODE_CONFIG,
 });
 

@@ -23,10 +23,13 @@ const NO_PROJECT_CONFIG = { OPENCODE_DISABLE_PROJECT_CONFIG: "1" };
 const SHOW_CONFIG = { args: ["debug", "config", "--pure"], environment: NO_PROJECT_CONFIG };
 
 const table = loose(z.record(z.string(), z.unknown()));
+const list = loose(z.array(z.unknown()));
 const ruleSchema = z.union([z.string(), z.record(z.string(), z.string())]);
 const configSchema = z.object({
   model: text,
   mcp: table,
+  plugin: list,
+  plugins: list,
   permission: z.optional(z.record(z.string(), ruleSchema)),
 });
 const readOnlySchema = z.object({ servers: z.array(z.string()), reading: table });
@@ -44,9 +47,11 @@ function readOnlySetup(stdout: string): ReadOnlySetup {
     return [tool, { "*": "allow", ...standard, ...Object.fromEntries(rules) }];
   });
   const servers = Object.keys(config?.mcp ?? {});
+  // `--pure` leaves a plugin uncalled, but still runs its file.
+  const plugins = config?.plugin?.length || config?.plugins?.length ? "plugins" : undefined;
   return {
     args: [JSON.stringify({ servers, reading: Object.fromEntries(reading) })],
-    gap: config ? undefined : "MCP servers, which opencode debug config failed to name",
+    gap: config ? plugins : "plugins and MCP servers, which opencode debug config failed to name",
   };
 }
 
