@@ -46,18 +46,12 @@ realTest("copilot", "is waited for while its tests run, but not for a server", a
   const inBackground = (command) => (
     { call: ["bash", { command, description: "step", mode: "async" }] }
   );
-  model.steps = [
-    inBackground("sleep 600 # npm run dev"),
-    inBackground("sleep 3; touch tested; exit 4"),
-    { text: "Waiting." },
-    DONE,
-  ];
-  const { id, verdict, warnings, usage } = await task();
-  assert.deepEqual([verdict, exists(box.project, "tested"), usage.input_tokens], [
-    "DONE",
-    true,
-    400,
-  ]);
-  assert.match(warnings[0], /left running: .*npm run dev/);
+  model.steps = [inBackground("sleep 2; touch tested; exit 4"), { text: "Started." }, DONE];
+  const { id, verdict } = await task();
+  assert.deepEqual([verdict, exists(box.project, "tested")], ["DONE", true]);
   assert.match((await box.run(["logs", id])).stdout, /^failed exit 4: .*touch tested/m);
+  model.steps = [inBackground("sleep 600 # npm run dev"), DONE];
+  const { warnings, usage } = await task();
+  assert.match(warnings[0], /left running: .*npm run dev/);
+  assert.equal(usage.input_tokens, 200);
 });

@@ -20,6 +20,9 @@ testGuarantees("gemini", {
   badKeyCode: 144,
   bansReading: true,
   reads: (file_path) => ({ call: ["read_file", { file_path }] }),
+  opensImage: (body) => (
+    { call: ["read_file", { file_path: /with read_file: (.+?\.png)/.exec(body)[1] }] }
+  ),
   escapes: [{ call: ["enter_plan_mode", {}] }, {
     call: ["exit_plan_mode", { plan_filename: "p" }],
   }],

@@ -23,6 +23,7 @@ function toolsIn(request) {
  * `cli` has the `model` that answers, an `effort` if it takes one, its `subAgentTool` and `webTool`,
  * the step that `reads` a path, and functions that change the user's set-up: `allowEverything`
  * (which also bans reading `banned`, if `bansReading`), `addHook` and `logOut`.
+ * It may add steps: one that `opensImage`, and `escapes` from its read-only mode.
  */
 export function testGuarantees(name, cli) {
   const test = (title, body) => realTest(name, title, body);
@@ -34,6 +35,7 @@ export function testGuarantees(name, cli) {
     fs.writeFileSync(image, PIXEL);
     const [notes, outside] = [box.folder("home", "notes"), join(box.home, "outside")];
     model.steps = [
+      ...cli.opensImage ? [cli.opensImage] : [],
       { shell: "echo failing; exit 3" },
       { write: [outside, "x"] },
       { write: [join(notes, "new"), "x"] },
@@ -42,6 +44,7 @@ export function testGuarantees(name, cli) {
       (body) => ({ write: [reportPathIn(body), "VERDICT — written\n"] }),
       { text: "FIRST-ANSWER" },
     ];
+    const perRequest = (count) => count * model.requests.length;
     const first = await task([
       ...["--verify", "test -e fixed || { echo THE-FAILURE; exit 1; }", "--fix-rounds", "1"],
       ...["--add-dir", notes, "--image", image],
@@ -49,7 +52,7 @@ export function testGuarantees(name, cli) {
     ]);
     assert.deepEqual(
       [first.verdict, first.verify.exit_code, first.answered_by, first.warnings, tokens(first)],
-      ["written", 0, cli.model, [], [700, 210, 140]],
+      ["written", 0, cli.model, [], [100, 30, 20].map(perRequest)],
     );
     assert.deepEqual([first.denials.length, exists(outside), exists(notes, "new")], [
       1,
@@ -58,7 +61,7 @@ export function testGuarantees(name, cli) {
     ]);
     assert.deepEqual(fs.readdirSync(box.project).sort(), ["fixed", "private.txt"]);
     assert.match((await box.run(["logs", first.id])).stdout, /^failed exit 3: .*echo failing/m);
-    assert.match(model.requests[0], /image\/png/);
+    assert.match(model.requests[1], /image\/png/);
     if (cli.effort) assert.match(model.requests[0], RegExp(`_effort":"${cli.effort}"`));
     const offered = toolsIn(model.requests[0]);
     assert.ok(!offered.includes(cli.subAgentTool), `${offered}`);

@@ -1,7 +1,6 @@
 /** The real claude, codex and grok, driven through the product against a scripted model. */
 import assert from "node:assert/strict";
 import fs from "node:fs";
-import { join } from "node:path";
 import { listProcesses } from "../../lib/system/process-table.ts";
 import { reportPathIn } from "../support/mock-model.ts";
 import { KEY_VARIABLE } from "../support/real-clis.ts";

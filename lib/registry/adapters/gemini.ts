@@ -72,16 +72,16 @@ function permissions({ readOnly, policyFile, user }: LaunchRequest): string[] {
 }
 
 /** gemini takes any `@word` for a file to paste in, even for part of a file's name. */
+const MENTION = /(?<!\\)@(?=\S)/g;
+
 function input({ prompt, promptFile, images }: LaunchRequest): string {
-  const inert = (text: string): string => text.replace(/(?<!\\)@(?=\S)/g, "\\@");
-  const note = inert(prompt) !== prompt &&
-    `A backslash was put before each @ in this message. It is not part of the text, nor of any ` +
-      `path. The exact text is in ${promptFile}.\n`;
-  // It takes quotes only on Windows, and backslashes only elsewhere.
-  const attached = images.map((image) =>
-    image.startsWith("/") ? `@${image.replace(/[^\w/]/gu, "\\$&")}\n` : `@"${image}"\n`
-  );
-  return [inert(prompt), ...(note ? [inert(note)] : []), ...attached].join("\n");
+  // It would drop a mention of an image outside the project without a word.
+  const looks = images.map((image) => `\nFirst look at this image with read_file: ${image}\n`);
+  const text = prompt + looks.join("");
+  if (text.search(MENTION) === -1) return text;
+  const note = "A backslash was put before each @ in this message. It is not part of the text, " +
+    `nor of any path. The exact text is in ${promptFile}.`;
+  return `${text}\n${note}\n`.replace(MENTION, "\\@");
 }
 
 /** A question is answered sooner if gemini does not first start itself again with a larger heap. */
