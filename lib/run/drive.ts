@@ -34,8 +34,8 @@ export async function drive(run: Run, perform = performPhase): Promise<void> {
         ? [{ is: "stop", ...run.stop }]
         : await perform(run, phase).catch((error) => [run.failure(error)]);
       run.adopt(run.after(facts));
-      // Closing writes it again, and fails the run if it cannot.
-      orUndefined(() => publishResult(run));
+      // The other phases that last write it as they begin. Closing fails the run if it cannot.
+      if (run.record.phase.is === "waiting") orUndefined(() => publishResult(run));
     }
     await run.checkpoint();
   }

@@ -158,9 +158,15 @@ export class Run {
     }
   }
 
-  /** Saves what a clean-up after our death would need. */
+  /** Saves the record and tells the watchdog, before a step that cannot be taken back. */
   checkpoint(): Promise<void> {
     this.save();
+    return this.onCheckpoint(this.#record);
+  }
+
+  /** Tells the watchdog at once. The record follows within a moment, with whatever else is new. */
+  checkpointSoon(): Promise<void> {
+    this.#saved = undefined;
     return this.onCheckpoint(this.#record);
   }
 }

@@ -20,7 +20,8 @@ export async function supervise(run: Run, signal?: AbortSignal): Promise<void> {
   signal?.addEventListener("abort", interrupt);
   const watchdog = startWatchdog(run.host, run.custody.lifeline);
   run.onCheckpoint = watchdog.tell;
-  await run.checkpoint();
+  // Whoever hands a run over waits to see its new supervisor in the record.
+  await (run.custody.term > 0 ? run.checkpoint() : run.checkpointSoon());
   await whileInCustody(run, async () => {
     const { schema } = run.plan;
     const fail = (error: unknown): undefined => void run.requestStop(failure(error));

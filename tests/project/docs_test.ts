@@ -59,7 +59,7 @@ test("the models page is the one that the table gives", () => {
 
 test("links lead to files, and versions agree", () => {
   for (const page of PAGES) {
-    for (const [, target] of read(ROOT, page).matchAll(/\]\(([^)#]+)/g)) {
+    for (const [, target] of read(ROOT, page).matchAll(/\]\((?!https:)([^)#]+)/g)) {
       assert.ok(exists(ROOT, dirname(page), target), `${page}: ${target}`);
     }
   }

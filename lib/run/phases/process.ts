@@ -42,7 +42,7 @@ export async function runProcess(run: Run, job: Job): Promise<Finish> {
     secrets: run.secrets,
     tree: run.tree,
     signal: run.stopSignal,
-    onTreeChange: () => run.checkpoint(),
+    onTreeChange: () => run.checkpointSoon(),
   });
   look();
   run.noteLeftovers(leftovers);

@@ -65,15 +65,15 @@ async function launchCli(
   const command = childCommand(host, plan, input);
   const open = (name: RunFile): number =>
     input.fallback ? directory.reopen(name) : directory.open(name);
-  const announce = (sessionId: string | null): Promise<void> => {
+  const announce = (sessionId: string | null): void => {
     adoptSession(run, sessionId);
     publishResult(run);
     if (sessionId !== null) writeSession(directory, run.record);
-    return run.checkpoint();
   };
   if (command.policy !== undefined) directory.write(FILE.cliPolicy, command.policy);
   run.note({ launch });
-  await announce(command.sessionId);
+  announce(command.sessionId);
+  await run.checkpoint();
 
   const transcript = new Transcript(adapterOf(plan), input.resumedId);
   let namedAt = Infinity;
@@ -81,7 +81,9 @@ async function launchCli(
   const noteSession = (): void => {
     const { sessionId, hasSession } = transcript;
     if (hasSession) namedAt = Math.min(namedAt, performance.now());
-    if (sessionId !== undefined && sessionId !== run.record.sessionId) announce(sessionId);
+    if (sessionId === undefined || sessionId === run.record.sessionId) return;
+    announce(sessionId);
+    run.checkpointSoon();
   };
   const job = (command: Command): Job => ({
     command,
@@ -111,7 +113,7 @@ async function launchCli(
     },
     onExit(exitCode) {
       run.note({ launch: { ...launch, exitCode } });
-      run.checkpoint();
+      run.checkpointSoon();
     },
   });
   const finish = await withLaunchable(run, command, (each) => runProcess(run, job(each)));
