@@ -12,6 +12,7 @@ import { type Line, LineSplitter, OVERLONG } from "../text/lines.ts";
 import { redact, secretsIn } from "../text/secrets.ts";
 
 const EXIT_MS = 3 * SECOND;
+const STRAY_LINES = 20;
 const STDERR_LIMIT = 64 * 1024;
 
 const messageSchema = z.object({ jsonrpc: z.literal("2.0") });
@@ -22,7 +23,7 @@ const updateSchema = z.object({
 export type SessionUpdate = z.infer<typeof updateSchema>["params"];
 
 export interface Listener {
-  /** These bypass the SDK, which would drop the kinds that it does not know, and could reorder them. */
+  /** These bypass the SDK, which drops kinds that it does not know and could reorder them. */
   update(update: SessionUpdate): void;
   stray(text: string): void;
   stderr(chunk: Buffer): void;
@@ -35,6 +36,7 @@ export class AgentProcess {
   readonly #launched: Launched;
   readonly #secrets: string[];
   readonly #stderr = new Excerpt(STDERR_LIMIT);
+  #strays = 0;
   #messages: ReadableStreamDefaultController<AnyMessage> | undefined;
 
   constructor(command: Command, private readonly listener: Listener) {
@@ -67,14 +69,21 @@ export class AgentProcess {
   }
 
   #take(line: Line): void {
-    if (line === OVERLONG) return this.listener.stray("a line over 32 MB");
+    if (line === OVERLONG) return this.#stray("a line over 32 MB");
+    if (!/^\s*\{/.test(line)) return this.#stray(line);
     const message = orUndefined(() => JSON.parse(line));
     const update = updateSchema.safeParse(message).data;
     if (update) this.listener.update(update.params);
     else if (messageSchema.safeParse(message).success) {
       // The SDK closes the stream when it is done.
       orUndefined(() => this.#messages?.enqueue(message));
-    } else if (line.trim() !== "") this.listener.stray(oneLine(redact(line, this.#secrets)));
+    } else this.#stray(line);
+  }
+
+  /** Only the first few, so that a flood costs little. */
+  #stray(line: string): void {
+    if (line.trim() === "" || this.#strays++ >= STRAY_LINES) return;
+    this.listener.stray(oneLine(redact(line, this.#secrets)));
   }
 
   /**

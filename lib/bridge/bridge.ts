@@ -10,6 +10,7 @@ import {
   type RequestPermissionResponse,
 } from "./sdk.ts";
 import type { Job, Report, Turn } from "../registry/acp-bridge.ts";
+import { ACP_NEEDS_LOGIN } from "../registry/rpc.ts";
 import { atMost, sleep } from "../system/clock.ts";
 import type { Environment } from "../system/platform.ts";
 import { formatDuration, MINUTE, SECOND } from "../text/duration.ts";
@@ -24,7 +25,6 @@ const START_MS = 2 * MINUTE;
 const AFTER_BANNER_MS = 15 * SECOND;
 const CANCEL_MS = SECOND;
 const REPLAY_PAUSE_MS = 300;
-const STRAY_LINES = 20;
 
 export interface Output {
   event(event: object): void;
@@ -139,7 +139,7 @@ class Conversation {
     }
     if (!can.loadSession) throw new Failure("the agent no longer offers to resume a session");
     const loaded = await agent.request("session/load", request);
-    // Some agents go on replaying after their reply, and an old verdict must not pass for a new one.
+    // An agent may go on replaying after its reply, and an old verdict must not pass for new.
     for (let heard = -1; heard !== this.#replayed; await sleep(REPLAY_PAUSE_MS)) {
       heard = this.#replayed;
     }
@@ -153,7 +153,6 @@ class Conversation {
 
   hearStray(text: string): void {
     this.#onBanner();
-    if (this.#strays.length >= STRAY_LINES) return;
     this.#strays.push(text);
     this.#report({ type: "bridge.stray", text });
   }
@@ -168,6 +167,8 @@ class Conversation {
       options.find(({ kind }) => kind === wanted)?.optionId;
     const allowing = this.turn.readOnly ? undefined : once("allow_once");
     if (allowing === undefined) this.#report({ type: "bridge.denied", toolCall });
+    // Some agents name the command only here.
+    else this.output.event({ ...toolCall, type: "tool_call_update" });
     const optionId = allowing ?? once("reject_once");
     return {
       outcome: optionId === undefined
@@ -179,7 +180,9 @@ class Conversation {
   fail(cause: string, code: number | undefined): void {
     const printed = this.#strays.slice(0, 3).map((line) => `it printed: ${line}`);
     const advice = "check that its command in the settings starts it in ACP mode";
-    const lines = this.isGreeted || code !== undefined ? [cause] : [cause, ...printed, advice];
+    const lines = this.isGreeted || code === ACP_NEEDS_LOGIN
+      ? [cause]
+      : [cause, ...printed, advice];
     this.#report({ type: "bridge.failure", text: lines.join("\n"), code });
   }
 

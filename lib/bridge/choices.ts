@@ -1,4 +1,4 @@
-/** Sets a session's model and effort, or throws: the agent's default is never used in their place. */
+/** Sets a session's model and effort, or throws: the agent's default never stands in. */
 import type { ClientContext, SessionConfigOption } from "./sdk.ts";
 import type { Turn } from "../registry/acp-bridge.ts";
 import { quoted, someOf } from "../text/display.ts";

@@ -23,7 +23,7 @@ export function readAgent(
   if (!NAME.test(name)) {
     throw file.fault(
       at,
-      `${quoted(name)} cannot name an agent: use a letter, then letters, digits, - or _`,
+      `${quoted(name)} cannot name an agent: use a letter, then up to 39 letters, digits, - or _`,
     );
   }
   const taken = findAdapter(name, earlier);

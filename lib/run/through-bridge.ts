@@ -17,7 +17,7 @@ export function withLaunchable<T>(
   const job: Job = { program: child.program, args: child.args, turn };
   return ownCode.start((self) => {
     const words = [...self, "internal-bridge"];
-    // Deno rewrites the arguments that follow its own path in those of `prlimit`, but not in a script.
+    // Deno rewrites what follows its own path among `prlimit`'s arguments, but not in a script.
     const [program = "", ...args] = isWindows
       ? words
       : ["/bin/sh", "-c", `exec ${joinForSh(words)}`];

@@ -1,4 +1,4 @@
-/** Lets a long-lived process start itself again, although its files were updated in the meantime. */
+/** Lets a long-lived process start itself again, although its files have been updated. */
 import type { Buffer } from "node:buffer";
 import fs from "node:fs";
 import { tmpdir } from "node:os";

@@ -21,7 +21,10 @@ test("an agent does a task with its model and effort, and its work, usage and lo
     agent.update("tool_call_update", { toolCallId: "1", rawInput: { command: "make" } });
     agent.update("tool_call_update", { toolCallId: "1", status: "failed" });
     agent.update("a_kind_of_the_future", {});
-    agent.write("chosen", `${await agent.ask("edit")} ${await agent.ask("rm", ["allow_always"])}`);
+    agent.write(
+      "chosen",
+      `${await agent.ask("touch x")} ${await agent.ask("rm", ["allow_always"])}`,
+    );
     agent.write(/write your report to (.+?\.md) \(/.exec(agent.prompt)[1], "VERDICT — fixed\nIt.");
     agent.say("VERDICT — of a sub-agent", "another session");
     for (const piece of ["Do", "ne."]) agent.say(piece);
@@ -43,7 +46,7 @@ test("an agent does a task with its model and effort, and its work, usage and lo
   assert.deepEqual([cwd, run, box.survivors()], [box.project, result.run, []]);
   assert.match(
     (await box.run(["logs", "last"])).stdout,
-    /not ACP: a banner\nsay +Looking\.\ntool +execute make\nfailed +execute make\n.*\nsay +Done\./,
+    /not ACP: a banner\nsay +Looking\.\ntool +execute make\nfailed +execute make\ntool +execute touch x\ndenied +execute rm\nsay +Done\./,
   );
 });
 
@@ -126,6 +129,17 @@ test("read-only refuses each request, and what is written anyway is thrown away"
   const result = await box.task("bot", ["--read-only"]);
   assert.deepEqual([result.verdict, result.denials], ["reject_once", ["execute touch x"]]);
   assert.ok(!exists(box.project, "unasked"));
+}, NEEDS.git);
+
+test("an agent reviews a diff, and gets one turn to repair its value", async (box) => {
+  box.repository({ a: "1\n" });
+  box.write("a", "NEW-LINE\n");
+  const schema = join(box.root, "schema.json");
+  fs.writeFileSync(schema, '{"type":"object","required":["ok"]}');
+  stubAgent(box, [(agent) => agent.say("{}"), (agent) => agent.say('{"ok":true}')]);
+  const { data } = await box.task("bot", ["--review", "HEAD", "--schema", schema]);
+  assert.deepEqual([data, promptsOf(box).length], [{ ok: true }, 2]);
+  assert.match(promptsOf(box)[0], /\+NEW-LINE/);
 }, NEEDS.git);
 
 test("a key that the agent streams in pieces is masked", async (box) => {

@@ -51,7 +51,7 @@ const agent = {
   ask(title, kinds = ["allow_always", "allow_once", "reject_always", "reject_once"]) {
     const id = crypto.randomUUID();
     const options = kinds.map((kind) => ({ kind, name: kind, optionId: kind }));
-    const toolCall = { toolCallId: id, kind: "execute", title };
+    const toolCall = { toolCallId: id, kind: "execute", title, rawInput: { command: title } };
     const params = { sessionId: agent.sessionId, toolCall, options };
     send({ id, method: "session/request_permission", params });
     return new Promise((resolve) => waiting.set(id, resolve))

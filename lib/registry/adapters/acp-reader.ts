@@ -4,9 +4,11 @@ import * as z from "zod/mini";
 import { type Report, reportSchema } from "../acp-bridge.ts";
 import type { TurnReader } from "../adapter.ts";
 import {
+  addTokens,
   causeOfStatus,
   type ChildEvent,
   loose,
+  NO_TOKENS,
   text,
   toolDetail,
   type TurnEnd,
@@ -61,12 +63,17 @@ export class AcpReader implements TurnReader {
   #lastPiece = "";
   #messageId: string | undefined;
   #isResumed = false;
+  /** qwen counts each request, beside its text, and not the turn. */
+  #streamedTokens = NO_TOKENS;
   #costUsd: number | undefined;
 
   event(line: unknown): ChildEvent[] | undefined {
     const report = reportSchema.safeParse(line).data;
     if (report) return this.#readReport(report);
     const update = updateSchema.safeParse(line).data;
+    if (update?.type === "agent_message_chunk") {
+      this.#streamedTokens = addTokens(this.#streamedTokens, tokensIn(line) ?? NO_TOKENS);
+    }
     return update && this.#readUpdate(update);
   }
 
@@ -92,11 +99,11 @@ export class AcpReader implements TurnReader {
       case "bridge.failure":
         return [failedEnd(report)];
       case "bridge.result": {
-        const tokens = tokensIn(report.result);
+        const tokens = tokensIn(report.result) ?? this.#streamedTokens;
         // The cost is the session's, of which an earlier turn's share is unknown.
         const cost = this.#isResumed ? undefined : this.#costUsd;
         const failure = this.#errorInReply() ?? earlyStop(report.result);
-        return [...(tokens ? usageEvent("run", tokens, cost) : []), { kind: "end", failure }];
+        return [...usageEvent("run", tokens, cost), { kind: "end", failure }];
       }
     }
   }

@@ -1,4 +1,4 @@
-/** Usage is no part of ACP's stable schema, so agents differ in where they put it and how they count. */
+/** Usage is not in ACP's stable schema, so agents differ in where and how they give it. */
 import * as z from "zod/mini";
 import { count, loose, type Tokens } from "../events.ts";
 
@@ -12,7 +12,7 @@ const usage = loose(z.object({
 }));
 const resultSchema = z.object({ usage, _meta: loose(z.object({ usage })) });
 
-/** From the reply to a prompt. Only the total shows whether a part is within another or beside it. */
+/** From a reply or an update. Only the total shows whether one count includes another. */
 export function tokensIn(result: unknown): Tokens | undefined {
   const reply = resultSchema.safeParse(result).data;
   const used = reply?.usage ?? reply?._meta?.usage;
