@@ -38,10 +38,12 @@ test("limits, caps, logins and other failures are told apart", () => {
       "SuperGrok subscription required",
       "Your team doesn't have any credits yet.",
       "Add a payment method to continue",
+      "You've reached your additional usage limit for your plan.",
       "Your prepayment credits are depleted.",
       "Increase limits for faster responses You're out of usage.",
     ],
     auth: [
+      "When using Vertex AI, you must specify either:",
       "unexpected status 401 Unauthorized",
       "OAuth token has expired",
       "Please sign in to view models",

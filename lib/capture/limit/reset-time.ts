@@ -30,6 +30,8 @@ const CUE = new RegExp(
   "gi",
 );
 const PHRASE_LENGTH = 120;
+/** copilot gives the date after these words in UTC, and does not say so. */
+const IN_UTC = /\bwait for your limit to reset on\b/;
 
 /** Structured times beat prose. Line breaks count as spaces: terminals wrap in mid-phrase. */
 export function findReset(text: string, present: Present): Reset | undefined {
@@ -43,9 +45,10 @@ export function findReset(text: string, present: Present): Reset | undefined {
   // The time stamp that starts the next line of a log is no continuation of this one.
   const prose = text.replace(/\n(?=\W{0,2}(\d{4}-\d\d-\d\d|\d\d:\d\d:\d\d))/g, " | ")
     .replaceAll('\\"', '"').replace(/\s+/g, " ");
+  const seenFrom = IN_UTC.test(prose) ? { ...present, zone: "UTC" } : present;
   for (const cue of prose.matchAll(CUE)) {
     const from = cue.index + cue[0].length;
-    const reset = readPhrase(prose.slice(from, from + PHRASE_LENGTH), present);
+    const reset = readPhrase(prose.slice(from, from + PHRASE_LENGTH), seenFrom);
     if (reset) return reset;
   }
   return undefined;

@@ -54,7 +54,7 @@ const MONEY = "credits?|funds|balance";
 /** Only money, or an administrator, lets the work go on. */
 export const CAP = anyOf(
   /\b(spend(ing)?|credit|cost|billing)[ _-](hard[ _])?(limit|cap)/,
-  /\b(individual|(org|channel).s monthly) usage limit|\bspecified (\w{1,12} )?api usage limits/,
+  /\b(individual|additional|(org|channel).s monthly) usage limit|\bspecified (\w{1,12} )?api usage limits/,
   /\b(shared|team|monthly|group.s) budget\b|\bexceeded[ _]?budget/,
   raw`\bbudget[ _]?${words(3)}(${USED_UP})`,
   /\b(credits?|usage|account) balance\b|\bbalance (is )?(too low|insufficient|negative)/,
@@ -144,6 +144,7 @@ export const AUTH = anyOf(
   /\b(token|authentication) could not be refreshed|\b(token|jwt) refresh failed|\binvalid_grant/,
   /\bfailed to (authenticate|log ?in|sign in)|\bdoes not meet scope requirement/,
   /\b(missing environment variable\W{1,4}|must specify the )\w{0,40}(key|token)/,
+  /\bwhen using vertex ai, you must specify/,
   // The account itself is shut out, so only another login helps.
   /\b(organization|account|workspace) (has been|is|was) (disabled|suspended|deactivated|on hold)/,
   /\borganization has disabled|\bdisabled (organization|for your org)|\baccount does not have access/,
@@ -158,5 +159,5 @@ export const MAY_TELL = anyOf(
   /limit|quota|credit|balance|budget|spend|cost|bill|usage|funds|pay|invoice|plan|subscri|recharge/,
   /exhaust|exceed|reached|allowance|too many|out of|used|window|reset|throttl|expired|trial/,
   /overload|capacity|high |busy|server|unavail|gateway|40[12]|429|5[02][02349]/,
-  /auth|(log|sign)\w{0,3}[ -]?in|key|credential|token|session|jwt|grant|org|account|workspace|required|denied|permission|deactivated/,
+  /auth|(log|sign)\w{0,3}[ -]?in|key|credential|token|session|jwt|grant|org|account|workspace|required|denied|permission|deactivated|vertex/,
 );

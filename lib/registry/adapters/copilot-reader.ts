@@ -54,6 +54,8 @@ const CAUSES = new Map<string | undefined, StatedCause>([
 ]);
 const IN_BACKGROUND =
   /<command (?:started in background )?with shellId: (\w+)(?:>| is still running)/;
+/** Older versions give it only in the text. */
+const EXIT_CODE = /with exit code (\d+)>$/;
 const SHELL_ENDED = /<(?:command with )?(?:shellId|id): (\w+) (?:completed|stopped)[^<]*$/;
 
 export class CopilotReader implements TurnReader {
@@ -125,7 +127,8 @@ export class CopilotReader implements TurnReader {
     if (error?.code === "denied" || /^Tool '.*' does not exist/.test(error?.message ?? "")) {
       return [{ kind: "denied", action }];
     }
-    const exitCode = shellExecution?.exitCode || undefined;
+    const exitCode = (shellExecution?.exitCode ?? Number(EXIT_CODE.exec(lastWords)?.[1])) ||
+      undefined;
     return success === false || exitCode ? [{ kind: "tool-failed", action, exitCode }] : [];
   }
 
@@ -151,10 +154,8 @@ export class CopilotReader implements TurnReader {
   }
 
   #error({ errorType, message = "failed", statusCode }: Data): ChildEvent[] {
-    // It gives the date of a reset in UTC, and does not say so.
-    const zoned = message.replace(/reset on \w+ \d+, \d+ at [\d:]+\s[AP]M(?! UTC)/, "$& UTC");
-    const addsTime = !/reset/i.test(zoned) && /reset|retry/i.test(this.#refusal ?? "");
-    const failure = [zoned, addsTime && this.#refusal]
+    const addsTime = !/reset/i.test(message) && /reset|retry/i.test(this.#refusal ?? "");
+    const failure = [message, addsTime && this.#refusal]
       .filter(Boolean).join("\n");
     this.#failure = { failure, cause: causeOfStatus(statusCode) ?? CAUSES.get(errorType) };
     return [{ kind: "error", text: failure }];

@@ -13,7 +13,7 @@ import {
   usageEvent,
 } from "../events.ts";
 
-export const GEMINI_VERSION = "0.72.0";
+export const GEMINI_VERSION = "0.60.0";
 
 const totals = { total_tokens: count, input_tokens: count, cached: count };
 const eventSchema = z.object({
