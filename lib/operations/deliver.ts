@@ -91,6 +91,10 @@ export async function deliver(host: Host, run: string, order: Order): Promise<De
         throw new Error(`the project is no longer at ${work.repository.root}`);
       }
       finished = await journal.finishInterrupted(host.env);
+      if (action === "apply" && held instanceof Worktree && !held.isIntact && !held.state.isSaved) {
+        const path = withForwardSlashes(held.path);
+        throw new Error(`the worktree ${path} is gone, and its last turn's work was never saved`);
+      }
       await held.catchUp();
       landing = await land(work, journal, { action, runId: id, marksConflicts: merge });
       if (!landing.isWritten) throw new Error(obstacles(landing, action, id));

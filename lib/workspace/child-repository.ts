@@ -39,6 +39,10 @@ export async function readRefs({ root }: Repository, env: Environment): Promise<
   };
 }
 
+export function commitsOf({ list }: Refs): string[] {
+  return [...new Set(list.map((ref) => ref.split(" ")[0] ?? ""))];
+}
+
 export class ChildRepository {
   readonly gitDirectory: string;
 
@@ -106,7 +110,7 @@ export class ChildRepository {
 
   /** Files that the child added in spite of an ignore rule. */
   forcedFiles(linkedDirectory?: string): Promise<GitPath[]> {
-    const gitDirectory = linkedDirectory || this.gitDirectory;
+    const gitDirectory = !this.exists && linkedDirectory || this.gitDirectory;
     return inTemporaryFolder((folder) => {
       freeze({ ...this.project, gitDirectory }, folder);
       const list = ["ls-files", "-z", "--cached", "--ignored", "--exclude-standard"];
@@ -115,9 +119,18 @@ export class ChildRepository {
     });
   }
 
-  async hasInHistory(commit: string): Promise<boolean> {
-    const beyond = this.#git().line(["rev-list", "-1", "--ignore-missing", commit, "^HEAD"]);
-    return await beyond.then((found) => found === "", () => false);
+  /**
+   * `undefined` while HEAD leads to this commit, or to what amending it made. Otherwise `at` is the
+   * last commit that it shares with the project's, if one is known.
+   */
+  async departureFrom(commit: string): Promise<{ at?: string } | undefined> {
+    const tip = this.#amendments().reduce((id, [old, next]) => old === id ? next : id, commit);
+    const beyond = (id: string): Promise<string> =>
+      this.#git().line(["rev-list", "--boundary", "--ignore-missing", id, "^HEAD"])
+        .catch(() => "unknown");
+    if (await beyond(tip) === "") return undefined;
+    const { head } = this.project;
+    return { at: head ? /^-(\w+)/m.exec(await beyond(head))?.[1] : undefined };
   }
 
   /** The child's commits and stashes that HEAD does not lead to. `known` were there at the start. */
@@ -127,14 +140,19 @@ export class ChildRepository {
       args,
       ["HEAD", ...known].map((id) => `^${id}\n`).join(""),
     );
-    const log = readRegularFile(join(this.gitDirectory, "logs", "HEAD"), 16 * MB);
-    const moves = log.state === "read" ? log.bytes.toString() : "";
-    const amended = new Set(moves.match(/^\w+(?=.*\tcommit \(amend\))/gm));
+    const amended = new Set(this.#amendments().map(([old]) => old));
     return Array.from(output.matchAll(/^commit (\w+)$(?:\n(?!commit \w{40})(.*))?/gm))
       .filter(([, id = "", subject = ""]) =>
         !amended.has(id) && !/^(index|untracked files) on /.test(subject)
       )
       .map(([, id = "", subject = ""]) => `${id.slice(0, 10)} ${oneLine(subject, 72)}`.trim());
+  }
+
+  #amendments(): [old: string, next: string][] {
+    const log = readRegularFile(join(this.gitDirectory, "logs", "HEAD"), 16 * MB);
+    const moves = log.state === "read" ? log.bytes.toString() : "";
+    const amends = moves.matchAll(/^(\w+) (\w+) .*\tcommit \(amend\)/gm);
+    return Array.from(amends, ([, old = "", next = ""]) => [old, next]);
   }
 
   /** The child has written its config, so this is only for `rev-list`, which runs no program. */

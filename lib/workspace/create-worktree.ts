@@ -6,7 +6,7 @@ import type { Environment } from "../system/platform.ts";
 import { someOf } from "../text/display.ts";
 import { Baseline } from "./baseline.ts";
 import { checkOutProject } from "./checkout.ts";
-import { ChildRepository, NO_FILTERS, readRefs } from "./child-repository.ts";
+import { ChildRepository, commitsOf, NO_FILTERS, readRefs } from "./child-repository.ts";
 import { chooseCopies, Copier } from "./copies.ts";
 import { type GitPath, sortedText } from "./paths.ts";
 import { copyIndex, freeze, pinObjects } from "./private-git.ts";
@@ -85,7 +85,7 @@ export async function createWorktree(given: string, origin: Origin): Promise<Cre
   baseline.adopt(copied);
   baseline.state.uncommitted = committed;
   baseline.save();
-  const knownCommits = [...new Set(refs.list.map((ref) => ref.split(" ")[0] ?? ""))];
+  const knownCommits = commitsOf(refs);
   const worktree = new Worktree(work, { ...NEW_WORKTREE, startCommit, knownCommits, copies });
   disown(worktree, copies);
   // Last, because it marks the worktree as whole.

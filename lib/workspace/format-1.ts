@@ -1,20 +1,23 @@
 /**
- * Worktrees of 0.1.0. They are linked worktrees of the user's repository, and stay so; their
- * snapshots are git trees, from which the work that was not yet applied is taken over.
+ * Worktrees of 0.1.0. They are linked worktrees of the user's repository until a child enters one.
+ * Their snapshots are git trees, from which the work that was not yet applied is taken over.
  */
 import fs from "node:fs";
 import { basename, join } from "node:path";
 import * as z from "zod/mini";
-import { readOrEmpty, remove } from "../system/files.ts";
+import { readOrEmpty, remove, renamePatiently } from "../system/files.ts";
 import type { Environment } from "../system/platform.ts";
 import { parseJson } from "../text/json.ts";
 import { Baseline } from "./baseline.ts";
-import { type Change, idsOf, isSame, sideOf, type Version } from "./entry.ts";
-import { freeze } from "./private-git.ts";
+import { ChildRepository, commitsOf, readRefs } from "./child-repository.ts";
+import { idsOf, isSame, sideOf } from "./entry.ts";
+import { Git } from "./git.ts";
+import { treeChanges } from "./patch.ts";
+import { freeze, pinObjects, UNTRACKED } from "./private-git.ts";
 import { NO_LIMITS, readFiles } from "./read-files.ts";
 import { repositorySchema } from "./repository.ts";
 import { SavedWork } from "./saved-work.ts";
-import { RAW_ATTRIBUTES, type Store } from "./store.ts";
+import { RAW_ATTRIBUTES } from "./store.ts";
 import { Worktree } from "./worktree.ts";
 import { gitEntryOf, NEW_WORKTREE } from "./worktree-state.ts";
 import { writeFiles } from "./write-files.ts";
@@ -41,7 +44,7 @@ export async function upgrade(folder: string, env: Environment): Promise<void> {
   const { repository } = old;
   const work = SavedWork.begin(folder, env, { repository, uncommitted: [], isInPlace: false });
   const { store } = work;
-  const changes = await changesOf(store, old.applied, old.saved);
+  const changes = await treeChanges(store.git, old.applied, old.saved);
   await store.fetch(store.git, idsOf(changes));
   work.advance(changes);
   const worktree = new Worktree(work, { ...NEW_WORKTREE, seen: [...sideOf(changes, "to")] });
@@ -63,7 +66,7 @@ export async function upgrade(folder: string, env: Environment): Promise<void> {
   baseline.save();
 
   if (worktree.isIntact) {
-    const leftByCheck = await changesOf(store, old.seen, old.saved);
+    const leftByCheck = await treeChanges(store.git, old.seen, old.saved);
     const now = await readFiles(store, worktree.path, sideOf(leftByCheck, "to").keys(), NO_LIMITS);
     const untouched = leftByCheck.filter(({ path, from }) => isSame(now.get(path), from));
     await writeFiles(store, worktree.path, untouched);
@@ -72,23 +75,39 @@ export async function upgrade(folder: string, env: Environment): Promise<void> {
   work.save();
 }
 
-async function changesOf(store: Store, before: string, after: string): Promise<Change[]> {
-  const output = await store.git.run(["diff-tree", "-r", "-z", "--raw", before, after]);
-  const version = (mode = "", id = ""): Version => Number(mode) === 0 ? null : { mode, id };
-  return Array.from(
-    output.toString("latin1").matchAll(/:(\d+) (\d+) (\w+) (\w+) \w\0([^\0]+)\0/g),
-    ([, oldMode, newMode, oldId, newId, path = ""]) => ({
-      path,
-      from: version(oldMode, oldId),
-      to: version(newMode, newId),
-    }),
-  );
+/** Gives a linked worktree a repository of its own, with all its files in the last commit. */
+export async function detach(worktree: Worktree): Promise<void> {
+  const { child, path, work: { folder, repository, env, store } } = worktree;
+  const entry = registeredEntry(folder);
+  if (!entry || child.exists) return;
+  const [refs, head] = await Promise.all([
+    readRefs(repository, env),
+    Git.at(path, env).with({ GIT_DIR: entry }).line(["rev-parse", "--verify", "HEAD"]),
+  ]);
+  const [incoming, history] = [join(folder, "incoming"), join(folder, "history")];
+  const draft = new ChildRepository(incoming, { ...repository, gitDirectory: entry, head }, env);
+  remove(incoming);
+  pinObjects(repository, history);
+  draft.create({ ...refs, branch: undefined }, history);
+  const git = worktree.baseline().gitOf(0)
+    .with({ GIT_INDEX_FILE: join(draft.gitDirectory, "index") });
+  const uncommitted = await git.list([...UNTRACKED, "--modified"]);
+  const files = await readFiles(store, path, uncommitted, NO_LIMITS);
+  const startCommit = await draft.commit(git, files, head, "Uncommitted changes");
+  worktree.update({ startCommit, knownCommits: commitsOf(refs) });
+  remove(child.gitDirectory);
+  renamePatiently(draft.gitDirectory, child.gitDirectory);
 }
 
 /** Deletes git's entry for such a worktree. `git worktree prune` would take the user's too. */
 export function unregister(folder: string): void {
+  const entry = registeredEntry(folder);
+  if (entry) remove(entry);
+}
+
+function registeredEntry(folder: string): string | undefined {
   const entry = gitEntryOf(folder);
   // git gives a pruned entry's name to the next worktree.
   const target = entry && readOrEmpty(join(entry, "gitdir"));
-  if (target.includes(`/${basename(folder)}/tree/`)) remove(entry);
+  return target.includes(`/${basename(folder)}/tree/`) ? entry : undefined;
 }

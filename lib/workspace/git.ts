@@ -3,7 +3,7 @@ import type { Buffer } from "node:buffer";
 import fs from "node:fs";
 import { findProgram } from "../system/find-program.ts";
 import { type Finished, runTool } from "../system/launch.ts";
-import { type Environment, variable } from "../system/platform.ts";
+import { type Environment, variable, withForwardSlashes } from "../system/platform.ts";
 import { oneLine } from "../text/display.ts";
 import { MINUTE } from "../text/duration.ts";
 
@@ -66,6 +66,13 @@ export class Git {
   /** The same git directory, with the files of another folder. */
   on(workTree: string): Git {
     return new Git(workTree, { ...this.env, GIT_WORK_TREE: workTree }, this.settings);
+  }
+
+  /** The same git directory, whose new objects go into another folder. */
+  writingTo(objects: string): Git {
+    // Quoted, since the path may have a colon.
+    const own = JSON.stringify(withForwardSlashes(`${this.env.GIT_DIR}/objects`));
+    return this.with({ GIT_OBJECT_DIRECTORY: objects, GIT_ALTERNATE_OBJECT_DIRECTORIES: own });
   }
 
   /** Throws unless the exit code is at most `highestCode`. */

@@ -7,7 +7,16 @@ import { writeAtomically } from "../system/files.ts";
 import type { Environment } from "../system/platform.ts";
 import { Baseline } from "./baseline.ts";
 import { Disk } from "./disk.ts";
-import { type Change, filesSchema, idsOf, isKept, isSame, sideOf, type Version } from "./entry.ts";
+import {
+  type Change,
+  filesSchema,
+  idsOf,
+  isKept,
+  isSame,
+  MODE,
+  sideOf,
+  type Version,
+} from "./entry.ts";
 import { isDisposable } from "./ignored-files.ts";
 import { type GitPath, isReachable, withoutSlash } from "./paths.ts";
 import { type Limits, MB, readFiles } from "./read-files.ts";
@@ -132,7 +141,7 @@ export class InPlace {
       if (earlier) changes.set(path, earlier);
       else changes.delete(path);
     }
-    return [...changes.values()];
+    return sparingMoved(baseline, [...changes.values()]);
   }
 }
 
@@ -140,15 +149,34 @@ function isWhole({ from, to }: Change): boolean {
   return isKept(from) && isKept(to);
 }
 
+function startOf(baseline: Baseline): number {
+  return fs.statSync(join(baseline.gitDirectoryOf(0), "config")).mtimeMs;
+}
+
 /** Those that were deleted or written. They are never copied, since keys live in such files. */
 function harmedIgnored(baseline: Baseline): GitPath[] {
-  const { root, state } = baseline;
-  const disk = new Disk(root);
-  const start = fs.statSync(join(baseline.gitDirectoryOf(0), "config")).mtimeMs;
+  const [disk, start] = [new Disk(baseline.root), startOf(baseline)];
   const isHarmed = (status?: fs.Stats): boolean =>
     !status || status.isFile() && status.mtimeMs > start && status.mtimeMs <= Date.now() + 1;
-  return state.ignored.filter((path) =>
+  return baseline.state.ignored.filter((path) =>
     !isDisposable(path) && isReachable(path) &&
     orUndefined(() => isHarmed(disk.status(withoutSlash(path))))
   );
+}
+
+/**
+ * When a file of which we hold no copy is gone, a new one that is older than the run may be that
+ * file, moved. It counts as not kept, or `undo` would delete it and bring nothing back.
+ */
+function sparingMoved(baseline: Baseline, changes: Change[]): Change[] {
+  const [disk, start] = [new Disk(baseline.root), startOf(baseline)];
+  const kept = new Set(changes.map(({ from }) => from?.id));
+  const isOld = ({ path, from, to }: Change): boolean =>
+    !from && !kept.has(to?.id) && (orUndefined(() => disk.file(path))?.mtimeMs ?? start) < start;
+  const old = new Set(changes.filter(isOld));
+  const isGone = (path: GitPath): boolean => !orUndefined(() => disk.status(withoutSlash(path)));
+  const notKept = changes.filter(({ from }) => !isKept(from)).map(({ path }) => path);
+  if (old.size === 0 || ![...baseline.state.ignored, ...notKept].some(isGone)) return changes;
+  const from = { mode: MODE.notKept, id: "" };
+  return changes.map((change) => old.has(change) ? { ...change, from } : change);
 }

@@ -1,6 +1,7 @@
 /** Has git compare two sets of files: as a patch, as counts of lines, and for renames. */
 import { Buffer } from "node:buffer";
-import type { Files } from "./entry.ts";
+import type { Change, Files, Version } from "./entry.ts";
+import type { Git } from "./git.ts";
 import { type GitPath, toText } from "./paths.ts";
 import type { Store } from "./store.ts";
 
@@ -63,6 +64,20 @@ export class Comparison {
     const records = output.toString("latin1").matchAll(/R\d+\0([^\0]+)\0([^\0]+)\0/g);
     return new Map(Array.from(records, ([, from = "", to = ""]) => [from, to]));
   }
+}
+
+/** From one tree or commit to another. */
+export async function treeChanges(git: Git, before: string, after: string): Promise<Change[]> {
+  const output = await git.run(["diff-tree", "-r", "-z", "--raw", before, after]);
+  const version = (mode = "", id = ""): Version => Number(mode) === 0 ? null : { mode, id };
+  return Array.from(
+    output.toString("latin1").matchAll(/:(\d+) (\d+) (\w+) (\w+) \w\0([^\0]+)\0/g),
+    ([, oldMode, newMode, oldId, newId, path = ""]) => ({
+      path,
+      from: version(oldMode, oldId),
+      to: version(newMode, newId),
+    }),
+  );
 }
 
 /** git's own commands for this need an index, and three processes for each comparison. */

@@ -111,11 +111,12 @@ export class Store {
   async fetch(source: Git, ids: string[]): Promise<string | undefined> {
     if (ids.length === 0 || this.isForIdsOnly) return undefined;
     const lines = `${[...new Set(ids)].join("\n")}\n`;
-    const packs = join(this.folder, "objects", "pack");
+    const objects = join(this.folder, "objects");
     // A store from 0.1.0 may have none.
-    makePrivateFolder(packs);
-    const base = join(packs, "pack");
-    return await source.line(["pack-objects", "--quiet", "--window=0", base], lines);
+    makePrivateFolder(join(objects, "pack"));
+    const pack = ["pack-objects", "--quiet", "--window=0", join(objects, "pack", "pack")];
+    // git drafts a pack among its objects, and cannot move it from there to another file system.
+    return await source.writingTo(objects).line(pack, lines);
   }
 
   /** Frees the space of every blob but these. */

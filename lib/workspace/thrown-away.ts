@@ -4,8 +4,10 @@ import type { Baseline } from "./baseline.ts";
 import { type Change, MODE, type Version } from "./entry.ts";
 import type { Git } from "./git.ts";
 import { FileMerger, type Placed } from "./merge-file.ts";
+import { treeChanges } from "./patch.ts";
 import type { GitPath } from "./paths.ts";
 import { readBlobs, type Store } from "./store.ts";
+import { SUBMODULE } from "./tracked-files.ts";
 
 type Content = Buffer | null;
 
@@ -14,8 +16,8 @@ export async function findThrownAway(
   baseline: Baseline,
   store: Store,
   changes: Change[],
+  committedIds = new Map(baseline.state.uncommitted),
 ): Promise<Map<GitPath, Content>> {
-  const committedIds = new Map(baseline.state.uncommitted);
   const arrived = new Set(changes.map(({ to }) => to?.id));
   // Content that is now at another path was moved.
   const suspects = changes
@@ -37,15 +39,23 @@ export async function findThrownAway(
 }
 
 /**
- * The changes as if the uncommitted ones had been left alone. Where the two collide, a change
- * counts from the last commit, so that `apply` finds the conflict.
+ * The changes as if the user's had been left alone: the uncommitted ones, and those since the
+ * commit `fork`. Where the two collide, a change counts from the commit, so that `apply` conflicts.
  */
 export async function withoutThrowingAway(
   baseline: Baseline,
   store: Store,
   changes: Change[],
+  fork: string | undefined,
 ): Promise<Change[]> {
-  const thrown = await findThrownAway(baseline, store, changes);
+  const head = baseline.state.parts[0]?.repository.head;
+  const committedIds = new Map(baseline.state.uncommitted);
+  for (
+    const { path, from } of fork && head ? await treeChanges(baseline.gitOf(0), fork, head) : []
+  ) {
+    if (from?.mode !== SUBMODULE) committedIds.set(path, from?.id ?? null);
+  }
+  const thrown = await findThrownAway(baseline, store, changes, committedIds);
   const merger = new FileMerger(store, "work");
   const mended: Change[] = [];
   for (const change of changes) {

@@ -12,6 +12,7 @@ import type { Baseline } from "./baseline.ts";
 import { type Created, createWorktree } from "./create-worktree.ts";
 import { describeInPlace, describeWorktree } from "./describe.ts";
 import { Disk } from "./disk.ts";
+import { detach } from "./format-1.ts";
 import { InPlace } from "./in-place.ts";
 import { changedMeanwhile, watchProject } from "./meanwhile.ts";
 import { NO_WORK, type Place, type Work } from "./outline.ts";
@@ -71,7 +72,7 @@ export class Workspace {
 
   /** Before every turn but the first, which may come hours and a reboot later. */
   async reenter(): Promise<void> {
-    if (this.site.worktree) await this.#intactWorktree();
+    if (this.site.worktree) (await this.#intactWorktree()).update({ isSaved: false });
     else orUndefined(() => this.#shelf.openInPlace().note({ isSaved: false }));
   }
 
@@ -166,7 +167,7 @@ export class Workspace {
       : await this.#reopen(repository);
     const needsSetup = hasSetup && worktree.state.setup !== "done";
     const starts = { ...worktree.state.starts, [runId]: worktree.work.last };
-    worktree.update({ starts, setup: needsSetup ? "running" : "done" });
+    worktree.update({ starts, isSaved: false, setup: needsSetup ? "running" : "done" });
     const cwd = join(worktree.path, relative(repository.root, project));
     fs.mkdirSync(cwd, { recursive: true });
     const made = { path: worktree.path, leftOut: leftOut(baseline, worktree), needsSetup };
@@ -193,6 +194,7 @@ export class Workspace {
     const worktree = await this.#intactWorktree();
     if (worktree.state.setup === "running") await putBack(worktree);
     await worktree.save();
+    await detach(worktree);
     const ours = this.#ownPaths(repository);
     const project = await watchProject(shelf.watchFolder, this.site.env, repository, ours);
     return { worktree, project, warnings: await restoreCopies(worktree, project) };

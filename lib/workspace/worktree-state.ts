@@ -17,6 +17,8 @@ export const worktreeStateSchema = z.object({
   copies: paths,
   /** `running` until it has passed: meanwhile nothing in the worktree is work. */
   setup: z.enum(["due", "running", "done"]),
+  /** False from the start of a turn until its work is saved. */
+  isSaved: z._default(z.boolean(), true),
   /** Files that the setup created, and that the project therefore lacks. */
   madeBySetup: paths,
   /** Ignored files that are not the child's, each with its stamp. */
@@ -37,6 +39,7 @@ export const NEW_WORKTREE: WorktreeState = {
   starts: {},
   copies: [],
   setup: "due",
+  isSaved: true,
   madeBySetup: [],
   foreign: [],
   seen: [],

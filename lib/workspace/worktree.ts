@@ -47,12 +47,14 @@ export class Worktree {
   async look(store: Store, baseline = this.baseline()): Promise<Change[]> {
     if (this.state.setup === "running") return [];
     const { startCommit, madeBySetup } = this.state;
-    const [changes, keepsStart] = await Promise.all([
+    const [changes, departure] = await Promise.all([
       this.differences(baseline, store),
-      !startCommit || !this.child.exists || this.child.hasInHistory(startCommit),
+      startCommit && this.child.exists ? this.child.departureFrom(startCommit) : undefined,
     ]);
-    // Going back before the start commit removes the user's uncommitted changes. That is not work.
-    const meant = keepsStart ? changes : await withoutThrowingAway(baseline, store, changes);
+    // Going to an older commit or another branch removes the user's changes. That is not work.
+    const meant = departure
+      ? await withoutThrowingAway(baseline, store, changes, departure.at)
+      : changes;
     const isNewToProject = new Set(madeBySetup);
     this.work.advance(
       meant.filter((change) => !isSame(change.from, change.to) && !this.#isLinkToProject(change))
@@ -85,7 +87,13 @@ export class Worktree {
     const ignored = [...stampsBelow(this.path, places)]
       .filter(([path, stamp]) => foreign.get(path) !== stamp && !seen.has(path))
       .map(([path]) => path);
-    this.update({ seen: [...seen], ignored, ignoredNames: collapse(ignored, places), commits });
+    this.update({
+      seen: [...seen],
+      ignored,
+      ignoredNames: collapse(ignored, places),
+      commits,
+      isSaved: true,
+    });
   }
 
   /** After the run: edits by hand are work too. Without the tree, the saved work stands. */

@@ -179,6 +179,12 @@ workTest(
   },
 );
 
+workTest("apply fails if the worktree went before its work was saved", async (box) => {
+  box.repository({ a: "1\n" });
+  const { id } = await inWorktree(box, 'echo 2 > a; rm -rf "$PWD"', [], 1);
+  await failsWith(box, ["apply", id], /nothing was applied: .* is gone, .* was never saved/);
+});
+
 workTest("a missing, damaged or discarded worktree fails apply, diff and resume", async (box) => {
   box.repository({ a: "1\n" });
   const harms = [

@@ -53,3 +53,21 @@ workTest("a worktree of 0.1.0 is resumed, without what its check left", async (b
   assert.deepEqual(filesIn(box.project), filesIn(result.worktree.path));
   assert.equal(read(box.project, "a"), `${START}first\nsecond\nthird\n`);
 });
+
+workTest(
+  "a child in a worktree of 0.1.0 reaches neither the user's refs nor stash",
+  async (box) => {
+    unpack(box);
+    sh(box, "git branch keep; echo stashed > other; git add other; git stash -q -- other");
+    const before = filesIn(join(box.project, ".git"));
+    const { work } = await resumed(
+      box,
+      { id: second },
+      "git log -1 keep; git branch -D keep; git stash -u; git stash clear; echo third >> a",
+    );
+    assert.deepEqual([work.files, work.commits], [["a", "gone", "notes"], []]);
+    assert.deepEqual(filesIn(join(box.project, ".git")), before);
+    await said(box, ["discard", second]);
+    assert.equal(box.git("worktree", "list").trim().split("\n").length, 1);
+  },
+);

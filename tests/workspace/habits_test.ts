@@ -1,5 +1,7 @@
 /** What children and users do with git and their files, between and around the turns. */
 import assert from "node:assert/strict";
+import fs from "node:fs";
+import { tmpdir } from "node:os";
 import { read } from "../support/sandbox.ts";
 import { filesIn, LINES, sh, workTest } from "../support/work.ts";
 import { begin } from "./rig.ts";
@@ -85,3 +87,69 @@ workTest("an ignored file that a child in place overwrites is named", async (box
   const run = await begin(box, { inWorktree: false });
   assert.deepEqual((await turn(box, run, "sleep 0.1; echo example > .env")).notKept, [".env"]);
 });
+
+workTest("undo leaves an ignored file that a child in place has moved", async (box) => {
+  box.repository({ ".gitignore": ".env\nout/\n", a: "1\n" });
+  sh(box, "mkdir out; touch -t 202001010000 .env out/data");
+  const run = await begin(box, { inWorktree: false });
+  const script = "sleep 0.1; mv .env env.bak; mv out dist; mv a b; echo new > new";
+  const { notKept } = await turn(box, run, script);
+  assert.deepEqual(notKept, [".env", "dist/data", "env.bak", "out/"]);
+  await run.undo();
+  const left = Object.keys(filesIn(box.project)).sort();
+  assert.deepEqual(left, [".gitignore", "a", "dist/data", "env.bak"]);
+});
+
+workTest("a child that works from another branch takes none of the user's commits", async (box) => {
+  box.repository({ a: LINES, old: "old\n" });
+  sh(
+    box,
+    `git branch trunk; sed -i s/one/feature/ a; echo new > new; rm old
+    git add -A; git commit -qm Feature; echo mine >> a; echo notes > notes`,
+  );
+  const before = filesIn(box.project);
+  const run = await begin(box, { inWorktree: true });
+  const script = "git checkout -qb fix trunk; sed -i s/five/child/ a; git commit -qam Fix";
+  assert.deepEqual((await turn(box, run, script)).files, ["a"]);
+  await run.apply();
+  assert.deepEqual(filesIn(box.project), { ...before, a: before.a.replace("five", "child") });
+});
+
+workTest("a child that amends its first commit may change the user's files", async (box) => {
+  box.repository({ a: "1\n" });
+  sh(box, "echo mine >> a; echo draft > draft");
+  const run = await begin(box, { inWorktree: true });
+  await turn(box, run, "sed -i s/mine/fixed/ a; rm draft; git commit -qa --amend -m Fix");
+  await run.apply();
+  assert.deepEqual(filesIn(box.project), filesIn(run.cwd));
+});
+
+const hasOtherDisk = fs.existsSync("/dev/shm") &&
+  fs.statSync("/dev/shm").dev !== fs.statSync(tmpdir()).dev;
+
+for (const inWorktree of [true, false]) {
+  const where = inWorktree ? "in a worktree" : "in place";
+  workTest(`work ${where} moves between file systems, and outlasts git gc`, async (box) => {
+    box.state = fs.mkdtempSync("/dev/shm/hs-test:");
+    try {
+      box.repository({ a: LINES });
+      sh(box, "echo mine >> a");
+      const run = await begin(box, { inWorktree });
+      await turn(box, run, "sed -i s/one/child/ a");
+      await run.leave();
+      sh(
+        box,
+        `sed -i s/five/user/ a; git commit -qa --amend -m Other
+        git reflog expire --expire=now --all; git gc -q --prune=now`,
+      );
+      if (inWorktree) await run.save();
+      await run.apply();
+      const users = `${LINES.replace("five", "user")}mine\n`;
+      assert.equal(read(box.project, "a"), users.replace("one", "child"));
+      await run.undo();
+      assert.equal(read(box.project, "a"), users);
+    } finally {
+      fs.rmSync(box.state, { recursive: true });
+    }
+  }, !hasOtherDisk && "needs /dev/shm as a second file system");
+}
