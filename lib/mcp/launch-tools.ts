@@ -90,7 +90,7 @@ export const waitTool = defineTool({
   about: "Waits for runs and returns their reports. Repeat it while they go on. It also takes up " +
     "a run that was left waiting for a usage limit.",
   options: {
-    runs: list("RUN", "ids (default: this project's unfinished runs)"),
+    runs: list("IDS", "the runs (default: this project's unfinished runs)"),
     ...WAIT_OPTIONS,
     wait: WAIT,
   },

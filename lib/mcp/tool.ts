@@ -56,7 +56,7 @@ export function projectOption(help: string): Option<string> {
 
 const PROJECT = projectOption(`the folder that "this project" and "last" refer to`);
 
-export const RUN = value("RUN", `the run's id, or "last"`);
+export const RUN = value("ID", `the run's id, or "last"`);
 
 export function argumentName(flag: string): string {
   return flag.replaceAll("-", "_");
@@ -112,9 +112,13 @@ function readArguments(tool: Tool, given: Record<string, unknown>): Record<strin
 
 /** The tool as `tools/list` gives it. */
 export function listing(tool: Tool, reword: (sentence: string) => string) {
-  const properties = Object.entries(tool.options).map(([flag, { type, help }]) => [
+  const properties = Object.entries(tool.options).map(([flag, { type, placeholder, help }]) => [
     argumentName(flag),
-    { type, ...(type === "array" && { items: { type: "string" } }), description: reword(help) },
+    {
+      type,
+      ...(type === "array" && { items: { type: "string" } }),
+      description: (placeholder ? `${placeholder}: ` : "") + reword(help),
+    },
   ]);
   return {
     name: tool.name,

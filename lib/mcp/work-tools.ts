@@ -63,7 +63,7 @@ export const discardTool = defineTool({
   name: "discard",
   about: "Deletes the kept copy of each run's work, with its worktree, for good. The project is " +
     "not touched.",
-  options: { runs: list("RUN", "the runs' ids") },
+  options: { runs: list("IDS", "the runs") },
   required: ["runs"],
   async run({ runs }, { host, manner }) {
     const lines: string[] = [];

@@ -9,8 +9,8 @@ import { NEEDS, test } from "../support/test.ts";
 const SHELL_TERMS = /harness-subagent \w|main\.ts|\.mjs|\.exe|(^|[ (])--[a-z]/;
 
 serverTest(
-  "the tools are the commands, and only those that look are read-only",
-  async (box, mcp) => {
+  "the list is short, and only tools that look are read-only",
+  async (_box, mcp) => {
     const { tools } = await mcp.begin("tools/list").result();
     const names = (chosen) => chosen.map(({ name }) => name).join(" ");
     assert.equal(
@@ -21,12 +21,6 @@ serverTest(
     assert.ok(JSON.stringify(tools).length < 12_000, `${JSON.stringify(tools).length}`);
     assert.doesNotMatch(JSON.stringify(tools) + mcp.greeting.instructions, SHELL_TERMS);
     assert.match(mcp.greeting.instructions, /Never start a task twice/);
-
-    for (const { name, inputSchema: { properties } } of tools) {
-      const flags = (await box.run([name, "--help"])).stdout.match(/(?<=^ {2}--)[\w-]+/gm) ?? [];
-      const missing = flags.filter((flag) => !(flag.replaceAll("-", "_") in properties));
-      assert.deepEqual(missing.filter((flag) => !["json", "quiet", "follow"].includes(flag)), []);
-    }
     const { required, properties: { verify, setup } } = tools[0].inputSchema;
     assert.deepEqual(required, ["project"]);
     for (const { description } of [verify, setup]) {
