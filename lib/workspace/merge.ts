@@ -1,6 +1,7 @@
 /** Plans the merge of a chain of snapshots into the project, file by file. It writes nothing. */
 import { type Entry, type Files, isRegular, isSame, MODE } from "./entry.ts";
 import { FileMerger, isSamePlaced, type Placed } from "./merge-file.ts";
+import { liesBetween } from "./patch.ts";
 import type { GitPath } from "./paths.ts";
 import type { ProjectFiles } from "./project-files.ts";
 import { findRenames, groupByFile, placedAt, type Track, trackOf } from "./tracks.ts";
@@ -133,17 +134,31 @@ export class Merge {
     for (let at = versions.length - 1; at > 0; at--) {
       const isOnRecord = at === snapshot && wasApplied;
       if (isOnRecord && isAsWritten) return at;
-      if (await this.#holds(subject, at, isOnRecord && isTrusted)) return at;
+      const mayRepeat = isOnRecord || !this.how.applied;
+      if (await this.#holds(subject, at, isOnRecord && isTrusted, mayRepeat)) return at;
     }
     return 0;
   }
 
-  /** A version is held if merging it, from any earlier one, would change nothing. */
-  async #holds({ versions, current }: Subject, at: number, isLenient: boolean): Promise<boolean> {
+  /**
+   * A version is held if merging it, from any earlier one, would change nothing. Among equal lines
+   * a merge can make a change a second time, which `mayRepeat` guards against.
+   */
+  async #holds(
+    { versions, current }: Subject,
+    at: number,
+    isLenient: boolean,
+    mayRepeat: boolean,
+  ): Promise<boolean> {
     const version = versions[at] ?? null;
     for (const earlier of versions.slice(0, at)) {
       const { result, conflict } = await this.#merger.merge(earlier, current, version, isLenient);
-      if ((conflict && !isLenient) || !isSamePlaced(result, current)) return false;
+      if (conflict && !isLenient) return false;
+      if (isSamePlaced(result, current)) continue;
+      const isContentOnly = result?.path === current?.path && result?.mode === current?.mode;
+      const isRepeat = mayRepeat && isContentOnly &&
+        await liesBetween(this.project.store, earlier, version, current);
+      if (!isRepeat) return false;
     }
     return true;
   }

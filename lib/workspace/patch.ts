@@ -66,6 +66,24 @@ export class Comparison {
   }
 }
 
+/** Whether the fewest changes of lines that lead from `first` to `last` can pass `middle`. */
+export async function liesBetween(
+  store: Store,
+  first: Version,
+  middle: Version,
+  last: Version,
+): Promise<boolean> {
+  if (!first || !middle || !last || first.id === last.id) return false;
+  const from = new Map([["direct", first], ["in", first], ["out", middle]]);
+  const to = new Map([["direct", last], ["in", middle], ["out", last]]);
+  const stats = await new Comparison(store, from, to).stat();
+  const length = (path: string): number => {
+    const { linesAdded, linesRemoved } = totalLines(stats.filter((stat) => stat.path === path));
+    return linesAdded + linesRemoved;
+  };
+  return length("in") > 0 && length("in") + length("out") === length("direct");
+}
+
 /** From one tree or commit to another. */
 export async function treeChanges(git: Git, before: string, after: string): Promise<Change[]> {
   const output = await git.run(["diff-tree", "-r", "-z", "--raw", before, after]);

@@ -124,6 +124,20 @@ workTest("a child that amends its first commit may change the user's files", asy
   assert.deepEqual(filesIn(box.project), filesIn(run.cwd));
 });
 
+workTest("among equal lines, apply and undo never make a change twice", async (box) => {
+  const retries = (count) => `start\n${"retry\n".repeat(count)}`;
+  box.repository({ a: retries(3) });
+  const run = await begin(box, { inWorktree: true });
+  await turn(box, run, "echo retry >> a");
+  await run.apply();
+  sh(box, "sed -i s/start/user/ a");
+  await run.apply();
+  assert.equal(read(box.project, "a"), retries(4).replace("start", "user"));
+  sh(box, "sed -i '$d' a");
+  await run.undo();
+  assert.equal(read(box.project, "a"), retries(3).replace("start", "user"));
+});
+
 const hasOtherDisk = fs.existsSync("/dev/shm") &&
   fs.statSync("/dev/shm").dev !== fs.statSync(tmpdir()).dev;
 
