@@ -18,6 +18,9 @@ jobs:
     timeout-minutes: 45
     steps:
       - uses: actions/checkout@v4
+        with:
+          # One test runs 0.1.0, out of the history.
+          fetch-depth: 0
       - uses: actions/setup-node@v4
         with:
           node-version: 20
