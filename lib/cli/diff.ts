@@ -18,7 +18,7 @@ export const diff = defineCommand({
   async run({ stat }, [run = "", ...paths]) {
     const difference = await operation.diff(processHost(), run, { stat, paths });
     const { files, patch } = difference;
-    if (files.length === 0) printProgress(describeNoDifference(difference));
+    if (files.length === 0) printProgress(describeNoDifference(difference, paths));
     else if (stat) print(formatStat(files));
     else await printBytes(patch);
     return EXIT.ok;

@@ -11,6 +11,8 @@ import { toolCall } from "./wording.ts";
 export const TIMES = { waitMs: 45 * SECOND, answerMs: 48 * SECOND, progressMs: 5 * SECOND };
 /** After this, the same call again is a new wish and not a repeat. */
 const KEPT_MS = 10 * MINUTE;
+/** After an undo, the kept answer of an apply is no longer true. */
+const OPPOSITES: Record<string, string> = { apply: "undo", undo: "apply" };
 
 export interface Call {
   name: string;
@@ -74,7 +76,8 @@ export class Calls {
 
   #takeOverdue({ name, given }: Call): Job | undefined {
     for (const job of this.#overdue) {
-      const isStale = Date.now() - (job.endedAt ?? Infinity) > KEPT_MS;
+      const isStale = Date.now() - (job.endedAt ?? Infinity) > KEPT_MS ||
+        OPPOSITES[job.call.name] === name;
       const isSame = job.call.name === name && isDeepStrictEqual(job.call.given, given);
       if (isStale || isSame) this.#overdue.delete(job);
       if (isSame && !isStale) return job;

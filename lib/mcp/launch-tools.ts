@@ -4,8 +4,10 @@ import { resolve } from "node:path";
 import { type Brief, briefFromFile } from "../capture/brief.ts";
 import type { RunResult } from "../capture/result.ts";
 import { messageOf, orUndefined, Refusal } from "../errors.ts";
+import type { Caller } from "../operations/caller.ts";
 import { resume } from "../operations/resume.ts";
 import { dryRun, spawn } from "../operations/spawn.ts";
+import { status } from "../operations/status.ts";
 import { wait } from "../operations/wait.ts";
 import { describeDryRuns, describeNoWait, skippedRecords } from "../replies/runs.ts";
 import { WAIT_OPTIONS } from "../request/command-options.ts";
@@ -18,6 +20,8 @@ import {
 } from "../request/launch-options.ts";
 import { list, type Option } from "../request/option.ts";
 import { readTask } from "../request/task.ts";
+import { RUN_ID } from "../store/home.ts";
+import type { Host } from "../system/host.ts";
 import { quoted } from "../text/display.ts";
 import { formatDuration } from "../text/duration.ts";
 import { TIMES } from "./calls.ts";
@@ -41,10 +45,22 @@ const WAIT = withHelp(
   `return after this long, such as 10s or 0 (default and most: ${formatDuration(TIMES.waitMs)})`,
 );
 
+const SCHEMA: Option<string> = {
+  ...SPAWN_OPTIONS.schema,
+  placeholder: "JSON",
+  help: "ask for a value that fits this JSON Schema, or the one in this file",
+  readValue: (value) =>
+    SPAWN_OPTIONS.schema.readValue(typeof value === "object" ? JSON.stringify(value) : value),
+};
+
+const REPEAT = "note: an earlier call has launched this very task, so nothing new was started. " +
+  "To have it done several times at once, repeat a name in `model`.";
+
 /** The options whose help for the command line would mislead here. */
 const RETOLD = {
   brief: withHelp(TASK_OPTIONS.brief, "in place of task, a file that holds it"),
   wait: WAIT,
+  schema: SCHEMA,
   verify: shellCommand(SPAWN_OPTIONS.verify, "afterwards, as a check of the child's work"),
 };
 
@@ -65,10 +81,17 @@ export const spawnTool = defineTool({
   required: ["project"],
   async run(options, context) {
     const { host, caller } = context;
-    const brief = await readInputs(options, context);
+    if (options.run === "last" || RUN_ID.test(options.run ?? "")) {
+      throw new Refusal("--run names a folder for a new run: to continue a run, call resume");
+    }
+    const brief = await readInputs(options, host);
     if (options["dry-run"]) return describeDryRuns(await dryRun(host, brief, options, caller));
-    const started = await spawn(host, brief, { ...options, wait: 0 }, caller);
-    return await follow(started, options.wait, context);
+    return await launchOnce(
+      options,
+      brief,
+      context,
+      (caller) => spawn(host, brief, { ...options, wait: 0 }, caller),
+    );
   },
 });
 
@@ -79,9 +102,15 @@ export const resumeTool = defineTool({
   options: { run: RUN, ...TASK_OPTIONS, ...RESUME_OPTIONS, ...RETOLD },
   required: ["run"],
   async run({ run, ...options }, context) {
-    const brief = await readInputs(options, context);
-    const started = await resume(context.host, run, brief, { ...options, wait: 0 }, context.caller);
-    return await follow(started, options.wait, context);
+    const { id, project, session_id: session } = await status(context.host, run);
+    const host = { ...context.host, cwd: project };
+    const brief = await readInputs(options, host);
+    return await launchOnce(
+      { ...options, session: session ?? id },
+      brief,
+      context,
+      (caller) => resume(host, id, brief, { ...options, wait: 0 }, caller),
+    );
   },
 });
 
@@ -109,6 +138,29 @@ function waitFor(wished: number | undefined, { timeLeft }: Context): number {
   return Math.min(wished ?? Infinity, timeLeft());
 }
 
+async function launchOnce(
+  { wait: wished, ...options }: Record<string, unknown> & { wait?: number },
+  brief: Brief | undefined,
+  context: Context,
+  launch: (caller: Caller) => Promise<RunResult[]>,
+): Promise<string> {
+  const { host, caller, launches } = context;
+  const request = { ...options, task: brief?.text, brief: undefined };
+  const { launch: made, isRepeat } = await launches.once(host, request, async () => {
+    const started: RunResult[] = [];
+    const onStart = (run: RunResult): void => {
+      started.push(run);
+      caller.onStart?.(run);
+    };
+    // A cancel can come when the runs have already begun.
+    return await launch({ ...caller, onStart })
+      .catch((error) => started.length > 0 ? started : Promise.reject(error));
+  });
+  const text = await follow(made.runs, wished, context);
+  made.isKnown ||= !caller.signal?.aborted;
+  return isRepeat ? `${text}\n${REPEAT}` : text;
+}
+
 /** The wait comes apart from the launch, so that it gets only the time that the launch has left. */
 async function follow(
   started: RunResult[],
@@ -128,7 +180,7 @@ async function follow(
 /** Reading a pipe would stall every call, and reading stdin would eat the protocol. */
 function readInputs(
   options: TaskOptions & { schema?: string },
-  { host: { cwd } }: Context,
+  { cwd }: Host,
 ): Promise<Brief | undefined> {
   for (const path of [options.brief, options.schema]) {
     if (path && orUndefined(() => !fs.statSync(resolve(cwd, path)).isFile())) {

@@ -1,6 +1,6 @@
 /** What a tool declares, and the schema and the checks that follow from it. */
 import { isAbsolute } from "node:path";
-import { Refusal } from "../errors.ts";
+import { orUndefined, Refusal } from "../errors.ts";
 import type { Caller } from "../operations/caller.ts";
 import type { Manner } from "../output/advice.ts";
 import { type Option, type Options, parsed, value, type Values } from "../request/option.ts";
@@ -8,11 +8,13 @@ import { checkProject } from "../request/places.ts";
 import type { Host } from "../system/host.ts";
 import { oneLine, quoted } from "../text/display.ts";
 import { didYouMean } from "../text/suggest.ts";
+import type { Launches } from "./launches.ts";
 
 /** What a tool gets besides its arguments. */
 export interface Context {
-  /** Its `cwd` is the call's project, if the call names one. */
+  /** Its `cwd` is the project that the call names, or else that of the latest launch. */
   host: Host;
+  launches: Launches;
   caller: Caller;
   manner: Required<Pick<Manner, "reword">>;
   /** How long the call may still wait for runs, in milliseconds. */
@@ -74,9 +76,11 @@ export function defineTool<O extends Options, Needed extends keyof O & string = 
     onlyLooks,
     async call(given, context) {
       const values = readArguments(tool, given);
-      const { host } = context;
+      const { host, launches } = context;
       const { project } = values;
-      const cwd = typeof project === "string" ? checkProject(host.cwd, project) : host.cwd;
+      const cwd = typeof project === "string"
+        ? checkProject(host.cwd, project)
+        : launches.project ?? host.cwd;
       const checked = values as Parameters<typeof run>[0];
       const reply = await run(checked, { ...context, host: { ...host, cwd } });
       return typeof reply === "string" ? { text: reply } : reply;
@@ -88,7 +92,6 @@ export function defineTool<O extends Options, Needed extends keyof O & string = 
 function readArguments(tool: Tool, given: Record<string, unknown>): Record<string, unknown> {
   const known = new Map(Object.entries(tool.options).map((each) => [argumentName(each[0]), each]));
   const values: Record<string, unknown> = {};
-  // Models write null for an argument that they leave out.
   for (const [name, value] of Object.entries(given).filter(([, value]) => value !== null)) {
     const [flag, option] = known.get(name) ?? [];
     if (!flag || !option) {
@@ -96,18 +99,39 @@ function readArguments(tool: Tool, given: Record<string, unknown>): Record<strin
       const fix = didYouMean(name, names) ?? `${tool.name} takes ${names.join(", ")}`;
       throw new Refusal(`unknown argument ${quoted(name)}: ${fix}`);
     }
-    values[flag] = option.readValue(value);
+    const meant = unquoted(value, option);
+    if (isFiller(meant, option)) continue;
+    values[flag] = option.readValue(meant);
     if (values[flag] === undefined) {
       const shown = oneLine(JSON.stringify(value));
       throw new Refusal(`\`${name}\` cannot be ${shown}: give ${option.expected}`);
     }
   }
-  const missing = tool.required.find((flag) => [values[flag] ?? []].flat().length === 0);
+  const missing = tool.required.find((flag) => values[flag] === undefined);
   if (missing) {
     const help = tool.options[missing]?.help;
     throw new Refusal(`${tool.name} needs \`${argumentName(missing)}\`: ${help}`);
   }
   return values;
+}
+
+/** Models put a list or a boolean in quotes. */
+function unquoted(value: unknown, { type }: Option<unknown>): unknown {
+  if (typeof value !== "string") return value;
+  const inside: unknown = orUndefined(() => JSON.parse(value));
+  return (Array.isArray(inside) ? "array" : typeof inside) === type && type !== "string"
+    ? inside
+    : value;
+}
+
+/**
+ * Models fill in the arguments that they do not need. That must not undo the user's settings, such
+ * as `worktree = true`, which no flag can turn off either.
+ */
+function isFiller(value: unknown, option: Option<unknown>): boolean {
+  if (value === false) return option.type === "boolean";
+  if (value === "") return option.readValue(value) !== "";
+  return Array.isArray(value) && value.length === 0;
 }
 
 /** The tool as `tools/list` gives it. */

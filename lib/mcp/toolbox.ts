@@ -7,6 +7,7 @@ import { didYouMean } from "../text/suggest.ts";
 import { type Call, Calls } from "./calls.ts";
 import { healthTool } from "./health-tool.ts";
 import { resumeTool, spawnTool, waitTool } from "./launch-tools.ts";
+import { Launches } from "./launches.ts";
 import { withinLimit } from "./pages.ts";
 import { cancelTool, logsTool, statusTool, tellTool } from "./run-tools.ts";
 import { type Context, listing, type Reply, type Tool } from "./tool.ts";
@@ -18,11 +19,13 @@ export const TOOLS: readonly Tool[] = [
   ...[diffTool, applyTool, undoTool, discardTool, healthTool],
 ];
 
-const UNSURE = "warning: the processes cannot be listed, so it is unknown whether you are " +
-  "yourself the worker of a run; a worker must not delegate";
+const WORKER = "this server runs inside a run, so you are the worker: do the task yourself";
+const UNSURE = "a run goes on and the processes cannot be listed, so you may be its worker. " +
+  "If so, do the task yourself; if not, follow it with status and call again when it has ended";
 
 export class Toolbox {
   readonly #calls = new Calls();
+  readonly #launches = new Launches();
   readonly #reword = rewordingFor(TOOLS);
   #isInsideARun: boolean | undefined;
 
@@ -39,7 +42,7 @@ export class Toolbox {
     const reply = await this.#calls.answer(
       call,
       (timing) =>
-        this.#run(call, { ...timing, host, manner })
+        this.#run(call, { ...timing, host, manner, launches: this.#launches })
           .catch((error) => ({ text: manner.reword(printable(messageOf(error))), isError: true })),
     );
     return { ...reply, text: withinLimit(reply.text) };
@@ -54,14 +57,8 @@ export class Toolbox {
     if (tool.onlyLooks) return await tool.call(given, context);
     // Any other tool would let a child act outside its sandbox.
     this.#isInsideARun ??= await descendsFromARun(this.host);
-    if (this.#isInsideARun) {
-      throw new Refusal(
-        "this server runs inside a run, so you are the worker: do the task yourself",
-      );
-    }
-    const isUnsure = this.#isInsideARun === undefined && "task" in tool.options;
-    const reply = await tool.call(given, context);
-    return isUnsure ? { ...reply, text: `${reply.text}\n${UNSURE}` } : reply;
+    if (this.#isInsideARun !== false) throw new Refusal(this.#isInsideARun ? WORKER : UNSURE);
+    return await tool.call(given, context);
   }
 }
 

@@ -32,7 +32,7 @@ export const diffTool = defineTool({
   async run({ run, stat, paths, page }, { host }) {
     const difference = await diff(host, run, { stat, paths });
     const { files, patch } = difference;
-    if (files.length === 0) return describeNoDifference(difference);
+    if (files.length === 0) return describeNoDifference(difference, paths);
     return await pageOf([stat ? formatStat(files) : patch.toString()], page);
   },
 });

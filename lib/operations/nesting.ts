@@ -8,15 +8,18 @@ import { goesOn } from "./work.ts";
 
 /**
  * Whether a run has started this process, even if its environment was emptied on the way.
- * `undefined` if the processes cannot be listed.
+ * `undefined` if a run goes on and the processes cannot be listed.
  */
-export async function descendsFromARun(host: Host): Promise<boolean | undefined> {
+export async function descendsFromARun(
+  host: Host,
+  list = listProcesses,
+): Promise<boolean | undefined> {
   if (isInsideARun(host)) return true;
   // Any run's mark counts, since the state directory's variable may have been lost as well.
-  const rows = await listProcesses(`${MARK_VARIABLE}=`).catch(() => undefined);
-  if (!rows) return undefined;
+  const rows = await list(`${MARK_VARIABLE}=`).catch(() => undefined);
   // Windows shows no environments, so there only the records can tell.
   const recorded = host.home ? loadRecords(host, goesOn).records.map(({ tree }) => tree) : [];
+  if (!rows) return recorded.length > 0 ? undefined : false;
   return [newTreeIdentity(), ...recorded]
     .some((tree) => membersOf(tree, rows).own.some(({ pid }) => pid === process.ppid));
 }

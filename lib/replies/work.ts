@@ -10,8 +10,9 @@ import { type FileStat, totalLines } from "../workspace/patch.ts";
 
 const MOST_FILES = 50;
 
-export function describeNoDifference({ isApplied }: Difference): string {
-  return isApplied ? "the project has all of it" : "no changes";
+export function describeNoDifference({ isApplied }: Difference, paths: string[] = []): string {
+  if (isApplied) return "the project has all of it";
+  return paths.length > 0 ? printable(`no changes in ${someOf(paths, 3)}`) : "no changes";
 }
 
 export function formatStat(files: FileStat[]): string {

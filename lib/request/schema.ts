@@ -1,4 +1,5 @@
-/** `--schema`: from a file to a validator. */
+/** `--schema`: from a text or a file to a validator. */
+import { Buffer } from "node:buffer";
 import { resolve } from "node:path";
 import * as z from "zod/mini";
 import type { Validator } from "../capture/data.ts";
@@ -18,11 +19,16 @@ export async function loadValidator(schema: string): Promise<Validator> {
   return compileSchema(parsed);
 }
 
-/** The schema as compact JSON, once it is known to work. */
-export async function readSchema(cwd: string, path: string): Promise<string> {
-  const name = `the schema ${quoted(path)}`;
-  const bytes = await readInput(bytesOf(resolve(cwd, path)), name, SIZE_LIMIT);
-  if (!bytes) throw new Refusal(`${name} is over 256 KB: leave out what the answer does not need`);
+/** The schema as compact JSON, once it is known to work. `given` is its text or its file. */
+export async function readSchema(cwd: string, given: string): Promise<string> {
+  const isText = given.trimStart().startsWith("{");
+  const name = isText ? "the schema" : `the schema ${quoted(given)}`;
+  const bytes = isText
+    ? Buffer.from(given)
+    : await readInput(bytesOf(resolve(cwd, given)), name, SIZE_LIMIT);
+  if (!bytes || bytes.length > SIZE_LIMIT) {
+    throw new Refusal(`${name} is over 256 KB: leave out what the answer does not need`);
+  }
   const text = textOfInput(bytes, name);
   try {
     await loadValidator(text);

@@ -47,7 +47,10 @@ serverTest("a run is seen through both doors, whichever started it", async (box,
   const { project } = box;
   assert.equal(idIn(await mcp.call("status", { run: "last", project })), id);
   assert.match(await mcp.call("status", { project }), new RegExp(`${id}[^]*${idIn(text)}`));
-  assert.equal(await mcp.call("status"), "no runs in this project; `all` lists the others");
+  assert.equal(
+    await mcp.call("status", { project: box.bin }),
+    "no runs in this project; `all` lists the others",
+  );
   assert.match(await mcp.call("logs", { run: id }), /^end +done$/m);
   assert.equal(await mcp.call("wait", { project }), "no unfinished runs in this project");
   assert.match(await mcp.spawn({ model: "Astra", dry_run: true }), /codex\S* exec/);

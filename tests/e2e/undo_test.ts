@@ -158,7 +158,7 @@ workTest("diff gives exact bytes for git apply, and --stat and paths narrow it",
       /^\+1 -0 +src\/a.ts\n.* 1 file/,
     );
   }
-  assert.equal(await said(box, ["diff", id, "nothing"]), "no changes\n");
+  assert.equal(await said(box, ["diff", id, "nothing"]), "no changes in nothing\n");
   assert.match(await said(box, ["diff", id, "../elsewhere"], 2), /is outside the project/);
   sh(box, `${COMMAND.map((word) => `'${word}'`).join(" ")} diff ${id} | git apply 2>&1`);
   assert.deepEqual(filesIn(box.project), filesIn(worktree.path));

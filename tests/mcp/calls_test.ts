@@ -7,7 +7,7 @@ function rig() {
   const work = ({ caller }) => new Promise((finish) => jobs.push({ caller, finish }));
   const ask = (given = { task: "a" }, signal = new AbortController().signal) =>
     calls.answer({ name: "spawn", given, signal, onProgress() {} }, work);
-  return { calls, jobs, ask };
+  return { calls, jobs, work, ask };
 }
 
 Deno.test("a repeated call joins the slow work, and a call after its answer is new", async () => {
@@ -29,6 +29,16 @@ Deno.test("an answer that came between two calls is kept, and says its age", asy
   await calls.finish();
   assert.deepEqual(await ask(), { text: "your earlier call ended 0s ago:\nbroke", isError: true });
   assert.equal(jobs.length, 2);
+});
+
+Deno.test("an apply after an undo is not answered with the apply from before", async () => {
+  const { calls, jobs, work } = rig();
+  const { signal } = new AbortController();
+  for (const name of ["apply", "undo", "apply"]) {
+    await calls.answer({ name, given: { run: "last" }, signal, onProgress() {} }, work);
+    jobs.at(-1).finish({ text: "done" });
+  }
+  assert.equal(jobs.length, 3);
 });
 
 Deno.test("equal calls that are made side by side are each done", async () => {
