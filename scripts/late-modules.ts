@@ -10,7 +10,11 @@ import * as z from "zod/mini";
 import { mustRun, ROOT } from "./tools.ts";
 
 /** Each only re-exports from libraries: any code of ours in it would be bundled twice. */
-export const LATE_MODULES = ["lib/mcp/sdk.ts", "lib/bridge/sdk.ts"];
+export const LATE_MODULES = [
+  "lib/mcp/sdk.ts",
+  "lib/bridge/sdk.ts",
+  "lib/capture/schema-library.ts",
+];
 
 /** Writes a stand-in for each module into `folder`, and returns an import map that names them. */
 export async function importMapWithStandIns(folder: string): Promise<string> {

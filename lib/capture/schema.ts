@@ -1,11 +1,17 @@
 /** Checks values against a JSON Schema. The library is large, so this is loaded only for one. */
-import { Ajv, type AnySchema, type ErrorObject, MissingRefError, type Options } from "ajv";
-import formats from "ajv-formats";
-import { Ajv2019 } from "ajv/dist/2019.js";
-import { Ajv2020 } from "ajv/dist/2020.js";
 import { messageOf, orUndefined } from "../errors.ts";
 import { quoted } from "../text/display.ts";
 import type { Validator } from "./data.ts";
+import {
+  Ajv,
+  Ajv2019,
+  Ajv2020,
+  type AnySchema,
+  type ErrorObject,
+  formats,
+  MissingRefError,
+  type Options,
+} from "./schema-library.ts";
 
 const MOST_FAULTS = 10;
 

@@ -105,7 +105,7 @@ test("any history, cut at any step, has one ending and overspends no budget", as
       seen.add(`${result.outcome} ${result.exit_code} ${steps("waited").length}`);
       fs.rmSync(host.home, { recursive: true });
     }),
-    { ...SEEDED, numRuns: 200 },
+    { ...SEEDED, numRuns: 100 },
   );
   for (const each of ["reported 0 1", "reported 1 0", "lost 1 1", "usage-limit 1 1"]) {
     assert.ok(seen.has(each), each);

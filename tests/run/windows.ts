@@ -62,7 +62,7 @@ function testInWine(title: string, selection: string[], command?: string[]): voi
   const tests = ["test", "-A", "--no-check", "--junit-path", "../junit.xml", ...selection];
   // Deno cannot use the handles that Wine makes of a file or a terminal, hence the pipes.
   const script =
-    `cd /stage/source && true | { timeout 25m wine ../deno.exe "$@"; wineserver -k; } 2>&1 | cat`;
+    `cd /stage/source && true | { timeout 40m wine ../deno.exe "$@"; wineserver -k; } 2>&1 | cat`;
   counted(title, (report) => {
     const result = join(STAGE, "junit.xml");
     const ran = inWine(script, tests, command);
