@@ -35,6 +35,7 @@ export function readAgent(
     );
   }
   const command = commandSchema.safeParse(given).data?.map(expand) ?? [];
+  file.refuseKeyIn([...at, "command"], command);
   const [program = ""] = command;
   const fault = (cause: string): Error =>
     file.fault(given === undefined ? at : [...at, "command"], cause);

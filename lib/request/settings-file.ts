@@ -5,6 +5,7 @@ import { parse, TomlError } from "smol-toml";
 import { hasCode, messageOf, orUndefined, Refusal } from "../errors.ts";
 import { type Environment, isWindows, userHome, variable } from "../system/platform.ts";
 import { decode } from "../text/decode.ts";
+import { holdsKey } from "../text/secret-variables.ts";
 import { PRODUCT } from "../version.ts";
 
 const SIZE_LIMIT = 1024 * 1024;
@@ -49,6 +50,13 @@ export class SettingsFile {
       const fix = /escape/.test(cause) ? quoteSingly : fixFor(lines[error.line - 1] ?? "");
       throw faultAt(path, error.line, `${cause}: ${fix}`);
     }
+  }
+
+  /** A command line is stored with each run, shown by `--dry-run`, and seen in `ps`. */
+  refuseKeyIn(keys: string[], words: readonly string[]): void {
+    if (!holdsKey(words)) return;
+    const fix = "move it to the environment, or to the CLI's own settings";
+    throw this.fault(keys, `${keys.at(-1)} holds a key, which each run would store: ${fix}`);
   }
 
   /** About the value at the end of these keys. */

@@ -116,6 +116,7 @@ function readCli(file: SettingsFile, spoken: string, table: Table): [string, str
   const other = Object.keys(table).find((key) => key !== "args");
   if (other !== undefined) throw unknownKey(file, ["clis", spoken, other], ["args"]);
   const args = z.array(z.string()).safeParse(table.args ?? []).data;
+  file.refuseKeyIn(["clis", spoken, "args"], args ?? []);
   if (args) return [name, args];
   throw file.fault(["clis", spoken, "args"], 'args must be a list such as ["--flag", "value"]');
 }

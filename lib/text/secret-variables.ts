@@ -32,6 +32,7 @@ const SETTING =
   /(?:(?:password|pwd|secret|token|accountkey|[?&]sig)=|(?:api[_-]?key|authorization)(?:=|: ?))(?:(?:bearer|basic)(?: |%20))?([^\s&;,"']+)/gi;
 const PATH = /^(~?[\\/][\w .@-]+[\\/.]|\.{1,2}[\\/]|~[\\/]|[a-z]:[\\/]|\\\\)/i;
 const WORD = /^([A-Z]?[a-z]{1,15}([A-Z][a-z]{2,15}|Id|At|By){0,5}|[A-Z]{0,15})\d{0,2}$|^\d{1,4}$/;
+const VARIABLE_NAME = /^\$?\{?[A-Z][A-Z\d]*(_[A-Z\d]+)+\}?$/;
 const PLACEHOLDER =
   /^(true|false|none|null|undefined|placeholder|not[_-](needed|required)|development|production|\$\{?\w+\}?)$/i;
 
@@ -63,6 +64,18 @@ export function secretsOfVariable(name: string, value: string): string[] {
   // A private key is also printed line by line, or with other line ends.
   const lines = whole.length > 0 && value.includes("\n") ? value.match(/[\w+/=]{32,}/g) ?? [] : [];
   return [...whole, ...lines, ...inside];
+}
+
+/** Whether a command line holds what can only be a key, and no name or stand-in for one. */
+export function holdsKey(words: readonly string[]): boolean {
+  return words.some((word, index) => {
+    const [, name = "", value = ""] = /^([\w.-]+)=["']?(.*?)["']?$/s.exec(word) ?? [];
+    const flag = word.startsWith("-") ? "" : /^-[\w-]+$/.exec(words[index - 1] ?? "")?.[0] ?? "";
+    return [...secretsOfVariable(name, value), ...secretsOfVariable(flag, word)].some((secret) =>
+      secret.length >= LONG && !VARIABLE_NAME.test(secret) &&
+      !secret.split(/[\W_]/).every((part) => WORD.test(part))
+    );
+  });
 }
 
 function wholeValue(name: string, value: string): string[] {

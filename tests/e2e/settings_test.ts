@@ -168,3 +168,33 @@ test("a resume waits as the settings say, and needs no folder that has gone", as
   await box.until("working");
   assert.deepEqual(box.launches.map(({ args }) => args.includes(folder)), [true, false]);
 });
+
+test("a key in a command line is refused, and is neither shown nor stored", async (box) => {
+  box.stub("codex");
+  const key = "Zq81LmXw47TbVn20RcYd93Hk";
+  const withKeys = [
+    ["--api-key", key],
+    [`--openai-api-key=${key}`],
+    [`BOT_TOKEN=${key}`, "bot"],
+    ["-k", `sk-${key}`],
+    ["-c", `model_providers.own.experimental_bearer_token="${key}"`],
+    ["--header", `Authorization: Bearer ${key}`],
+    ["--proxy", `https://me:${key}@proxy.example`],
+    ["--settings", JSON.stringify({ env: { ANTHROPIC_AUTH_TOKEN: key } })],
+  ];
+  for (const [index, words] of withKeys.entries()) {
+    const table = index % 2 ? "[clis.codex]\nargs" : "[agents.bot]\ncommand";
+    configure(box, `${table} = ${JSON.stringify(["env", ...words])}`);
+    const { code, stdout, stderr } = await box.run(["--backend", "codex", ...TASK, "--dry-run"]);
+    assert.deepEqual([code, (stdout + stderr).includes(key)], [2, false], stderr);
+    assert.match(stderr, /line 2: .*holds a key.*environment/);
+  }
+  const args = [
+    ...["--api-key", "sk-no-key-required", "--api-key=ollama", "--max-tokens", "128000"],
+    ...["-c", 'model_providers.own.env_key="R2D2_API_KEY"', "--ssh-key", "~/.ssh/id_ed25519"],
+    ...["--auth-type", "qwen-oauth", "-c", "model_auto_compact_token_limit=200000"],
+    ...["--no-auth", "--model=qwen3-coder-480b-a35b", "--session", crypto.randomUUID()],
+  ];
+  configure(box, `[clis.codex]\nargs = ${JSON.stringify(args)}`);
+  assert.deepEqual(await added(box, ["--backend", "codex"]), { args });
+});
