@@ -135,6 +135,8 @@ export interface Adapter {
   litter?: string[];
   /** It leaves them after an exit of its own too. */
   alwaysLitters?: boolean;
+  /** A file that it puts in the repository's `.git` as it starts, and can do without. */
+  gitLitter?: string;
 
   /** Variables that this CLI sets for its commands, or that its host application sets for it. */
   droppedVariables: string[];

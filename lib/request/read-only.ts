@@ -1,10 +1,13 @@
 /** What it takes for a read-only run to hold under the user's own settings. */
+import fs from "node:fs";
+import { orUndefined } from "../errors.ts";
 import { ask, userOf } from "../health/ask.ts";
 import type { Adapter, AddOn, ReadOnlySetup } from "../registry/adapter.ts";
 import { namesIn, readOrEmpty } from "../system/files.ts";
 import { findProgram } from "../system/find-program.ts";
-import type { Environment } from "../system/platform.ts";
+import { type Environment, userHome } from "../system/platform.ts";
 import { SECOND } from "../text/duration.ts";
+import { futureGitLitter } from "../workspace/git-litter.ts";
 
 const CHECK_TIMEOUT_MS = 60 * SECOND;
 
@@ -18,7 +21,10 @@ export async function readOnlySetup(
   if (program === undefined) return { args: [] };
   const check = adapter.readOnlyCheck?.(project);
   const cli = { adapter, program, env, signal, cwd: dryRun ? undefined : project };
-  const { args, gap } = check?.read(await ask(cli, check, CHECK_TIMEOUT_MS)) ?? { args: [] };
+  const litter = await futureGitLitter(adapter.gitLitter, cli.cwd ?? userHome(env) ?? project, env);
+  const reply = check && await ask(cli, check, CHECK_TIMEOUT_MS)
+    .finally(() => litter && orUndefined(() => fs.unlinkSync(litter)));
+  const { args, gap }: ReadOnlySetup = (reply && check.read(reply)) ?? { args: [] };
   const addOns = adapter.addOns?.(userOf(adapter, env)).filter(isPresent) ?? [];
   const gaps = new Set([gap, ...addOns.map(({ kind }) => kind)].filter(Boolean));
   return { args, gap: [...gaps].join(" and ") || undefined };

@@ -23,7 +23,7 @@ export const launchSchema = z.object({
   reportInProject: text,
   /** Folders that the CLI may leave behind, and that were not there before. */
   litter: z.array(z.string()),
-  /** Our files that were copied into the project for the CLI to read. */
+  /** Files in the project for this turn only: our copies for the CLI, and its own in `.git`. */
   lent: z.prefault(z.array(z.string()), []),
   /** The names of the messages in its prompt. */
   messages: z.prefault(z.array(z.string()), []),

@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import fs from "node:fs";
 import { join } from "node:path";
 import { DONE, testGuarantees } from "./guarantees.ts";
 import { realTest } from "./real-test.ts";
@@ -37,4 +38,15 @@ realTest("opencode", "says why a model is unknown, and that an answer was cut", 
   assert.match(unknown.evidence, /Model not found: nobody\/m1/);
   model.steps = [{ ...DONE, stopReason: "length" }];
   assert.equal((await task([], 1)).evidence, "the turn stopped early (length)");
+});
+
+realTest("opencode", "leaves nothing in .git when it only reads", async ({ box, model, task }) => {
+  box.repository({ source: "old\n" });
+  const linked = join(box.home, "linked");
+  box.git("worktree", "add", "-q", "--detach", linked);
+  const names = () => fs.readdirSync(join(box.project, ".git")).sort();
+  const before = names();
+  model.steps = [DONE];
+  await task(["--read-only", "--project", linked]);
+  assert.deepEqual(names(), before);
 });

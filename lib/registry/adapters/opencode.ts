@@ -153,6 +153,8 @@ export const opencode: Adapter = {
   readOnlyMode: "holds",
   readOnlyCheck: () => ({ ...SHOW_CONFIG, read: ({ stdout }) => readOnlySetup(stdout) }),
   addOns: (user) => toolFolders(user).map((path) => ({ kind: "custom tools", path })),
+  // It holds the project's id, which opencode can work out again.
+  gitLitter: "opencode",
   skipsInstructions: "when-read-only",
   droppedVariables: ["OPENCODE", "OPENCODE_PID"],
   environment: { OPENCODE_DISABLE_AUTOUPDATE: "1" },

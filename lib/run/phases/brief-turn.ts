@@ -9,6 +9,7 @@ import type { Launch } from "../../store/record.ts";
 import { lastStep, NOT_SAVED, type Reason, stepsOf } from "../../store/steps.ts";
 import { linkStatus } from "../../system/files.ts";
 import { pathWithin, randomHex } from "../../system/platform.ts";
+import { futureGitLitter } from "../../workspace/git-litter.ts";
 import { gitRootAbove } from "../../workspace/repository.ts";
 import { undeliveredMessages } from "../messages.ts";
 import * as words from "../prompt.ts";
@@ -29,6 +30,7 @@ export async function briefTurn(run: Run, adapter: Adapter, why: Reason): Promis
   const directory = why === "task" ? run.directory : laterDirectory(run, why);
   const messages = undeliveredMessages(record);
   const inProject = (name: string): string => join(cwd, `${REPORT_PREFIX}${randomHex(6)}${name}`);
+  const gitLitter = plan.readOnly && await futureGitLitter(adapter.gitLitter, cwd, run.host.env);
   const launch: Launch = {
     directory: directory.path,
     resumedId: lastStep(record, "turn")?.session.unavailable === NOT_SAVED
@@ -37,7 +39,7 @@ export async function briefTurn(run: Run, adapter: Adapter, why: Reason): Promis
     reportInProject: adapter.reportsInProject && !plan.readOnly ? inProject(".md") : null,
     litter: (adapter.litter ?? []).map((name) => join(cwd, name))
       .filter((path) => !linkStatus(path)),
-    lent: [],
+    lent: gitLitter ? [gitLitter] : [],
     messages: messages.map(({ name }) => name),
     exitCode: null,
   };
