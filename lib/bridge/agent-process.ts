@@ -3,6 +3,7 @@ import { Buffer } from "node:buffer";
 import { type AnyMessage, DEFAULT_MAX_MESSAGE_BYTES, type Stream } from "./sdk.ts";
 import * as z from "zod/mini";
 import { messageOf, orUndefined } from "../errors.ts";
+import { messageText } from "../registry/rpc.ts";
 import { atMost } from "../system/clock.ts";
 import { type Command, launch, type Launched } from "../system/launch.ts";
 import { oneLine, outerLines } from "../text/display.ts";
@@ -63,15 +64,21 @@ export class AgentProcess {
       .then(async (how) => {
         await this.#launched.drain();
         lines.finish().forEach((line) => this.#take(line));
-        this.death = `${how}\n${outerLines(redact(`${this.#stderr}`, this.#secrets), 3)}`.trim();
+        this.death = `${how}\n${this.complaint}`.trim();
         orUndefined(() => this.#messages?.close());
       });
   }
 
+  /** Both ends of its stderr so far. */
+  get complaint(): string {
+    return outerLines(redact(`${this.#stderr}`, this.#secrets), 3);
+  }
+
   #take(line: Line): void {
     if (line === OVERLONG) return this.#stray("a line over 32 MB");
-    if (!/^\s*\{/.test(line)) return this.#stray(line);
-    const message = orUndefined(() => JSON.parse(line));
+    const text = messageText(line);
+    if (!text.startsWith("{")) return this.#stray(text);
+    const message = orUndefined(() => JSON.parse(text));
     const update = updateSchema.safeParse(message).data;
     if (update) this.listener.update(update.params);
     else if (messageSchema.safeParse(message).success) {

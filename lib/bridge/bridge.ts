@@ -17,14 +17,16 @@ import { formatDuration, MINUTE, SECOND } from "../text/duration.ts";
 import { PRODUCT, VERSION } from "../version.ts";
 import { AgentProcess, type SessionUpdate } from "./agent-process.ts";
 import { type Session, setChoices } from "./choices.ts";
-import { failing, Failure, failureOf } from "./failure.ts";
+import { failing, Failure, failureOf, Silence } from "./failure.ts";
 
 /** `npx` may have to download the agent first. */
 const START_MS = 2 * MINUTE;
 /** A banner may come before the protocol, but not long before. */
 const AFTER_BANNER_MS = 15 * SECOND;
 const CANCEL_MS = SECOND;
-const REPLAY_PAUSE_MS = 300;
+/** An agent that has sent nothing for this long has no more to add to its reply. */
+const PAUSE_MS = 300;
+const AFTER_REPLY_MS = 5 * SECOND;
 
 export interface Output {
   event(event: object): void;
@@ -53,7 +55,8 @@ export async function bridge(
   } catch (error) {
     const { message, code } = failureOf(error);
     const hasDied = agent.death !== undefined && code === undefined;
-    talk.fail(hasDied ? `the agent ${agent.death}` : message, code);
+    const cause = error instanceof Silence ? `${message}\n${agent.complaint}`.trim() : message;
+    talk.fail(hasDied ? `the agent ${agent.death}` : cause, code);
     return false;
   } finally {
     connection.close();
@@ -65,7 +68,8 @@ class Conversation {
   isGreeted = false;
   /** Set while the prompt is out. Updates at any other time are history or noise. */
   #promptedSession: string | undefined;
-  #replayed = 0;
+  /** How many pieces of text and tool calls have come, history included. */
+  #heard = 0;
   #strays: string[] = [];
   #onBanner = (): void => {};
 
@@ -83,12 +87,21 @@ class Conversation {
     this.#report(opened);
     const prompt = [{ type: "text" as const, text: this.turn.prompt }];
     const reply = agent.request("session/prompt", { sessionId, prompt })
-      .then((result) => ({ result }))
-      .finally(() => this.#promptedSession = undefined);
-    const ended = await Promise.race([reply, aborted]) ??
-      await atMost(CANCEL_MS, agent.notify("session/cancel", { sessionId }).then(() => reply));
-    if (!ended) throw new Failure("cancelled");
-    this.#report({ type: "bridge.result", result: ended.result });
+      .then((result) => ({ result }));
+    try {
+      const ended = await Promise.race([reply, aborted]) ??
+        await atMost(CANCEL_MS, agent.notify("session/cancel", { sessionId }).then(() => reply));
+      if (!ended) throw new Failure("cancelled");
+      // The end of an answer may come after the reply, and can change what it says.
+      await atMost(AFTER_REPLY_MS, Promise.race([this.#pause(), aborted]));
+      this.#report({ type: "bridge.result", result: ended.result });
+    } finally {
+      this.#promptedSession = undefined;
+    }
+  }
+
+  async #pause(): Promise<void> {
+    for (let heard = -1; heard !== this.#heard; await sleep(PAUSE_MS)) heard = this.#heard;
   }
 
   async #inTime<T>(opening: Promise<T>): Promise<T> {
@@ -96,12 +109,12 @@ class Conversation {
     const banner = new Promise<void>((resolve) => this.#onBanner = resolve);
     const unspoken = banner.then(() => sleep(AFTER_BANNER_MS, over.signal))
       .then(() =>
-        this.isGreeted ? opening : Promise.reject(new Failure("the agent gave no reply"))
+        this.isGreeted ? opening : Promise.reject(new Silence("the agent gave no reply"))
       );
     const done = Promise.race([opening, unspoken]).then((value) => ({ value }));
     const opened = await atMost(START_MS, done).finally(() => over.abort());
     if (opened) return opened.value;
-    throw new Failure(`the agent opened no session in ${formatDuration(START_MS)}`);
+    throw new Silence(`the agent opened no session in ${formatDuration(START_MS)}`);
   }
 
   async #open(agent: ClientContext): Promise<Extract<Report, { type: "bridge.session" }>> {
@@ -128,27 +141,27 @@ class Conversation {
       id: session.sessionId,
       isResumed,
       canResume: Boolean(can.sessionCapabilities?.resume || can.loadSession),
-      looksNew: isResumed && !can.sessionCapabilities?.resume && this.#replayed === 0,
+      looksNew: isResumed && !can.sessionCapabilities?.resume && this.#heard === 0,
     };
   }
 
   async #reopen(agent: ClientContext, can: AgentCapabilities, sessionId: string): Promise<Session> {
     const request: LoadSessionRequest = { sessionId, cwd: this.turn.cwd, mcpServers: [] };
-    if (can.sessionCapabilities?.resume) {
-      return { ...await agent.request("session/resume", request), sessionId };
+    const resumes = can.sessionCapabilities?.resume;
+    if (!resumes && !can.loadSession) {
+      throw new Failure("the agent no longer offers to resume a session");
     }
-    if (!can.loadSession) throw new Failure("the agent no longer offers to resume a session");
-    const loaded = await agent.request("session/load", request);
+    const reopened = resumes
+      ? await agent.request("session/resume", request)
+      : await agent.request("session/load", request);
     // An agent may go on replaying after its reply, and an old verdict must not pass for new.
-    for (let heard = -1; heard !== this.#replayed; await sleep(REPLAY_PAUSE_MS)) {
-      heard = this.#replayed;
-    }
-    return { ...loaded, sessionId };
+    await this.#pause();
+    return { ...reopened, sessionId };
   }
 
   hearUpdate({ sessionId, update: { sessionUpdate: type, ...fields } }: SessionUpdate): void {
+    if (/_chunk$|^tool_call/.test(type)) this.#heard++;
     if (sessionId === this.#promptedSession) this.output.event({ ...fields, type });
-    else if (/_chunk$|^tool_call/.test(type)) this.#replayed++;
   }
 
   hearStray(text: string): void {

@@ -10,6 +10,9 @@ export class Failure extends Error {
   }
 }
 
+/** The agent did not reply. Its stderr may say what it waits for, such as a sign-in. */
+export class Silence extends Failure {}
+
 const dataSchema = z.object({ details: text, message: text });
 
 /** An agent puts its reason in the error's message, in its data, or in a field of that. */

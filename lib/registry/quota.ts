@@ -2,6 +2,7 @@
 import * as z from "zod/mini";
 import type { Question } from "./adapter.ts";
 import { loose } from "./events.ts";
+import { isAboutLogin } from "./rpc.ts";
 
 export interface QuotaWindow {
   /** Its length, such as `5h` or `7d`, or else the CLI's word for it. */
@@ -33,5 +34,9 @@ export function refusedQuota(
   error: { code: number; message: string } | undefined,
   noLogin: number,
 ): QuotaReply | undefined {
-  return error && (error.code === noLogin ? NO_SUBSCRIPTION : { unknown: error.message });
+  if (!error) return undefined;
+  const { code, message } = error;
+  // An unknown call is refused with a list of the known ones, the login's among them.
+  const isLoggedOut = code === noLogin && isAboutLogin(message) && !/unknown/i.test(message);
+  return isLoggedOut ? NO_SUBSCRIPTION : { unknown: message };
 }

@@ -17,6 +17,19 @@ interface RpcReply<Result> {
   error?: { code: number; message: string };
 }
 
+/** A CLI may set the terminal's title or cursor on stdout, with no line break after it. */
+// deno-lint-ignore no-control-regex
+const LEADING_ESCAPES = /^(?:\x1b\][^\x07\x1b]*(?:\x07|\x1b\\)|\x1b\[[0-?]*[@-~]|\s)+/;
+
+export function messageText(line: string): string {
+  return line.replace(LEADING_ESCAPES, "");
+}
+
+/** The codes that CLIs use for a missing login also stand for other errors. */
+export function isAboutLogin(message: string): boolean {
+  return /auth|log(ged)?.?in|sign(ed)?.?in|key|cred/i.test(message);
+}
+
 /** One call, after any messages that open the connection; one of those may have the id 1. */
 export function rpcQuestion<Result, Answer>(
   opening: object[],
@@ -31,12 +44,14 @@ export function rpcQuestion<Result, Answer>(
     result: loose(result),
     error: loose(z.object({ code: z.number(), message: z.string() })),
   });
+  const replyIn = (stdout: string): RpcReply<Result> | undefined =>
+    stdout.split("\n").map((line) => parseJson(messageText(line), replySchema)).find(Boolean);
   return {
     input: [...opening, { id: RPC_ID, ...call }]
       .map((message) => `${JSON.stringify({ jsonrpc: "2.0", ...message })}\n`).join(""),
-    isAnswered: (stdout) => stdout.split("\n").some((line) => parseJson(line, replySchema)),
+    isAnswered: (stdout) => replyIn(stdout) !== undefined,
     read({ stdout }) {
-      const reply = stdout.split("\n").map((line) => parseJson(line, replySchema)).find(Boolean);
+      const reply = replyIn(stdout);
       return reply && read(reply);
     },
   };

@@ -1,7 +1,7 @@
 /** ACP agents that misbehave, and settings that are wrong. */
 import assert from "node:assert/strict";
 import { addAgent, promptsOf, requestsOf, saveSettings, stubAgent } from "../support/agents.ts";
-import { eventually } from "../support/sandbox.ts";
+import { eventually, read } from "../support/sandbox.ts";
 import { inParallel, NEEDS, test } from "../support/test.ts";
 
 const TASK = ["--backend", "bot", "--task", "x"];
@@ -79,8 +79,12 @@ test("an agent that exits, babbles or never answers fails clearly, and leaves no
       evidence: /exited with code 3\nunknown flag --acp\ncheck that its command/,
     },
     {
-      initialize: (agent) => (console.log('Welcome!\n{"type":"init"}'), agent.hang()),
-      evidence: /no reply\nit printed: Welcome!/,
+      initialize: (agent) => {
+        console.log('Welcome!\n{"type":"init"}');
+        console.error("Accept the terms?");
+        return agent.hang();
+      },
+      evidence: /no reply\nAccept the terms\?\nit printed: Welcome!/,
     },
     { initialize: () => ({ protocolVersion: 9 }), evidence: /speaks ACP 9, and 1 is needed/ },
     { initialize: (agent) => agent.hang(), args: ["--idle-timeout", "3s"], code: 124 },
@@ -135,4 +139,44 @@ test("a fault in an agent's settings is refused with its line", async (box) => {
   stubAgent(box);
   await box.refused(["--backend", "bott", "--task", "x"], /did you mean bot/);
   await box.refused([...TASK, "--web"], /not bot/);
+});
+
+test("an answer is whole, however the agent sends it", () =>
+  inParallel([
+    (agent) => agent.say("Info: three files changed.\nVERDICT — not done"),
+    (agent) =>
+      ["Info: ", "three files changed.\n", "VERDICT — not done"].forEach((p) => agent.say(p)),
+    // The end comes after the reply to the prompt.
+    (agent) => {
+      agent.say("Info: three files changed.\nVERDICT — not");
+      agent.sleep(50).then(() => agent.say(" done"));
+    },
+    // A terminal's title, with no line break after it.
+    (agent) => {
+      Deno.stdout.writeSync(new TextEncoder().encode("\x1b]0;bot: at work (shop)\x07\x1b[?25l"));
+      agent.say("Info: three files changed.\nVERDICT — not done");
+    },
+  ], async (box, script) => {
+    stubAgent(box, script);
+    const { verdict, run } = await box.task("bot");
+    assert.equal(verdict, "not done");
+    assert.match(read(run, "last.md"), /Info: three files changed/);
+  }));
+
+test("what session/resume replays late is no answer to the new prompt", async (box) => {
+  const replayLate = (agent) => (agent.sleep(100).then(() => agent.say("VERDICT — old")), {});
+  const scripts = [(agent) => agent.say("VERDICT — old"), (agent) => agent.sleep(500)];
+  const data = { sessionId: "one" };
+  stubAgent(box, scripts, { data, handlers: { "session/resume": replayLate } });
+  await box.task("bot");
+  assert.equal((await box.json(["resume", "last"], 1)).outcome, "no-verdict");
+});
+
+test("an error after a sentence that only mentions the verdict fails the turn", async (box) => {
+  stubAgent(box, (agent) => {
+    agent.write(/write your report to (.+?\.md) \(/.exec(agent.prompt)[1], "VERDICT — done");
+    agent.say("I have drafted the report with its VERDICT line, and will now run the tests.");
+    agent.say("Error: Authentication failed (HTTP 401).");
+  });
+  assert.equal((await box.task("bot", [], 1)).outcome, "auth");
 });

@@ -62,6 +62,9 @@ test("a reply without a current figure is unknown, never full or empty", async (
     [billing({ creditUsagePercent: -1 }), /no current figure/],
     [billing({ creditUsagePercent: 100, currentPeriod: { end: "2020-01-01" } }), /no current/],
     [out({ id: 2, error: { code: 1, message: `\x1b[2Jbad ${box.env.XAI_API_KEY}` } }), /^bad \S*$/],
+    [out({ id: 2, error: { code: -32000, message: "upstream timed out" } }), /^upstream timed/],
+    [out({ id: 2, error: { code: -32000, message: "Authentication required" } }), /subscription/],
+    [out({ id: 2, error: { code: -32000, message: "unknown call: try login" } }), /^unknown call/],
     [{ out: "Welcome!" }, /unknown form/],
     [{ err: "no such command", code: 2 }, /exited 2 \(no such command\)/],
   ];

@@ -14,7 +14,7 @@ import {
   type TurnEnd,
   usageEvent,
 } from "../events.ts";
-import { ACP_NEEDS_LOGIN } from "../rpc.ts";
+import { ACP_NEEDS_LOGIN, isAboutLogin } from "../rpc.ts";
 import { tokensIn } from "./acp-usage.ts";
 
 const ENCODED = "base64.";
@@ -22,6 +22,10 @@ const ID_LIMIT = 128;
 const OPEN_CALLS_LIMIT = 1000;
 const REPLY_LIMIT = 64 * 1024;
 const ERROR_TEXT = /^\s*(API )?Error: /;
+/** One whole line in one piece. */
+const NOTICE = /^Info: \S.*\s*$/;
+/** A verdict, and not just the word. */
+const VERDICT = /VERDICT[*_ ]*[—–:=\n-]/;
 
 /** ACP allows any text as an id, and ours must be fit for a file's name. */
 function storedSessionId(id: string): string {
@@ -121,7 +125,8 @@ export class AcpReader implements TurnReader {
   #readText({ content, messageId = this.#messageId }: Update): ChildEvent[] {
     const text = content?.text ?? "";
     // copilot sends its notices, such as of a retry, as answer text.
-    if (this.#reply === "" && /^Info: /.test(text)) return [{ kind: "notice", text }];
+    const isNotice = this.#reply === "" && NOTICE.test(text) && !VERDICT.test(text);
+    if (isNotice) return [{ kind: "notice", text }];
     const gap = this.#reply !== "" && messageId !== this.#messageId ? "\n\n" : "";
     this.#messageId = messageId;
     if (this.#reply.length < REPLY_LIMIT) this.#reply += gap + text;
@@ -158,7 +163,7 @@ export class AcpReader implements TurnReader {
 
   /** Some agents end a turn as a success whose answer is the provider's error. */
   #errorInReply(): string | undefined {
-    if (this.#reply.includes("VERDICT")) return undefined;
+    if (VERDICT.test(this.#reply)) return undefined;
     return [this.#reply, this.#lastPiece].find((text) => ERROR_TEXT.test(text))?.trim();
   }
 }
@@ -169,8 +174,7 @@ function earlyStop(result: unknown): string | undefined {
 }
 
 function failedEnd({ text, code }: Extract<Report, { type: "bridge.failure" }>): TurnEnd {
-  // JSON-RPC also leaves the login's code to any server error.
-  const needsLogin = code === ACP_NEEDS_LOGIN && /auth|log ?in|sign.?in|key|cred/i.test(text);
+  const needsLogin = code === ACP_NEEDS_LOGIN && isAboutLogin(text);
   const failure = code === 429 ? `${text} (status 429)` : text;
   return { kind: "end", failure, cause: needsLogin ? "auth" : causeOfStatus(code) };
 }
