@@ -57,12 +57,24 @@ test("the models page is the one that the table gives", () => {
   assert.equal(read(MODELS_PAGE), modelsPage());
 });
 
-test("links lead to files, and versions agree", () => {
+const anchorsIn = (text) =>
+  Array.from(
+    text.matchAll(/^#+ (.*)/gm),
+    ([, heading]) => heading.toLowerCase().replace(/[^\w -]/g, "").replaceAll(" ", "-"),
+  );
+
+test("links lead to files and headings", () => {
   for (const page of PAGES) {
-    for (const [, target] of read(ROOT, page).matchAll(/\]\((?!https:)([^)#]+)/g)) {
-      assert.ok(exists(ROOT, dirname(page), target), `${page}: ${target}`);
+    const links = read(ROOT, page).matchAll(/\]\((?!https:)([^)#]*)(?:#([^)]*))?\)/g);
+    for (const [link, path, anchor] of links) {
+      const target = path ? join(dirname(page), path) : page;
+      assert.ok(exists(ROOT, target), `${page}: ${link}`);
+      if (anchor) assert.ok(anchorsIn(read(ROOT, target)).includes(anchor), `${page}: ${link}`);
     }
   }
+});
+
+test("versions agree", () => {
   const everything = [
     ...PAGES,
     "scripts/start.sh",
