@@ -5,6 +5,8 @@ import type { Question } from "./adapter.ts";
 import { loose } from "./events.ts";
 
 const RPC_ID = 2;
+/** Only these lines are parsed, so that a flood of others cannot hold up the time limit. */
+const REPLY_LINE = new RegExp(`(?<![^\\n])[^\\n]*"id"\\s*:\\s*${RPC_ID}\\b[^\\n]*`, "g");
 
 export const ACP_NEEDS_LOGIN = -32000;
 export const ACP_GREETING = {
@@ -45,7 +47,9 @@ export function rpcQuestion<Result, Answer>(
     error: loose(z.object({ code: z.number(), message: z.string() })),
   });
   const replyIn = (stdout: string): RpcReply<Result> | undefined =>
-    stdout.split("\n").map((line) => parseJson(messageText(line), replySchema)).find(Boolean);
+    stdout.match(REPLY_LINE)?.map((line) => parseJson(messageText(line), replySchema)).find(
+      Boolean,
+    );
   return {
     input: [...opening, { id: RPC_ID, ...call }]
       .map((message) => `${JSON.stringify({ jsonrpc: "2.0", ...message })}\n`).join(""),
