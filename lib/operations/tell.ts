@@ -56,7 +56,10 @@ function refusal(record: RunRecord, name?: string): CommandError {
   const { plan: { id }, phase, result } = record;
   const why = phase.is === "ended" ? `has ended (${result.outcome})` : "takes no more messages";
   const resume = suggestedCommand("resume", id);
-  const fix = toldMessages(record).some((message) => message.name === name)
+  const hasNoSession = phase.is === "ended" && record.sessionId === null;
+  const fix = hasNoSession
+    ? "it has no session, so start a new task with it"
+    : toldMessages(record).some((message) => message.name === name)
     ? `it goes with: ${resume}`
     : `${phase.is === "ended" ? "" : "once it has ended, "}say it with: ${resume} --task TEXT`;
   return new CommandError(`the message was not delivered: run ${id} ${why}; ${fix}`);

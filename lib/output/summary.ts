@@ -76,7 +76,11 @@ export function remarksOn(result: RunResult, manner: Manner): Lines {
     result.reset_at && `limit resets: ${localTime(result.reset_at)}`,
     listed("denied", result.denials, 3),
     ...result.warnings.map((warning) => `warning: ${oneLine(worded(warning, manner), 600)}`),
-    listed("not delivered, but resume passes it on", result.undelivered, 3),
+    listed(
+      `not delivered${result.session_id ? ", but resume passes it on" : ""}`,
+      result.undelivered,
+      3,
+    ),
     processLine(result),
   ];
 }

@@ -1,5 +1,7 @@
 /** ACP agents that misbehave, and settings that are wrong. */
 import assert from "node:assert/strict";
+import fs from "node:fs";
+import { join } from "node:path";
 import { addAgent, promptsOf, requestsOf, saveSettings, stubAgent } from "../support/agents.ts";
 import { eventually, read } from "../support/sandbox.ts";
 import { inParallel, NEEDS, test } from "../support/test.ts";
@@ -179,4 +181,25 @@ test("an error after a sentence that only mentions the verdict fails the turn", 
     agent.say("Error: Authentication failed (HTTP 401).");
   });
   assert.equal((await box.task("bot", [], 1)).outcome, "auth");
+});
+
+test("a message for an agent with only one turn is not said to go with a resume", async (box) => {
+  stubAgent(box, (agent) => (agent.signal("working"), agent.hang()), { data: { can: {} } });
+  const { id } = await box.task("bot", ["--wait", "0"], 75);
+  await box.until("working");
+  const told = box.run(["tell", id, "THE-MESSAGE"]);
+  await eventually(() => fs.readdirSync(join(box.state, "records", id, "inbox")).length > 0);
+  await box.run(["cancel", id]);
+  assert.match((await told).stderr, /not delivered.*no session, so start a new task/);
+  assert.match((await box.run(["wait", id])).stdout, /^not delivered: THE-MESSAGE$/m);
+});
+
+test("health finds an agent's reply behind other output", async (box) => {
+  const initialize = () => {
+    console.log("loading\n".repeat(50_000));
+    Deno.stdout.writeSync(new TextEncoder().encode("\x1b]0;bot\x07"));
+    return { protocolVersion: 1, agentInfo: { version: "7.8.9" } };
+  };
+  stubAgent(box, undefined, { handlers: { initialize } });
+  assert.equal((await box.json(["health", "bot"]))[0].version, "7.8.9");
 });
