@@ -36,7 +36,7 @@ function shellCommand(option: Option<string>, when: string): Option<string> {
   return withHelp(
     option,
     `a shell command to run ${when}. It can do anything that the user can: it runs outside ` +
-      `your sandbox and the child's. "" for none`,
+      `your sandbox and the child's. "none" turns off the configured one`,
   );
 }
 

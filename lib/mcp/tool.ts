@@ -101,7 +101,7 @@ function readArguments(tool: Tool, given: Record<string, unknown>): Record<strin
     }
     const meant = unquoted(value, option);
     if (isFiller(meant, option)) continue;
-    values[flag] = option.readValue(meant);
+    values[flag] = turnsOff(meant, option) ? "" : option.readValue(meant);
     if (values[flag] === undefined) {
       const shown = oneLine(JSON.stringify(value));
       throw new Refusal(`\`${name}\` cannot be ${shown}: give ${option.expected}`);
@@ -130,8 +130,12 @@ function unquoted(value: unknown, { type }: Option<unknown>): unknown {
  */
 function isFiller(value: unknown, option: Option<unknown>): boolean {
   if (value === false) return option.type === "boolean";
-  if (value === "") return option.readValue(value) !== "";
-  return Array.isArray(value) && value.length === 0;
+  return value === "" || (Array.isArray(value) && value.length === 0);
+}
+
+/** What `""` says on the command line, in a word that no model gives by accident. */
+function turnsOff(value: unknown, option: Option<unknown>): boolean {
+  return value === "none" && option.readValue("") === "";
 }
 
 /** The tool as `tools/list` gives it. */

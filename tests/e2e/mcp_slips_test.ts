@@ -72,6 +72,15 @@ serverTest("arguments that are only filled in leave the settings alone", async (
   assert.equal(await mcp.call("diff", { run, paths: ["b.txt"] }), "no changes in b.txt");
 }, NEEDS.git);
 
+serverTest("a blank verify keeps the user's check, and none turns it off", async (box, mcp) => {
+  box.stub("codex", (cli) => cli.succeed());
+  const folder = join(box.env.XDG_CONFIG_HOME ?? join(box.env.HOME, ".config"), "harness-subagent");
+  fs.mkdirSync(folder, { recursive: true });
+  fs.writeFileSync(join(folder, "config.toml"), 'verify = "exit 3"\n');
+  assert.match(await mcp.spawn({ verify: "" }), /^check: FAILED/m);
+  assert.doesNotMatch(await mcp.spawn({ verify: "none" }), /^check:/m);
+});
+
 serverTest("a schema needs no file", async (box, mcp) => {
   box.stub("codex", (cli) => cli.succeed('{"n": 1}'));
   const schema = { type: "object", required: ["n"] };
