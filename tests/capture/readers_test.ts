@@ -74,3 +74,13 @@ test("a CLI that refuses our flags is named with the version needed", () => {
     assert.match(evidence, RegExp(`${name} [\\d.]+ or later is needed`));
   }
 });
+
+test("copilot's answer fails if its last part never came whole", () => {
+  const events = [
+    { type: "assistant.message_delta", data: { deltaContent: "VERDICT — done, but" } },
+    { type: "assistant.turn_end", data: {} },
+    { type: "result", exitCode: 0 },
+  ];
+  const { outcome, evidence } = judged("copilot", events);
+  assert.deepEqual([outcome, evidence], ["failed", "the answer was cut short"]);
+});

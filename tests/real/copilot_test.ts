@@ -55,3 +55,16 @@ realTest("copilot", "is waited for while its tests run, but not for a server", a
   assert.match(warnings[0], /left running: .*npm run dev/);
   assert.equal(usage.input_tokens, 200);
 });
+
+realTest(
+  "copilot",
+  "keeps an answer that the output limit cut in parts",
+  async ({ model, task }) => {
+    const cut = (text) => ({ text, stopReason: "length" });
+    model.steps = [cut("VERDICT — REQUEST CHANGES\nThe fir"), cut("st and the sec"), {
+      text: "ond.",
+    }];
+    const { verdict, report } = await task();
+    assert.deepEqual([verdict, report.text], ["REQUEST CHANGES", "The first and the second."]);
+  },
+);

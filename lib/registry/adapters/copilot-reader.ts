@@ -24,6 +24,7 @@ const number = loose(z.number());
 const dataSchema = z.object({
   model: text,
   content: text,
+  deltaContent: text,
   toolCallId: text,
   toolName: text,
   arguments: z.optional(z.unknown()),
@@ -52,6 +53,7 @@ const CAUSES = new Map<string | undefined, StatedCause>([
   ["quota", "billing"],
   ["authentication", "auth"],
 ]);
+const STREAMED_LIMIT = 8 * 1024 * 1024;
 const IN_BACKGROUND =
   /<command (?:started in background )?with shellId: (\w+)(?:>| is still running)/;
 /** Older versions give it only in the text. */
@@ -62,6 +64,9 @@ export class CopilotReader implements TurnReader {
   readonly #calls = new OpenCalls();
   readonly #background = new BackgroundCommands();
   #answer = "";
+  /** The pieces of a message that has not come whole. One that the output limit cuts never does. */
+  #streamed = "";
+  #wasCut = false;
   #failure: Pick<TurnEnd, "failure" | "cause"> | undefined;
   /** The provider's own reply to the last request, which may name a reset time. */
   #refusal: string | undefined;
@@ -71,7 +76,8 @@ export class CopilotReader implements TurnReader {
     const event = eventSchema.safeParse(line).data;
     if (!event) return undefined;
     if (event.type !== "result") return event.data ? this.#read(event.type, event.data) : [];
-    const failure = event.exitCode ? `copilot ended with code ${event.exitCode}` : undefined;
+    const cut = this.#wasCut ? "the answer was cut short" : undefined;
+    const failure = event.exitCode ? `copilot ended with code ${event.exitCode}` : cut;
     return [...sessionEvent(event.sessionId), { kind: "end", failure, ...this.#failure }];
   }
 
@@ -87,13 +93,17 @@ export class CopilotReader implements TurnReader {
     switch (type) {
       case "user.message":
         return [{ kind: "session-saved" }];
+      case "assistant.message_start":
+        this.#streamed = "";
+        return [];
+      case "assistant.message_delta":
+        if (this.#streamed.length < STREAMED_LIMIT) this.#streamed += data.deltaContent ?? "";
+        return [];
       case "assistant.message":
         this.#failure = this.#refusal = undefined;
-        this.#background.hear(this.#answer = data.content ?? "");
-        return [
-          ...modelEvent(data.model),
-          ...(data.content ? [{ kind: "message", text: data.content } as const] : []),
-        ];
+        return [...modelEvent(data.model), ...this.#message(data.content ?? "", false)];
+      case "assistant.turn_end":
+        return this.#streamed ? this.#message(this.#streamed, true) : [];
       case "tool.execution_start":
         this.#background.hear(toolDetail(data.arguments));
         return [this.#calls.open(data.toolCallId, data.toolName, data.arguments)];
@@ -104,6 +114,7 @@ export class CopilotReader implements TurnReader {
       case "assistant.idle":
         return this.#idle();
       case "model.call_failure":
+        this.#streamed = "";
         this.#refusal = data.statusCode === 429 ? data.errorMessage?.slice(0, 1000) : undefined;
         return [];
       case "assistant.turn_retry":
@@ -117,6 +128,14 @@ export class CopilotReader implements TurnReader {
       default:
         return [];
     }
+  }
+
+  #message(text: string, isCut: boolean): ChildEvent[] {
+    const continues = this.#wasCut;
+    this.#wasCut = isCut;
+    this.#streamed = "";
+    this.#background.hear(this.#answer = continues ? this.#answer + text : text);
+    return text ? [{ kind: "message", text, ...(continues && { continues }) }] : [];
   }
 
   #toolResult({ success, shellExecution, result, error }: Data, action: string): ChildEvent[] {
