@@ -76,7 +76,7 @@ serverTest("a blank verify keeps the user's check, and none turns it off", async
   box.stub("codex", (cli) => cli.succeed());
   const folder = join(box.env.XDG_CONFIG_HOME ?? join(box.env.HOME, ".config"), "harness-subagent");
   fs.mkdirSync(folder, { recursive: true });
-  fs.writeFileSync(join(folder, "config.toml"), 'verify = "exit 3"\n');
+  fs.writeFileSync(join(folder, "config.toml"), 'model = "Astra"\nverify = "exit 3"\n');
   assert.match(await mcp.spawn({ verify: "" }), /^check: FAILED/m);
   assert.doesNotMatch(await mcp.spawn({ verify: "none" }), /^check:/m);
 });
