@@ -58,8 +58,9 @@ export function judge(seen: Observation): Judgement {
 
 function judgeEnding(seen: Observation): Judgement {
   const { transcript, stop, cliExitCode } = seen;
-  const exitCode = cliExitCode && !OWN_CODES.includes(cliExitCode) ? cliExitCode : EXIT.failed;
   if (transcript.sessionFault) {
+    // We stop the CLI for this, so whether it got to give a code of its own is chance.
+    const exitCode = EXIT.failed;
     const said = transcript.end?.failure ?? transcript.stderr.toString();
     const evidence = `${transcript.sessionFault}\n${lastLines(said, 3)}`.trim();
     return { outcome: "failed", exitCode, evidence, finalMessage: "", report: "", warnings: [] };
@@ -72,6 +73,7 @@ function judgeEnding(seen: Observation): Judgement {
     return { ...answer, outcome: stop.outcome, exitCode: stop.exitCode, evidence };
   }
 
+  const exitCode = cliExitCode && !OWN_CODES.includes(cliExitCode) ? cliExitCode : EXIT.failed;
   const fault = faultOf(seen);
   const endedWell = fault === undefined && transcript.end !== undefined && transcript.answer !== "";
   const cause = endedWell ? undefined : causeOf(seen, answer, fault);

@@ -218,3 +218,11 @@ test("a codex that does not know our flags is told which version is needed", () 
   const stderr = "error: unexpected argument '--approve-for-me' found\n\nUsage: codex exec";
   assert.match(judged("codex", "", { stderr, cliExitCode: 2 }).evidence, /0\.147\.0 or later/);
 });
+
+test("a missing session gives exit 1, whether or not the CLI ends before it is stopped", () => {
+  const stderr = "Error resuming session: No previous sessions found for this project.\n";
+  for (const cliExitCode of [42, null]) {
+    const { exitCode, evidence } = judged("gemini", "", { stderr, resumedId: "a", cliExitCode });
+    assert.deepEqual([exitCode, evidence.split("\n")[0]], [1, "gemini has no session a"]);
+  }
+});
