@@ -35,6 +35,7 @@ jobs:
       - run: deno lint
       - run: deno check main.ts scripts
       - run: deno task test
+      - run: deno task test:real
       - if: runner.os == 'Linux'
         run: deno task soak --runs 40
       - if: runner.os == 'Linux'

@@ -38,7 +38,7 @@ for (const page of ["README.md", "SKILL.md"]) {
       let runs = [];
       for (const line of lines) {
         // CI runs the tasks themselves.
-        if (/ task (\w+)/.exec(line)?.[1] in tasks) continue;
+        if (/ task ([\w:]+)/.exec(line)?.[1] in tasks) continue;
         const losers = runs.slice(1);
         const named = (word) =>
           word === "LOSER" ? losers.shift() : ["RUN", "WINNER"].includes(word) ? runs[0] : word;
