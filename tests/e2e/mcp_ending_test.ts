@@ -25,8 +25,10 @@ const ENDINGS = {
   "SIGTERM": (mcp) => mcp.child.kill("SIGTERM"),
 };
 
-test("a run survives a cancelled call and its server, however that ends", () =>
-  inParallel([...Object.keys(ENDINGS), "SIGKILL"], async (box, ending) => {
+// One server at a time: on Windows, each open pipe takes one of Deno's few blocking threads, and
+// with none left, a write to a server waits for ever.
+for (const ending of [...Object.keys(ENDINGS), "SIGKILL"]) {
+  test(`a run outlives its server after ${ending}`, async (box) => {
     box.stub("codex", waitsForGo);
     const mcp = await connect(box);
     const call = mcp.start("spawn", { project: box.project, backend: "codex", task: "Fix it" });
@@ -38,7 +40,8 @@ test("a run survives a cancelled call and its server, however that ends", () =>
     box.signal("go");
     assert.equal((await box.json(["wait", "last"])).outcome, "reported");
     assert.equal(box.launches.length, 1);
-  }));
+  });
+}
 
 test(
   "an apply that has begun ends whole, however its call ends",
