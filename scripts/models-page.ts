@@ -1,7 +1,7 @@
 /** `deno task docs`: writes references/models.md from the model table. */
 import fs from "node:fs";
 import { join } from "node:path";
-import { modelRows } from "../lib/output/model-rows.ts";
+import { modelRows } from "../lib/reply/model-rows.ts";
 import { BUILT_IN_MODELS } from "../lib/registry/model-table.ts";
 import { ROOT } from "./tools.ts";
 

@@ -1,14 +1,8 @@
 /** `result.json`: a released format. Fields may be added; none may change its meaning. */
 import * as z from "zod/mini";
-
-const text = z.nullable(z.string());
-const number = z.nullable(z.number());
-const texts = z.array(z.string());
-
-/** A field that results from an earlier release lack. */
-function added<T>(schema: z.ZodMiniType<T>): z.ZodMiniType<T | null> {
-  return z.prefault(z.nullable(schema), null);
-}
+import { checkFields } from "./result-check.ts";
+import { added, number, text, texts } from "./result-fields.ts";
+import { workFields } from "./result-work.ts";
 
 export const endOutcomeSchema = z.enum([
   "reported",
@@ -21,8 +15,6 @@ export const endOutcomeSchema = z.enum([
   "cancelled",
   "lost",
 ]);
-
-const commandSchema = z.object({ command: z.string(), exit_code: number });
 
 export const leftoverSchema = z.object({
   pid: z.number(),
@@ -71,20 +63,8 @@ export const resultSchema = z.object({
     cost_usd: number,
     cost_estimated: z.boolean(),
   }),
-  changed_files: z.nullable(texts),
-  changed_meanwhile: added(texts),
-  work: added(z.object({
-    files: texts,
-    lines_added: z.number(),
-    lines_removed: z.number(),
-    ignored: texts,
-    commits: texts,
-    thrown_away: texts,
-    not_kept: texts,
-  })),
-  worktree: z.nullable(z.object({ path: z.string(), left_out: texts, unapplied: z.boolean() })),
-  setup: added(commandSchema),
-  verify: z.nullable(z.extend(commandSchema, { rounds: z.optional(z.number()) })),
+  ...workFields,
+  ...checkFields,
   processes: added(z.array(leftoverSchema)),
 });
 

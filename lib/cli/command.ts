@@ -1,7 +1,7 @@
 /** What a command declares, and the parsing and help that follow from it. */
 import { parseArgs } from "node:util";
 import { EXIT, Refusal } from "../errors.ts";
-import { formatTable } from "../output/table.ts";
+import { formatTable } from "../reply/table.ts";
 import type { ModuleName } from "../permissions.ts";
 import { flag, type Options, type Values } from "../request/option.ts";
 import { quoted } from "../text/display.ts";

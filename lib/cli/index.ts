@@ -1,6 +1,6 @@
 /** The commands. Each is loaded only when it is run, and then with all of its code. */
 import { EXIT, Refusal } from "../errors.ts";
-import { formatTable } from "../output/table.ts";
+import { formatTable } from "../reply/table.ts";
 import { quoted } from "../text/display.ts";
 import { didYouMean } from "../text/suggest.ts";
 import { PRODUCT } from "../version.ts";

@@ -3,7 +3,7 @@ import process from "node:process";
 import { type Brief, briefFromFile, briefFromStream } from "../capture/brief.ts";
 import type { RunResult } from "../capture/result.ts";
 import type { Caller } from "../operations/caller.ts";
-import { modelOf } from "../output/facts.ts";
+import { modelOf } from "../reply/facts.ts";
 import type { TaskOptions } from "../request/launch-options.ts";
 import { flag } from "../request/option.ts";
 import { readTask } from "../request/task.ts";

@@ -1,7 +1,7 @@
 import { EXIT } from "../errors.ts";
 import { listModels, refreshModels } from "../operations/models.ts";
-import { modelRows } from "../output/model-rows.ts";
-import { formatTable } from "../output/table.ts";
+import { modelRows } from "../reply/model-rows.ts";
+import { formatTable } from "../reply/table.ts";
 import type { Adapter } from "../registry/adapter.ts";
 import { ADAPTERS } from "../registry/clis.ts";
 import { spokenNames } from "../registry/model-names.ts";

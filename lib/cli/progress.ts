@@ -3,7 +3,7 @@ import process from "node:process";
 import { isUnfinished, type RunResult } from "../capture/result.ts";
 import { fitted } from "../text/width.ts";
 import { printProgress } from "./print.ts";
-import { liveLine, localTime } from "../output/facts.ts";
+import { liveLine, localTime } from "../reply/facts.ts";
 
 const CLEAR_LINE = "\r\x1b[2K";
 

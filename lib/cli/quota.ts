@@ -1,6 +1,6 @@
 import { EXIT } from "../errors.ts";
 import * as operation from "../operations/quota.ts";
-import { describeQuotas } from "../output/quota-lines.ts";
+import { describeQuotas } from "../reply/quota-lines.ts";
 import { defineCommand, JSON_OPTION } from "./command.ts";
 import { print, printJson, printProgress } from "./print.ts";
 import { interruptions, processHost } from "./process.ts";

@@ -1,7 +1,7 @@
 import { isUnfinished, type RunResult } from "../capture/result.ts";
 import { EXIT } from "../errors.ts";
 import { firstEnded } from "../operations/wait.ts";
-import { type Manner, nextStep } from "../output/advice.ts";
+import { type Manner, nextStep } from "../reply/advice.ts";
 import { adviceOnTheRest, describeRuns } from "../replies/runs.ts";
 import { print, printJson, printProgress } from "./print.ts";
 

@@ -1,6 +1,6 @@
 import { EXIT } from "../errors.ts";
 import * as operation from "../operations/status.ts";
-import { summarise } from "../output/summary.ts";
+import { summarise } from "../reply/summary.ts";
 import { describeListing, skippedRecords } from "../replies/runs.ts";
 import { STATUS_OPTIONS } from "../request/command-options.ts";
 import { defineCommand, JSON_OPTION } from "./command.ts";

@@ -1,6 +1,6 @@
 import { EXIT, Refusal } from "../errors.ts";
 import * as operation from "../operations/tell.ts";
-import { describeTelling } from "../output/advice.ts";
+import { describeTelling } from "../reply/advice.ts";
 import { defineCommand } from "./command.ts";
 import { print } from "./print.ts";
 import { processHost } from "./process.ts";

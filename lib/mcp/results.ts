@@ -1,7 +1,7 @@
 /** Runs as the tools show them: the command line's summary, and what only this caller needs. */
 import type { RunResult } from "../capture/result.ts";
 import { FILE } from "../capture/run-directory.ts";
-import type { Manner } from "../output/advice.ts";
+import type { Manner } from "../reply/advice.ts";
 import { findAdapter } from "../registry/clis.ts";
 import { describeRuns } from "../replies/runs.ts";
 import type { Host } from "../system/host.ts";

@@ -6,7 +6,7 @@ import { logs } from "../operations/logs.ts";
 import { readRunFile } from "../operations/run-file.ts";
 import { listRuns, status } from "../operations/status.ts";
 import { tell } from "../operations/tell.ts";
-import { describeTelling } from "../output/advice.ts";
+import { describeTelling } from "../reply/advice.ts";
 import { describeCancel, describeListing, formatLogLine, skippedRecords } from "../replies/runs.ts";
 import { LOGS_OPTIONS, STATUS_OPTIONS } from "../request/command-options.ts";
 import { parsed, value } from "../request/option.ts";

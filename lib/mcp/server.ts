@@ -1,7 +1,7 @@
 /** The tools over MCP. */
 import type { Readable, Writable } from "node:stream";
 import type { RunResult } from "../capture/result.ts";
-import { liveLine } from "../output/facts.ts";
+import { liveLine } from "../reply/facts.ts";
 import type { Host } from "../system/host.ts";
 import { SECOND } from "../text/duration.ts";
 import { PRODUCT, VERSION } from "../version.ts";

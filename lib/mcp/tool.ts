@@ -2,7 +2,7 @@
 import { isAbsolute } from "node:path";
 import { orUndefined, Refusal } from "../errors.ts";
 import type { Caller } from "../operations/caller.ts";
-import type { Manner } from "../output/advice.ts";
+import type { Manner } from "../reply/advice.ts";
 import { type Option, type Options, parsed, value, type Values } from "../request/option.ts";
 import { checkProject } from "../request/places.ts";
 import type { Host } from "../system/host.ts";

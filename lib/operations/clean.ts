@@ -9,8 +9,8 @@ import { checkWritable, hasRecord, loadRecords, type Unread } from "../store/rec
 import { forgetSession, type SessionKey } from "../store/sessions.ts";
 import { remove } from "../system/files.ts";
 import type { Host } from "../system/host.ts";
-import { type ReasonToKeep, reasonToKeep } from "../workspace/keeping.ts";
-import { gitRootAbove } from "../workspace/repository.ts";
+import { type ReasonToKeep, reasonToKeep } from "../work/keeping.ts";
+import { gitRootAbove } from "../work/repository.ts";
 import { shelfOf } from "./work.ts";
 
 export interface Cleaning extends Unread {

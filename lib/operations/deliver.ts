@@ -7,14 +7,14 @@ import type { Host } from "../system/host.ts";
 import { pathWithin, withForwardSlashes } from "../system/platform.ts";
 import { suggestedCommand } from "../system/self.ts";
 import { someOf } from "../text/display.ts";
-import type { Change } from "../workspace/entry.ts";
-import type { InPlace } from "../workspace/in-place.ts";
-import type { Action, Finished } from "../workspace/journal.ts";
-import { land, type Landing } from "../workspace/landing.ts";
-import { sortedText } from "../workspace/paths.ts";
-import { gitRootAbove, isStillThere } from "../workspace/repository.ts";
-import { Worktree } from "../workspace/worktree.ts";
-import { HalfWritten } from "../workspace/write-files.ts";
+import type { Change } from "../work/entry.ts";
+import type { InPlace } from "../work/in-place.ts";
+import type { Action, Finished } from "../work/journal.ts";
+import { land, type Landing } from "../work/landing.ts";
+import { sortedText } from "../work/paths.ts";
+import { gitRootAbove, isStillThere } from "../work/repository.ts";
+import { Worktree } from "../work/worktree.ts";
+import { HalfWritten } from "../work/write-files.ts";
 import {
   expectEnded,
   failingAs,

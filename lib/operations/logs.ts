@@ -1,4 +1,4 @@
-import { type LogLine, TurnLog } from "../output/log-lines.ts";
+import { type LogLine, TurnLog } from "../reply/log-lines.ts";
 import { adapterOf, findAdapter } from "../registry/clis.ts";
 import { inspect } from "../store/custody.ts";
 import { findShowable } from "../store/lookup.ts";

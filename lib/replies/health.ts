@@ -1,6 +1,6 @@
 /** What `health` says. */
 import type { Health } from "../health/check.ts";
-import { formatTable } from "../output/table.ts";
+import { formatTable } from "../reply/table.ts";
 
 export const NONE_INSTALLED = "none of the CLIs is installed, or on PATH";
 

@@ -2,11 +2,11 @@
 import type { Delivery, FileChanges } from "../operations/deliver.ts";
 import type { Difference } from "../operations/diff.ts";
 import type { Discarded } from "../operations/discard.ts";
-import { type Manner, worded } from "../output/advice.ts";
-import { formatTable } from "../output/table.ts";
+import { type Manner, worded } from "../reply/advice.ts";
+import { formatTable } from "../reply/table.ts";
 import { suggestedCommand } from "../system/self.ts";
 import { oneLine, printable, someOf } from "../text/display.ts";
-import { type FileStat, totalLines } from "../workspace/patch.ts";
+import { type FileStat, totalLines } from "../work/patch.ts";
 
 const MOST_FILES = 50;
 

@@ -8,7 +8,7 @@ import { adapterOf } from "../registry/clis.ts";
 import { type Model, MODEL_ID } from "../registry/model.ts";
 import { readOrEmpty } from "../system/files.ts";
 import type { Environment } from "../system/platform.ts";
-import { gitRootAbove } from "../workspace/repository.ts";
+import { gitRootAbove } from "../work/index.ts";
 import type { SpawnOptions } from "./launch-options.ts";
 
 export function chooseModels(

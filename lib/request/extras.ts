@@ -7,7 +7,7 @@ import { ADAPTERS } from "../registry/clis.ts";
 import type { Plan } from "../store/plan.ts";
 import { pathWithin } from "../system/platform.ts";
 import { quoted } from "../text/display.ts";
-import { gitRootAbove } from "../workspace/repository.ts";
+import { gitRootAbove } from "../work/index.ts";
 import type { SpawnOptions } from "./launch-options.ts";
 import { checkImage } from "./places.ts";
 

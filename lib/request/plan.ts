@@ -17,7 +17,7 @@ import { type Host, isInsideARun, RUN_VARIABLE } from "../system/host.ts";
 import { spokenSelf } from "../system/self.ts";
 import { HOUR, MINUTE, SECOND } from "../text/duration.ts";
 import { PRODUCT } from "../version.ts";
-import { findRepository } from "../workspace/repository.ts";
+import { findRepository } from "../work/index.ts";
 import { chooseModels } from "./choices.ts";
 import { checkExtras } from "./extras.ts";
 import type { SpawnOptions } from "./launch-options.ts";

@@ -7,7 +7,7 @@ import { namesIn, readOrEmpty } from "../system/files.ts";
 import { findProgram } from "../system/find-program.ts";
 import { type Environment, userHome } from "../system/platform.ts";
 import { SECOND } from "../text/duration.ts";
-import { futureGitLitter } from "../workspace/git-litter.ts";
+import { futureGitLitter } from "../work/index.ts";
 
 const CHECK_TIMEOUT_MS = 60 * SECOND;
 

@@ -11,7 +11,7 @@ import { bareModelId } from "../registry/model.ts";
 import { homeAdvice } from "../store/home.ts";
 import type { Plan } from "../store/plan.ts";
 import { type RunRecord, sessionOf } from "../store/record.ts";
-import { NO_SESSION } from "../store/steps.ts";
+import { NO_SESSION } from "../store/turn-step.ts";
 import { realPathOfFuture } from "../system/files.ts";
 import { quoted } from "../text/display.ts";
 import type { SpawnOptions } from "./launch-options.ts";

@@ -6,9 +6,9 @@ import type { Invocation } from "../registry/adapter.ts";
 import { adapterOf, environmentFor } from "../registry/clis.ts";
 import type { Plan } from "../store/plan.ts";
 import { findProgram } from "../system/find-program.ts";
-import { type Host, RUN_VARIABLE } from "../system/host.ts";
+import type { Host } from "../system/host.ts";
 import type { Command } from "../system/launch.ts";
-import { type Environment, isWindows } from "../system/platform.ts";
+import { insideRun } from "./environment.ts";
 
 export interface TurnInput {
   runDirectory: string;
@@ -64,13 +64,4 @@ export function childCommand(
     env,
     sessionId,
   };
-}
-
-export function insideRun(parent: Environment, directory: string, cwd: string): Environment {
-  // Without this, an npm shim would take a `node.cmd` in the project for Node.
-  const system = isWindows ? { NoDefaultCurrentDirectoryInExePath: "1" } : { PWD: cwd };
-  // A parent inside a git hook would point the child's git at the user's own index.
-  const inherited = Object.entries(parent)
-    .filter(([name]) => !/^GIT_(DIR|WORK_TREE|INDEX_FILE)$/.test(name));
-  return { ...Object.fromEntries(inherited), ...system, [RUN_VARIABLE]: directory };
 }

@@ -1,14 +1,9 @@
 /** All of a run's policy: from its history, what happens next. */
 import { needsInput } from "../capture/verdict.ts";
 import type { Phase, RunState } from "../store/record.ts";
-import {
-  lastStep,
-  NOT_SAVED,
-  type Reason,
-  type Step,
-  type StepOf,
-  stepsOf,
-} from "../store/steps.ts";
+import type { Reason } from "../store/reason.ts";
+import { lastStep, type Step, type StepOf, stepsOf } from "../store/steps.ts";
+import { NOT_SAVED } from "../store/turn-step.ts";
 import { hasUnsentMessages } from "./messages.ts";
 
 type Past = Pick<RunState, "plan" | "history" | "sessionId">;

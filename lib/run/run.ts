@@ -15,7 +15,7 @@ import { OwnCode } from "../system/own-code.ts";
 import { type Leftover, ProcessTree } from "../system/process-tree.ts";
 import { oneLine } from "../text/display.ts";
 import { redact, secretsIn } from "../text/secrets.ts";
-import { type Site, Workspace } from "../workspace/workspace.ts";
+import { type Site, Workspace } from "../work/index.ts";
 import { advance } from "./next.ts";
 import { failure, stopFact, type StopRequest } from "./stops.ts";
 import { toResult } from "./to-result.ts";

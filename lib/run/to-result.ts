@@ -8,11 +8,13 @@ import { directoryOf, type RunRecord, type RunState, sessionOf } from "../store/
 import { lastStep, stepsOf } from "../store/steps.ts";
 import { shellLine } from "../system/self.ts";
 import { isoInstant } from "../text/duration.ts";
+import { commandsOf } from "./check-result.ts";
 import { type Ending, endingOf } from "./ending.ts";
 import { undeliveredMessages } from "./messages.ts";
 import { advance, isStoppable, isStuck, standstill, turnsFor } from "./next.ts";
 import { LOST } from "./stops.ts";
 import { usageOf } from "./usage.ts";
+import { filesOf } from "./work-result.ts";
 
 export function toResult(state: RunState): RunResult {
   const result = lastStep(state, "imported")?.result ?? fromHistory(state);
@@ -86,8 +88,7 @@ function fromHistory(state: RunState): RunResult {
     last_action_at: activity.at === null ? null : new Date(activity.at).toISOString(),
     usage: usageOf(state),
     ...filesOf(state),
-    setup: commandOf(state, "setup"),
-    verify: checkOf(state),
+    ...commandsOf(state),
     processes: leftoversOf(state),
   };
 }
@@ -122,43 +123,4 @@ function resumeCommand(state: RunState): string | null {
   if (plan.recorded) return shellLine([...plan.self, "resume", plan.id]);
   const session = ["--backend", plan.backend, "--resume-id", sessionId, "--project", plan.project];
   return shellLine([...plan.self, ...session, "--run", "NEW_DIRECTORY"]);
-}
-
-function filesOf(
-  state: RunState,
-): Pick<RunResult, "changed_files" | "changed_meanwhile" | "work" | "worktree"> {
-  const work = stepsOf(state, "saved").findLast((step) => step.work)?.work;
-  const worktree = lastStep(state, "prepared")?.place.worktree;
-  return {
-    changed_files: work?.changed ?? null,
-    changed_meanwhile: lastStep(state, "closed")?.changedMeanwhile ?? null,
-    work: work && !state.plan.readOnly
-      ? {
-        files: work.files,
-        lines_added: work.linesAdded,
-        lines_removed: work.linesRemoved,
-        ignored: work.ignored,
-        commits: work.commits,
-        thrown_away: work.thrownAway,
-        not_kept: work.notKept,
-      }
-      : null,
-    worktree: worktree
-      ? { path: worktree.path, left_out: worktree.leftOut, unapplied: work?.unapplied ?? false }
-      : null,
-  };
-}
-
-function checkOf(state: RunState): RunResult["verify"] {
-  const check = commandOf(state, "check");
-  const latest = state.history.findLast(({ is }) => is === "turn" || is === "check");
-  // A pass says nothing about what a later turn has done.
-  const isStale = check?.exit_code === 0 && (latest?.is === "turn" || state.launch !== null);
-  return check && !isStale ? { ...check, rounds: turnsFor(state, "check") } : null;
-}
-
-function commandOf(state: RunState, kind: "setup" | "check"): RunResult["setup"] {
-  if (state.command?.is === kind) return { command: state.command.shown, exit_code: null };
-  const step = lastStep(state, kind);
-  return step ? { command: step.command, exit_code: step.exitCode } : null;
 }

@@ -7,7 +7,7 @@ import { CommandError, orUndefined, Refusal } from "../errors.ts";
 import type { Host } from "../system/host.ts";
 import { pathWithin } from "../system/platform.ts";
 import { quoted, someOf } from "../text/display.ts";
-import { gitRootAbove } from "../workspace/repository.ts";
+import { gitRootAbove } from "../work/index.ts";
 import { homeAdvice } from "./home.ts";
 import type { RunRecord } from "./record.ts";
 import { hasRecord, loadRecords, readRecord, recordFile, recordIds } from "./records.ts";

@@ -4,10 +4,11 @@ import * as z from "zod/mini";
 import { isUnfinished, resultSchema } from "../capture/result.ts";
 import { EXIT } from "../errors.ts";
 import { spokenSelf } from "../system/self.ts";
-import { gitRootAbove } from "../workspace/repository.ts";
+import { gitRootAbove } from "../work/index.ts";
 import { planSchema, tokensSchema } from "./plan.ts";
-import { launchSchema, RECORD_FORMAT, recordSchema, type RunRecord } from "./record.ts";
-import type { Fact, SessionState } from "./steps.ts";
+import { RECORD_FORMAT, recordSchema, type RunRecord } from "./record.ts";
+import type { Fact } from "./steps.ts";
+import { launchSchema, type SessionState } from "./turn-step.ts";
 
 /** What format 1's plan lacks. */
 const LATER_PLAN_FIELDS = {

@@ -1,8 +1,12 @@
 /** `record.json`: everything about a run that we act on. A released format. */
 import * as z from "zod/mini";
 import { resultSchema } from "../capture/result.ts";
+import { runningCommandSchema } from "./command-step.ts";
+import { custodyFields } from "./custody-fields.ts";
 import { planSchema } from "./plan.ts";
-import { lastStep, NO_SESSION, reasonSchema, type SessionState, stepSchema } from "./steps.ts";
+import { reasonSchema } from "./reason.ts";
+import { lastStep, stepSchema } from "./steps.ts";
+import { launchSchema, NO_SESSION, type SessionState } from "./turn-step.ts";
 
 export const RECORD_FORMAT = 2;
 
@@ -15,23 +19,6 @@ const phaseSchema = z.discriminatedUnion("is", [
 ]);
 export type Phase = z.infer<typeof phaseSchema>;
 
-/** What it takes to judge the turn under way, should its supervisor die. */
-export const launchSchema = z.object({
-  directory: z.string(),
-  resumedId: text,
-  /** For a CLI that can write only in the project. */
-  reportInProject: text,
-  /** Folders that the CLI may leave behind, and that were not there before. */
-  litter: z.array(z.string()),
-  /** Files in the project for this turn only: our copies for the CLI, and its own in `.git`. */
-  lent: z.prefault(z.array(z.string()), []),
-  /** The names of the messages in its prompt. */
-  messages: z.prefault(z.array(z.string()), []),
-  /** Known from the CLI's exit on, while its other processes are still being ended. */
-  exitCode: z.prefault(z.nullable(z.number()), null),
-});
-export type Launch = z.infer<typeof launchSchema>;
-
 const stateSchema = z.object({
   plan: planSchema,
   /** Always what `next` makes of the history. */
@@ -39,28 +26,14 @@ const stateSchema = z.object({
   history: z.array(stepSchema),
   sessionId: text,
   launch: z.nullable(launchSchema),
-  /** The user's command that is under way. */
-  command: z.nullable(z.object({ is: z.enum(["setup", "check"]), shown: z.string() })),
+  command: z.nullable(runningCommandSchema),
   activity: z.object({ action: text, at: z.nullable(z.number()) }),
 });
 export type RunState = z.infer<typeof stateSchema>;
 
 export const recordSchema = z.extend(stateSchema, {
   format: z.literal(RECORD_FORMAT),
-  supervisor: z.object({
-    pid: z.number(),
-    start: text,
-    seenAt: z.number(),
-    /** How often the run has changed hands. */
-    term: z.number(),
-    /** It belongs to no command, so the end of one does not cancel it. */
-    detached: z.boolean(),
-  }),
-  tree: z.object({
-    mark: z.string(),
-    root: z.nullable(z.object({ pid: z.number(), from: z.number(), until: z.number() })),
-    known: z.array(z.object({ pid: z.number(), start: z.string() })),
-  }),
+  ...custodyFields,
   /** The state as it was published, so that no later release reads another ending into it. */
   result: resultSchema,
 });

@@ -1,82 +1,15 @@
 /** A run's history is a list of these. Their texts are masked before they are stored. */
 import * as z from "zod/mini";
-import { endOutcomeSchema, leftoverSchema, resultSchema } from "../capture/result.ts";
-import { placeSchema, workSchema } from "../workspace/outline.ts";
-import { tokensSchema } from "./plan.ts";
-
-const text = z.nullable(z.string());
-const number = z.nullable(z.number());
-
-/** Why the CLI is launched. */
-export const reasonSchema = z.enum(["task", "limit", "check", "schema", "message"]);
-export type Reason = z.infer<typeof reasonSchema>;
-
-/** Whether a session can be resumed. */
-const sessionSchema = z.object({
-  /** Why not, if so. */
-  unavailable: text,
-  /** Its totals, for a CLI that counts that way. */
-  tokens: z.nullable(tokensSchema),
-});
-export type SessionState = z.infer<typeof sessionSchema>;
-
-/** The usual reason for `unavailable`. */
-export const NO_SESSION = "the CLI never started one";
-/** Nothing was done in it, so a later turn of the same run loses nothing in a new session. */
-export const NOT_SAVED = "the CLI keeps none until the model has answered";
-
-const command = {
-  /** As it may be shown. */
-  command: z.string(),
-  /** `null` if it was stopped. */
-  exitCode: number,
-  /** What its output says of a failure. */
-  failure: z.string(),
-  workedMs: z.number(),
-};
+import { leftoverSchema, resultSchema } from "../capture/result.ts";
+import { placeSchema, workSchema } from "../work/index.ts";
+import { checkSchema, setupSchema } from "./command-step.ts";
+import { sessionSchema, turnSchema } from "./turn-step.ts";
 
 const factSchema = z.discriminatedUnion("is", [
   z.object({ is: z.literal("prepared"), place: placeSchema }),
-  z.object({ is: z.literal("setup"), ...command }),
-  z.object({
-    is: z.literal("turn"),
-    why: reasonSchema,
-    /** Where its logs are. */
-    directory: z.string(),
-    outcome: endOutcomeSchema,
-    exitCode: z.number(),
-    cliExitCode: number,
-    evidence: text,
-    /** Without a `result`, `data` stands in for it. */
-    verdict: z.nullable(z.object({ result: text, source: z.enum(["report", "message"]) })),
-    /** The value that fits `--schema`, or why there is none. */
-    data: z.optional(z.unknown()),
-    schemaFaults: z.optional(z.array(z.string())),
-    /** The names of the messages in its prompt. */
-    messages: z.array(z.string()),
-    /** The model has shown that it got the prompt. */
-    wasHeard: z.boolean(),
-    /** We stopped it to pass on a message. */
-    wasInterrupted: z.boolean(),
-    /** A second conclusion that disagrees with it. */
-    otherVerdict: z.optional(z.string()),
-    /** The model that answered, if the CLI says. */
-    model: z.optional(z.string()),
-    resetAt: number,
-    /** When a limit that is worth waiting for will have passed. */
-    resumeAt: number,
-    usage: z.nullable(z.object({
-      scope: z.enum(["run", "session"]),
-      tokens: tokensSchema,
-      costUsd: z.optional(z.number()),
-    })),
-    /** The CLI ended the turn itself, so it has reported all the usage that there was. */
-    isWhole: z.boolean(),
-    denials: z.array(z.string()),
-    session: sessionSchema,
-    workedMs: z.number(),
-  }),
-  z.object({ is: z.literal("check"), ...command }),
+  setupSchema,
+  turnSchema,
+  checkSchema,
   /** A look at the child's work; `null` if it showed nothing new, or there is no git. */
   z.object({ is: z.literal("saved"), work: z.nullable(workSchema) }),
   z.object({ is: z.literal("waited") }),

@@ -1,7 +1,7 @@
 /** `deno task bench`: start-up, memory and many runs, beside 0.1.0. Linux or macOS. */
 import fs from "node:fs";
 import { join } from "node:path";
-import { formatTable } from "../../lib/output/table.ts";
+import { formatTable } from "../../lib/reply/table.ts";
 import { PERMISSION_FLAGS } from "../../lib/permissions.ts";
 import { findProgram } from "../../lib/system/find-program.ts";
 import { executableName, HOST } from "../../scripts/compile.ts";

@@ -3,7 +3,7 @@ import assert from "node:assert/strict";
 import fs from "node:fs";
 import { join } from "node:path";
 import { split } from "shlex";
-import { formatTable } from "../../lib/output/table.ts";
+import { formatTable } from "../../lib/reply/table.ts";
 import { findProgram } from "../../lib/system/find-program.ts";
 import { installPackage } from "../../scripts/tools.ts";
 import { PACKAGE_WITH_TESTS } from "../support/real-clis.ts";

@@ -1,6 +1,6 @@
 /** `deno task bench:work [--files N]...`: what a worktree, and a run in place, cost. */
 import { parseArgs } from "node:util";
-import { formatTable } from "../../lib/output/table.ts";
+import { formatTable } from "../../lib/reply/table.ts";
 import { findProgram } from "../../lib/system/find-program.ts";
 import { COMMAND, Sandbox } from "../support/sandbox.ts";
 import { sh } from "../support/work.ts";

@@ -4,7 +4,7 @@ import * as fc from "fast-check";
 import { pageOf, withinLimit } from "../../lib/mcp/pages.ts";
 import { TOOLS } from "../../lib/mcp/toolbox.ts";
 import { rewordingFor } from "../../lib/mcp/wording.ts";
-import { withProgramOnce } from "../../lib/output/advice.ts";
+import { withProgramOnce } from "../../lib/reply/advice.ts";
 import { suggestedCommand } from "../../lib/system/self.ts";
 
 const pieces = fc.array(

@@ -5,8 +5,9 @@ import { FILE, RunDirectory, type RunFile } from "../../capture/run-directory.ts
 import { Transcript } from "../../capture/transcript.ts";
 import { adapterOf } from "../../registry/clis.ts";
 import { hasMessages } from "../../store/inbox.ts";
-import type { Launch } from "../../store/record.ts";
-import type { Fact, Reason } from "../../store/steps.ts";
+import type { Launch } from "../../store/turn-step.ts";
+import type { Reason } from "../../store/reason.ts";
+import type { Fact } from "../../store/steps.ts";
 import type { Command } from "../../system/launch.ts";
 import { SECOND } from "../../text/duration.ts";
 import { childCommand, type TurnInput } from "../child-command.ts";

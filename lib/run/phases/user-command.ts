@@ -1,6 +1,6 @@
 /** `--setup` and `--verify`: the user's own commands, run where the child works. */
 import { sep } from "node:path";
-import { CheckOutput } from "../../capture/check-output.ts";
+import { CheckOutput } from "../../check/output.ts";
 import { FILE } from "../../capture/run-directory.ts";
 import type { Sink } from "../../spawn/supervise-process.ts";
 import type { Fact } from "../../store/steps.ts";
@@ -8,7 +8,7 @@ import { windowsTool } from "../../system/find-program.ts";
 import type { Command } from "../../system/launch.ts";
 import { isWindows } from "../../system/platform.ts";
 import { oneLine } from "../../text/display.ts";
-import { insideRun } from "../child-command.ts";
+import { insideRun } from "../environment.ts";
 import { publishResult } from "../run-files.ts";
 import type { Run } from "../run.ts";
 import { cwdOf, runProcess } from "./process.ts";

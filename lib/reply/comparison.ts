@@ -6,9 +6,12 @@ import { withForwardSlashes } from "../system/platform.ts";
 import { suggestedCommand } from "../system/self.ts";
 import { oneLine } from "../text/display.ts";
 import { type Manner, nextStep, waitCommand, worded } from "./advice.ts";
-import { changedOf, checkOf, costOf, elapsedOf, fileOf, isPlainSuccess, linesOf } from "./facts.ts";
-import { evidenceOf, joined, type Lines, remarksOn, reportOf, workRemarks } from "./summary.ts";
+import { checkOf } from "./check-lines.ts";
+import { changedOf, costOf, elapsedOf, fileOf, isPlainSuccess, linesOf } from "./facts.ts";
+import type { Lines } from "./lines.ts";
+import { evidenceOf, joined, remarksOn, reportOf } from "./summary.ts";
 import { formatTable } from "./table.ts";
+import { workRemarks } from "./work-lines.ts";
 
 const VERDICT_COLUMNS = 60;
 

@@ -1,7 +1,7 @@
 /** A run's workspace without a run: the test plays the child. */
-import { land } from "../../lib/workspace/landing.ts";
-import { Shelf } from "../../lib/workspace/shelf.ts";
-import { Workspace } from "../../lib/workspace/workspace.ts";
+import { land } from "../../lib/work/landing.ts";
+import { Shelf } from "../../lib/work/shelf.ts";
+import { Workspace } from "../../lib/work/workspace.ts";
 
 let runs = 0;
 

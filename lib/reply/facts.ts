@@ -37,21 +37,6 @@ export function costOf({ usage: { cost_usd: cost, cost_estimated: guessed } }: R
   return `$${cost.toFixed(cost < 0.01 ? 4 : 2)}${guessed ? " (estimate)" : ""}`;
 }
 
-export function stateOf(
-  result: RunResult,
-  { exit_code: code }: { exit_code: number | null },
-): string {
-  if (code === null) return isUnfinished(result) ? "running" : "stopped";
-  return code === 0 ? "passed" : `FAILED (exit ${code})`;
-}
-
-export function checkOf(result: RunResult): string {
-  if (!result.verify) return "";
-  const { rounds = 0 } = result.verify;
-  const after = rounds > 0 ? ` after ${rounds} fix round${rounds === 1 ? "" : "s"}` : "";
-  return stateOf(result, result.verify) + after;
-}
-
 export function fileOf({ run }: RunResult, name: string): string {
   return withForwardSlashes(join(run, name));
 }

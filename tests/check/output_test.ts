@@ -1,7 +1,7 @@
 /** The logs are the real runners' output, most for a project whose test `adds two numbers` fails. */
 import assert from "node:assert/strict";
 import { Buffer } from "node:buffer";
-import { CheckOutput } from "../../lib/capture/check-output.ts";
+import { CheckOutput } from "../../lib/check/output.ts";
 import { testsOf } from "../support/module-test.ts";
 import { read, ROOT } from "../support/sandbox.ts";
 

@@ -1,0 +1,5 @@
+import * as z from "zod/mini";
+
+/** Why the CLI is launched. */
+export const reasonSchema = z.enum(["task", "limit", "check", "schema", "message"]);
+export type Reason = z.infer<typeof reasonSchema>;
