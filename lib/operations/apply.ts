@@ -2,11 +2,11 @@ import { orUndefined } from "../errors.ts";
 import type { Host } from "../system/host.ts";
 import { withForwardSlashes } from "../system/platform.ts";
 import { someOf } from "../text/display.ts";
-import { readLedger } from "../work/ledger.ts";
-import { sortedText } from "../work/paths.ts";
+import { readLedger } from "../work/merge/applied.ts";
+import { sortedText } from "../work/git/paths.ts";
 import { SavedWork } from "../work/saved-work.ts";
 import { freeSpace } from "../work/upkeep.ts";
-import { Worktree } from "../work/worktree.ts";
+import { Worktree } from "../work/worktree/worktree.ts";
 import { deliver, type Delivery, type Scene } from "./deliver.ts";
 import { sharesWork, shelfOf } from "./work.ts";
 

@@ -10,7 +10,7 @@ import { forgetSession, type SessionKey } from "../store/sessions.ts";
 import { remove } from "../system/files.ts";
 import type { Host } from "../system/host.ts";
 import { type ReasonToKeep, reasonToKeep } from "../work/keeping.ts";
-import { gitRootAbove } from "../work/repository.ts";
+import { gitRootAbove } from "../work/git/repository.ts";
 import { shelfOf } from "./work.ts";
 
 export interface Cleaning extends Unread {

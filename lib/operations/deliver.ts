@@ -7,14 +7,14 @@ import type { Host } from "../system/host.ts";
 import { pathWithin, withForwardSlashes } from "../system/platform.ts";
 import { suggestedCommand } from "../system/self.ts";
 import { someOf } from "../text/display.ts";
-import type { Change } from "../work/entry.ts";
+import type { Change } from "../work/snapshot/entry.ts";
 import type { InPlace } from "../work/in-place.ts";
-import type { Action, Finished } from "../work/journal.ts";
+import type { Action, Finished } from "../work/merge/transaction.ts";
 import { land, type Landing } from "../work/landing.ts";
-import { sortedText } from "../work/paths.ts";
-import { gitRootAbove, isStillThere } from "../work/repository.ts";
-import { Worktree } from "../work/worktree.ts";
-import { HalfWritten } from "../work/write-files.ts";
+import { sortedText } from "../work/git/paths.ts";
+import { gitRootAbove, isStillThere } from "../work/git/repository.ts";
+import { Worktree } from "../work/worktree/worktree.ts";
+import { HalfWritten } from "../work/snapshot/write-files.ts";
 import {
   expectEnded,
   failingAs,

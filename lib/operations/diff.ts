@@ -5,9 +5,9 @@ import { realPathOfFuture } from "../system/files.ts";
 import type { Host } from "../system/host.ts";
 import { pathWithin } from "../system/platform.ts";
 import { quoted } from "../text/display.ts";
-import { Comparison, type FileStat } from "../work/patch.ts";
+import { Comparison, type FileStat } from "../work/snapshot/compare.ts";
 import { pendingWork, sidesSince } from "../work/pending.ts";
-import { Worktree } from "../work/worktree.ts";
+import { Worktree } from "../work/worktree/worktree.ts";
 import { failingAs, findWritingRun, goesOn, shelfOf } from "./work.ts";
 
 export interface Difference {

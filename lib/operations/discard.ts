@@ -4,7 +4,7 @@ import { findRecord } from "../store/lookup.ts";
 import { checkWritable, loadRecords } from "../store/records.ts";
 import type { Host } from "../system/host.ts";
 import { suggestedCommand } from "../system/self.ts";
-import { gitRootAbove } from "../work/repository.ts";
+import { gitRootAbove } from "../work/git/repository.ts";
 import { expectEnded, failingAs, recoverRuns, sharesWork, shelfOf } from "./work.ts";
 
 export interface Discarded {

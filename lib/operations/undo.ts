@@ -1,7 +1,7 @@
 import type { Host } from "../system/host.ts";
 import { someOf } from "../text/display.ts";
 import { InPlace } from "../work/in-place.ts";
-import { sortedText } from "../work/paths.ts";
+import { sortedText } from "../work/git/paths.ts";
 import { deliver, type Delivery } from "./deliver.ts";
 
 /** Takes a run's work out of the project, and keeps the edits that were made since. */

@@ -7,9 +7,9 @@ import type { RunRecord } from "../store/record.ts";
 import { loadRecords } from "../store/records.ts";
 import type { Host } from "../system/host.ts";
 import { suggestedCommand } from "../system/self.ts";
-import { gitRootAbove } from "../work/repository.ts";
+import { gitRootAbove } from "../work/git/repository.ts";
 import { Shelf } from "../work/shelf.ts";
-import { HalfWritten } from "../work/write-files.ts";
+import { HalfWritten } from "../work/snapshot/write-files.ts";
 
 export function shelfOf(host: Host, record: RunRecord): Shelf {
   return new Shelf(siteOf(host, record));

@@ -6,7 +6,7 @@ import { type Manner, worded } from "../reply/advice.ts";
 import { formatTable } from "../reply/table.ts";
 import { suggestedCommand } from "../system/self.ts";
 import { oneLine, printable, someOf } from "../text/display.ts";
-import { type FileStat, totalLines } from "../work/patch.ts";
+import { type FileStat, totalLines } from "../work/snapshot/compare.ts";
 
 const MOST_FILES = 50;
 

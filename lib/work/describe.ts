@@ -3,11 +3,11 @@ import { join } from "node:path";
 import { FILE, RunDirectory } from "../capture/run-directory.ts";
 import type { InPlace } from "./in-place.ts";
 import { NO_WORK, type Work } from "./outline.ts";
-import { Comparison, totalLines } from "./patch.ts";
-import { type GitPath, sortedText } from "./paths.ts";
+import { Comparison, totalLines } from "./snapshot/compare.ts";
+import { type GitPath, sortedText } from "./git/paths.ts";
 import { pendingWork, type Sides, sidesSince } from "./pending.ts";
-import type { Store } from "./store.ts";
-import type { Worktree } from "./worktree.ts";
+import type { Store } from "./snapshot/store.ts";
+import type { Worktree } from "./worktree/worktree.ts";
 
 export async function describeInPlace({ work, notes }: InPlace, changed: GitPath[]): Promise<Work> {
   return {

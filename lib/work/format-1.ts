@@ -8,19 +8,19 @@ import * as z from "zod/mini";
 import { readOrEmpty, remove, renamePatiently } from "../system/files.ts";
 import type { Environment } from "../system/platform.ts";
 import { parseJson } from "../text/json.ts";
-import { Baseline } from "./baseline.ts";
-import { ChildRepository, commitsOf, readRefs } from "./child-repository.ts";
-import { idsOf, isSame, sideOf } from "./entry.ts";
-import { Git } from "./git.ts";
-import { treeChanges } from "./patch.ts";
-import { freeze, pinObjects, UNTRACKED } from "./private-git.ts";
-import { NO_LIMITS, readFiles } from "./read-files.ts";
-import { repositorySchema } from "./repository.ts";
+import { Baseline } from "./snapshot/baseline.ts";
+import { ChildRepository, commitsOf, readRefs } from "./worktree/child-repository.ts";
+import { idsOf, isSame, sideOf } from "./snapshot/entry.ts";
+import { Git } from "./git/git.ts";
+import { treeChanges } from "./snapshot/compare.ts";
+import { freeze, pinObjects, UNTRACKED } from "./git/private-git.ts";
+import { NO_LIMITS, readFiles } from "./snapshot/read-files.ts";
+import { repositorySchema } from "./git/repository.ts";
 import { SavedWork } from "./saved-work.ts";
-import { RAW_ATTRIBUTES } from "./store.ts";
-import { Worktree } from "./worktree.ts";
-import { gitEntryOf, NEW_WORKTREE } from "./worktree-state.ts";
-import { writeFiles } from "./write-files.ts";
+import { RAW_ATTRIBUTES } from "./snapshot/store.ts";
+import { Worktree } from "./worktree/worktree.ts";
+import { gitEntryOf, NEW_WORKTREE } from "./worktree/state.ts";
+import { writeFiles } from "./snapshot/write-files.ts";
 
 const stateSchema = z.object({
   format: z.literal(1),

@@ -5,8 +5,8 @@ import * as z from "zod/mini";
 import { orUndefined } from "../errors.ts";
 import { writeAtomically } from "../system/files.ts";
 import type { Environment } from "../system/platform.ts";
-import { Baseline } from "./baseline.ts";
-import { Disk } from "./disk.ts";
+import { Baseline } from "./snapshot/baseline.ts";
+import { Disk } from "./snapshot/disk.ts";
 import {
   type Change,
   filesSchema,
@@ -16,14 +16,14 @@ import {
   MODE,
   sideOf,
   type Version,
-} from "./entry.ts";
-import { isDisposable } from "./ignored-files.ts";
-import { type GitPath, isReachable, withoutSlash } from "./paths.ts";
-import { type Limits, MB, readFiles } from "./read-files.ts";
-import type { Repository } from "./repository.ts";
+} from "./snapshot/entry.ts";
+import { isDisposable } from "./snapshot/ignored-files.ts";
+import { type GitPath, isReachable, withoutSlash } from "./git/paths.ts";
+import { type Limits, MB, readFiles } from "./snapshot/read-files.ts";
+import type { Repository } from "./git/repository.ts";
 import { SavedWork } from "./saved-work.ts";
 import { readState } from "./state-file.ts";
-import type { Store } from "./store.ts";
+import type { Store } from "./snapshot/store.ts";
 import { findThrownAway } from "./thrown-away.ts";
 
 /** `total` is for the uncommitted files, which are copied before every run. */

@@ -1,7 +1,7 @@
 /** A run's files: the only module of this folder that the rest of `lib/` imports. */
-export { futureGitLitter } from "./git-litter.ts";
+export { futureGitLitter } from "./git/litter.ts";
 export { placeSchema, workSchema } from "./outline.ts";
-export { findRepository, gitRootAbove } from "./repository.ts";
-export { reviewDiff } from "./review.ts";
+export { findRepository, gitRootAbove } from "./git/repository.ts";
+export { reviewDiff } from "./review/diff.ts";
 export { type Site, Workspace } from "./workspace.ts";
-export { treePath } from "./worktree-state.ts";
+export { treePath } from "./worktree/state.ts";

@@ -1,8 +1,8 @@
 /** Whether a run's saved work may be deleted without anyone losing something. */
-import { readLedger } from "./ledger.ts";
+import { readLedger } from "./merge/applied.ts";
 import { hasPendingWork } from "./pending.ts";
 import type { Shelf } from "./shelf.ts";
-import { Worktree } from "./worktree.ts";
+import { Worktree } from "./worktree/worktree.ts";
 
 export type ReasonToKeep = "unapplied" | "leftBehind" | "thrownAway" | "inUse";
 

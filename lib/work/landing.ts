@@ -1,11 +1,11 @@
 /** Merges a run's work into the project, or out of it. The caller holds the project's lock. */
-import { type Change, reversed, sideOf } from "./entry.ts";
-import type { Action, Journal } from "./journal.ts";
-import { type Ledger, readLedger, UNDONE } from "./ledger.ts";
-import { type Conflict, Merge } from "./merge.ts";
-import type { GitPath } from "./paths.ts";
+import { type Change, reversed, sideOf } from "./snapshot/entry.ts";
+import type { Action, Journal } from "./merge/transaction.ts";
+import { type Ledger, readLedger, UNDONE } from "./merge/applied.ts";
+import { type Conflict, Merge } from "./merge/merge.ts";
+import type { GitPath } from "./git/paths.ts";
 import { appliedPart } from "./pending.ts";
-import { ProjectFiles } from "./project-files.ts";
+import { ProjectFiles } from "./merge/project-files.ts";
 import type { SavedWork } from "./saved-work.ts";
 
 export interface Request {

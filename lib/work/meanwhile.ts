@@ -1,11 +1,11 @@
 /** What anyone changes in the project during a run that should not change it. */
 import type { Environment } from "../system/platform.ts";
-import { Baseline } from "./baseline.ts";
-import { type GitPath, sortedText } from "./paths.ts";
-import { inTemporaryFolder } from "./private-git.ts";
-import { type Limits, MB } from "./read-files.ts";
-import type { Repository } from "./repository.ts";
-import { Store } from "./store.ts";
+import { Baseline } from "./snapshot/baseline.ts";
+import { type GitPath, sortedText } from "./git/paths.ts";
+import { inTemporaryFolder } from "./git/private-git.ts";
+import { type Limits, MB } from "./snapshot/read-files.ts";
+import type { Repository } from "./git/repository.ts";
+import { Store } from "./snapshot/store.ts";
 
 /** Beyond these, uncommitted files are compared by size and time. */
 const COMPARE_LIMITS: Limits = { file: Infinity, total: 24 * MB };

@@ -1,12 +1,12 @@
 /** The part of a run's work that the project lacks, judged by the content of its files. */
-import { type Files, sideOf } from "./entry.ts";
-import { type Ledger, readLedger } from "./ledger.ts";
-import { type Applied, Merge } from "./merge.ts";
-import type { Placed } from "./merge-file.ts";
-import { ProjectFiles } from "./project-files.ts";
-import { isStillThere } from "./repository.ts";
+import { type Files, sideOf } from "./snapshot/entry.ts";
+import { type Ledger, readLedger } from "./merge/applied.ts";
+import { type Applied, Merge } from "./merge/merge.ts";
+import type { Placed } from "./merge/merge-file.ts";
+import { ProjectFiles } from "./merge/project-files.ts";
+import { isStillThere } from "./git/repository.ts";
 import type { SavedWork } from "./saved-work.ts";
-import type { Store } from "./store.ts";
+import type { Store } from "./snapshot/store.ts";
 
 export type Sides = [before: Files, after: Files];
 

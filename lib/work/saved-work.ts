@@ -7,11 +7,18 @@ import { join } from "node:path";
 import * as z from "zod/mini";
 import { writeAtomically } from "../system/files.ts";
 import type { Environment } from "../system/platform.ts";
-import { type Change, changesBetween, type Files, filesSchema, isSame, sideOf } from "./entry.ts";
-import type { GitPath } from "./paths.ts";
-import { type Repository, repositorySchema } from "./repository.ts";
+import {
+  type Change,
+  changesBetween,
+  type Files,
+  filesSchema,
+  isSame,
+  sideOf,
+} from "./snapshot/entry.ts";
+import type { GitPath } from "./git/paths.ts";
+import { type Repository, repositorySchema } from "./git/repository.ts";
 import { readState } from "./state-file.ts";
-import { Store } from "./store.ts";
+import { Store } from "./snapshot/store.ts";
 
 const paths = z.array(z.string());
 

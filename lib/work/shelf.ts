@@ -7,11 +7,11 @@ import { withLock } from "../system/lock.ts";
 import type { Environment } from "../system/platform.ts";
 import { readFormat1, unregister, upgrade } from "./format-1.ts";
 import { InPlace } from "./in-place.ts";
-import { Journal } from "./journal.ts";
+import { Journal } from "./merge/transaction.ts";
 import { SavedWork } from "./saved-work.ts";
 import { readState } from "./state-file.ts";
-import { Worktree } from "./worktree.ts";
-import { worktreeStateSchema } from "./worktree-state.ts";
+import { Worktree } from "./worktree/worktree.ts";
+import { worktreeStateSchema } from "./worktree/state.ts";
 
 export interface Owner {
   env: Environment;

@@ -1,13 +1,13 @@
 /** Tells a child's edit to a file with uncommitted changes from the loss of those changes. */
 import type { Buffer } from "node:buffer";
-import type { Baseline } from "./baseline.ts";
-import { type Change, MODE, type Version } from "./entry.ts";
-import type { Git } from "./git.ts";
-import { FileMerger, type Placed } from "./merge-file.ts";
-import { treeChanges } from "./patch.ts";
-import type { GitPath } from "./paths.ts";
-import { readBlobs, type Store } from "./store.ts";
-import { SUBMODULE } from "./tracked-files.ts";
+import type { Baseline } from "./snapshot/baseline.ts";
+import { type Change, MODE, type Version } from "./snapshot/entry.ts";
+import type { Git } from "./git/git.ts";
+import { FileMerger, type Placed } from "./merge/merge-file.ts";
+import { treeChanges } from "./snapshot/compare.ts";
+import type { GitPath } from "./git/paths.ts";
+import { readBlobs, type Store } from "./snapshot/store.ts";
+import { SUBMODULE } from "./snapshot/tracked-files.ts";
 
 type Content = Buffer | null;
 

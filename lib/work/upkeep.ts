@@ -1,13 +1,13 @@
 /** What is done to a worktree around the child's turns, none of which is the child's work. */
 import { join } from "node:path";
-import type { Baseline } from "./baseline.ts";
-import { chooseCopies, Copier, freeCopies, isDependency } from "./copies.ts";
-import { Disk } from "./disk.ts";
-import { changesBetween, type Files, sideOf } from "./entry.ts";
-import { stampsBelow } from "./ignored-files.ts";
-import { foldersAbove, type GitPath, within, withoutSlash } from "./paths.ts";
-import type { Worktree } from "./worktree.ts";
-import { writeFiles } from "./write-files.ts";
+import type { Baseline } from "./snapshot/baseline.ts";
+import { chooseCopies, Copier, freeCopies, isDependency } from "./worktree/copies.ts";
+import { Disk } from "./snapshot/disk.ts";
+import { changesBetween, type Files, sideOf } from "./snapshot/entry.ts";
+import { stampsBelow } from "./snapshot/ignored-files.ts";
+import { foldersAbove, type GitPath, within, withoutSlash } from "./git/paths.ts";
+import type { Worktree } from "./worktree/worktree.ts";
+import { writeFiles } from "./snapshot/write-files.ts";
 
 /** The first setup's files become part of the start, and of the last commit. */
 export async function adoptSetup(worktree: Worktree): Promise<void> {

@@ -8,19 +8,19 @@ import { FILE, TURN_PREFIXES } from "../capture/run-directory.ts";
 import { messageOf, orUndefined } from "../errors.ts";
 import { realPathOfFuture, remove } from "../system/files.ts";
 import { pathWithin } from "../system/platform.ts";
-import type { Baseline } from "./baseline.ts";
-import { type Created, createWorktree } from "./create-worktree.ts";
+import type { Baseline } from "./snapshot/baseline.ts";
+import { type Created, createWorktree } from "./worktree/create.ts";
 import { describeInPlace, describeWorktree } from "./describe.ts";
-import { Disk } from "./disk.ts";
+import { Disk } from "./snapshot/disk.ts";
 import { detach } from "./format-1.ts";
 import { InPlace } from "./in-place.ts";
 import { changedMeanwhile, watchProject } from "./meanwhile.ts";
 import { NO_WORK, type Place, type Work } from "./outline.ts";
-import { type GitPath, toGitPath, toText, withoutSlash } from "./paths.ts";
-import { findRepository, type Repository } from "./repository.ts";
+import { type GitPath, toGitPath, toText, withoutSlash } from "./git/paths.ts";
+import { findRepository, type Repository } from "./git/repository.ts";
 import { type Owner, Shelf } from "./shelf.ts";
 import { adoptSetup, putBack, restoreCopies } from "./upkeep.ts";
-import type { Worktree } from "./worktree.ts";
+import type { Worktree } from "./worktree/worktree.ts";
 
 const MOST_LEFT_OUT = 20;
 

@@ -9,7 +9,7 @@ import { parseArgs } from "node:util";
 import * as fc from "fast-check";
 import { orUndefined } from "../../lib/errors.ts";
 import { findProgram } from "../../lib/system/find-program.ts";
-import { STAGING_PREFIX } from "../../lib/work/private-git.ts";
+import { STAGING_PREFIX } from "../../lib/work/git/private-git.ts";
 import { read, Sandbox, sleep } from "../support/sandbox.ts";
 import { filesIn, inPlace, inWorktree, LINES, said } from "../support/work.ts";
 

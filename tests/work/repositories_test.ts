@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import fs from "node:fs";
 import { join } from "node:path";
-import { findRepository } from "../../lib/work/repository.ts";
+import { findRepository } from "../../lib/work/git/repository.ts";
 import { read } from "../support/sandbox.ts";
 import { filesIn, LINES, sh, workTest } from "../support/work.ts";
 import { begin } from "./rig.ts";

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { Refusal } from "../../lib/errors.ts";
-import { reviewDiff } from "../../lib/work/review.ts";
+import { reviewDiff } from "../../lib/work/review/diff.ts";
 import { exists } from "../support/sandbox.ts";
 import { filesIn, LINES, sh, workTest } from "../support/work.ts";
 

@@ -4,7 +4,7 @@
  */
 import fs from "node:fs";
 import { dirname, join } from "node:path";
-import { hasCode, messageOf, orUndefined } from "../errors.ts";
+import { hasCode, messageOf, orUndefined } from "../../errors.ts";
 import {
   linkStatus,
   makePrivateFolder,
@@ -12,11 +12,18 @@ import {
   remove,
   renamePatiently,
   replaceFile,
-} from "../system/files.ts";
-import { randomHex } from "../system/platform.ts";
+} from "../../system/files.ts";
+import { randomHex } from "../../system/platform.ts";
 import { type Change, isRegular, reversed, sideOf } from "./entry.ts";
-import { foldersAbove, type GitPath, isReachable, nulSeparated, onDisk, toText } from "./paths.ts";
-import { STAGING_PREFIX } from "./private-git.ts";
+import {
+  foldersAbove,
+  type GitPath,
+  isReachable,
+  nulSeparated,
+  onDisk,
+  toText,
+} from "../git/paths.ts";
+import { STAGING_PREFIX } from "../git/private-git.ts";
 import type { Store } from "./store.ts";
 
 /** A failure after which the files could not be put back either. */

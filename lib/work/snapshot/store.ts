@@ -7,13 +7,13 @@ import { createHash } from "node:crypto";
 import fs from "node:fs";
 import { join } from "node:path";
 import { deflateSync } from "node:zlib";
-import { makePrivateFolder, namesIn, remove, writeAtomically } from "../system/files.ts";
-import { type Environment, randomHex } from "../system/platform.ts";
+import { makePrivateFolder, namesIn, remove, writeAtomically } from "../../system/files.ts";
+import { type Environment, randomHex } from "../../system/platform.ts";
 import { type Entry, type Files, MODE } from "./entry.ts";
-import type { Git } from "./git.ts";
-import { type GitPath, nulSeparated } from "./paths.ts";
-import { createGitDirectory, inTemporaryFolder, privateGit } from "./private-git.ts";
-import { isOn, type Repository } from "./repository.ts";
+import type { Git } from "../git/git.ts";
+import { type GitPath, nulSeparated } from "../git/paths.ts";
+import { createGitDirectory, inTemporaryFolder, privateGit } from "../git/private-git.ts";
+import { isOn, type Repository } from "../git/repository.ts";
 
 export const RAW_ATTRIBUTES = "* -text -eol -filter -ident -working-tree-encoding !diff\n";
 

@@ -1,11 +1,11 @@
 /** What one repository's files are like at a run's start, from one `git status`. */
 import { join } from "node:path";
-import { REPORT_PREFIX } from "../capture/report.ts";
-import { readRegularFile } from "../system/files.ts";
-import { quoted } from "../text/display.ts";
-import type { Git } from "./git.ts";
-import { type GitPath, onDisk, toText, withoutSlash } from "./paths.ts";
-import { STAGING_PREFIX } from "./private-git.ts";
+import { REPORT_PREFIX } from "../../capture/report.ts";
+import { readRegularFile } from "../../system/files.ts";
+import { quoted } from "../../text/display.ts";
+import type { Git } from "../git/git.ts";
+import { type GitPath, onDisk, toText, withoutSlash } from "../git/paths.ts";
+import { STAGING_PREFIX } from "../git/private-git.ts";
 import { MB } from "./read-files.ts";
 import { SUBMODULE } from "./tracked-files.ts";
 

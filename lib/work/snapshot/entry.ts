@@ -1,6 +1,6 @@
 /** One version of one file, and sets of them. */
 import * as z from "zod/mini";
-import type { GitPath } from "./paths.ts";
+import type { GitPath } from "../git/paths.ts";
 
 export const MODE = {
   file: "100644",

@@ -1,10 +1,10 @@
 /** Plans the merge of a chain of snapshots into the project, file by file. It writes nothing. */
-import { type Entry, type Files, isRegular, isSame, MODE } from "./entry.ts";
+import { type Entry, type Files, isRegular, isSame, MODE } from "../snapshot/entry.ts";
 import { FileMerger, isSamePlaced, type Placed } from "./merge-file.ts";
-import { liesBetween } from "./patch.ts";
-import type { GitPath } from "./paths.ts";
+import { liesBetween } from "../snapshot/compare.ts";
+import type { GitPath } from "../git/paths.ts";
 import type { ProjectFiles } from "./project-files.ts";
-import { findRenames, groupByFile, placedAt, type Track, trackOf } from "./tracks.ts";
+import { findRenames, groupByFile, placedAt, type Track, trackOf } from "./renames.ts";
 
 const MERGES_AT_ONCE = 8;
 

@@ -1,10 +1,10 @@
 /** What `apply` and `undo` have done to the project with one run's work. */
 import { join } from "node:path";
 import * as z from "zod/mini";
-import { writeAtomically } from "../system/files.ts";
-import { changeSchema, filesSchema } from "./entry.ts";
-import type { SavedWork } from "./saved-work.ts";
-import { readState } from "./state-file.ts";
+import { writeAtomically } from "../../system/files.ts";
+import { changeSchema, filesSchema } from "../snapshot/entry.ts";
+import type { SavedWork } from "../saved-work.ts";
+import { readState } from "../state-file.ts";
 
 export const ledgerSchema = z.object({
   /** The position in the chain of the snapshot that was last applied; 0 after an undo. */

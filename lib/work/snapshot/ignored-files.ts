@@ -1,8 +1,8 @@
 /** Ignored files: those that a machine can make again, and those that may be somebody's work. */
-import { orUndefined } from "../errors.ts";
-import { namesIn } from "../system/files.ts";
+import { orUndefined } from "../../errors.ts";
+import { namesIn } from "../../system/files.ts";
 import { Disk, stampOf } from "./disk.ts";
-import { foldersAbove, type GitPath, isReachable, onDisk, withoutSlash } from "./paths.ts";
+import { foldersAbove, type GitPath, isReachable, onDisk, withoutSlash } from "../git/paths.ts";
 
 const DISPOSABLE_FOLDER =
   /(^|\/)(node_modules|__pycache__|\.venv|\.(\w+_)?cache|\.(tox|gradle|turbo|next|nuxt|yarn|pnpm-store|parcel-cache|nyc_output)|[^/]+\.egg-info)(\/|$)/;

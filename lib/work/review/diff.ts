@@ -1,12 +1,12 @@
 /** The changes that a reviewer is to read: from a merge base to the files as they stand. */
-import { messageOf, Refusal } from "../errors.ts";
-import type { Environment } from "../system/platform.ts";
-import { quoted } from "../text/display.ts";
-import { MODE } from "./entry.ts";
-import { Git } from "./git.ts";
-import { nulSeparated, onDisk } from "./paths.ts";
-import { freeze, inTemporaryFolder, privateGit, UNTRACKED } from "./private-git.ts";
-import { findRepository, type Repository } from "./repository.ts";
+import { messageOf, Refusal } from "../../errors.ts";
+import type { Environment } from "../../system/platform.ts";
+import { quoted } from "../../text/display.ts";
+import { MODE } from "../snapshot/entry.ts";
+import { Git } from "../git/git.ts";
+import { nulSeparated, onDisk } from "../git/paths.ts";
+import { freeze, inTemporaryFolder, privateGit, UNTRACKED } from "../git/private-git.ts";
+import { findRepository, type Repository } from "../git/repository.ts";
 
 export interface ReviewDiff {
   /** Text only: a binary file is just named. */

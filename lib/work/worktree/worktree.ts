@@ -1,20 +1,20 @@
 /** A child's own copy of the project, and the reading of its work. */
 import fs from "node:fs";
 import { join } from "node:path";
-import { messageOf, orUndefined } from "../errors.ts";
-import { isRealPath, linkStatus, writeAtomically } from "../system/files.ts";
-import { Baseline } from "./baseline.ts";
+import { messageOf, orUndefined } from "../../errors.ts";
+import { isRealPath, linkStatus, writeAtomically } from "../../system/files.ts";
+import { Baseline } from "../snapshot/baseline.ts";
 import { ChildRepository } from "./child-repository.ts";
 import { isDependency } from "./copies.ts";
-import { type Change, isKept, isSame, MODE, sideOf, type Version } from "./entry.ts";
-import { collapse, stampsBelow } from "./ignored-files.ts";
-import { type GitPath, onDisk, parentOf, within } from "./paths.ts";
-import { UNTRACKED } from "./private-git.ts";
-import { NO_LIMITS, unreadable } from "./read-files.ts";
-import type { SavedWork } from "./saved-work.ts";
-import type { Store } from "./store.ts";
-import { withoutThrowingAway } from "./thrown-away.ts";
-import { gitEntryOf, treePath, type WorktreeState } from "./worktree-state.ts";
+import { type Change, isKept, isSame, MODE, sideOf, type Version } from "../snapshot/entry.ts";
+import { collapse, stampsBelow } from "../snapshot/ignored-files.ts";
+import { type GitPath, onDisk, parentOf, within } from "../git/paths.ts";
+import { UNTRACKED } from "../git/private-git.ts";
+import { NO_LIMITS, unreadable } from "../snapshot/read-files.ts";
+import type { SavedWork } from "../saved-work.ts";
+import type { Store } from "../snapshot/store.ts";
+import { withoutThrowingAway } from "../thrown-away.ts";
+import { gitEntryOf, treePath, type WorktreeState } from "./state.ts";
 
 export class Worktree {
   readonly path: string;

@@ -2,14 +2,14 @@
 import fs from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import { setImmediate } from "node:timers/promises";
-import { hasCode, messageOf, orUndefined } from "../errors.ts";
-import { linkStatus, makePrivateFolder, remove, renamePatiently } from "../system/files.ts";
-import { isWindows, pathWithin } from "../system/platform.ts";
-import { someOf } from "../text/display.ts";
-import type { Baseline } from "./baseline.ts";
-import { Disk } from "./disk.ts";
+import { hasCode, messageOf, orUndefined } from "../../errors.ts";
+import { linkStatus, makePrivateFolder, remove, renamePatiently } from "../../system/files.ts";
+import { isWindows, pathWithin } from "../../system/platform.ts";
+import { someOf } from "../../text/display.ts";
+import type { Baseline } from "../snapshot/baseline.ts";
+import { Disk } from "../snapshot/disk.ts";
 import { type Copying, targetInCopy } from "./links.ts";
-import { foldersAbove, type GitPath, onDisk, toText, within, withoutSlash } from "./paths.ts";
+import { foldersAbove, type GitPath, onDisk, toText, within, withoutSlash } from "../git/paths.ts";
 
 const INCLUDE_FILE = ".worktreeinclude";
 const DEPENDENCIES = /(^|\/)node_modules(\/|$)/;

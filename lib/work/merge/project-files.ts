@@ -1,10 +1,10 @@
 /** The project as a merge sees it: its files as they were read, with the changes planned so far. */
-import { Disk, stampOf } from "./disk.ts";
-import { type Change, changesBetween, type Files, isKept } from "./entry.ts";
-import { foldCase, foldersAbove, type GitPath, isReachable } from "./paths.ts";
-import { freeze, inTemporaryFolder, privateGit, UNTRACKED } from "./private-git.ts";
-import { MB, NO_LIMITS, readFiles, unreadable } from "./read-files.ts";
-import type { Store } from "./store.ts";
+import { Disk, stampOf } from "../snapshot/disk.ts";
+import { type Change, changesBetween, type Files, isKept } from "../snapshot/entry.ts";
+import { foldCase, foldersAbove, type GitPath, isReachable } from "../git/paths.ts";
+import { freeze, inTemporaryFolder, privateGit, UNTRACKED } from "../git/private-git.ts";
+import { MB, NO_LIMITS, readFiles, unreadable } from "../snapshot/read-files.ts";
+import type { Store } from "../snapshot/store.ts";
 
 /** A moved file is looked for among new files up to these sizes. */
 const MOVE_LIMITS = { file: 8 * MB, total: 64 * MB };

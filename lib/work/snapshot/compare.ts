@@ -1,8 +1,8 @@
 /** Has git compare two sets of files: as a patch, as counts of lines, and for renames. */
 import { Buffer } from "node:buffer";
 import type { Change, Files, Version } from "./entry.ts";
-import type { Git } from "./git.ts";
-import { type GitPath, toText } from "./paths.ts";
+import type { Git } from "../git/git.ts";
+import { type GitPath, toText } from "../git/paths.ts";
 import type { Store } from "./store.ts";
 
 const DIFF = ["diff-tree", "-r", "--find-renames", "--no-ext-diff", "--no-textconv"];

@@ -1,8 +1,8 @@
 /** Where a link should point once it is in a copy of the project. */
 import { dirname, isAbsolute, join, relative, resolve } from "node:path";
-import { orUndefined } from "../errors.ts";
+import { orUndefined } from "../../errors.ts";
 import fs from "node:fs";
-import { pathWithin } from "../system/platform.ts";
+import { pathWithin } from "../../system/platform.ts";
 
 export interface Copying {
   /** The project's root. */

@@ -1,22 +1,22 @@
 /** Makes a worktree: the project's files, a repository of their own, and the dependencies. */
 import fs from "node:fs";
 import { join } from "node:path";
-import { makePrivateFolder } from "../system/files.ts";
-import type { Environment } from "../system/platform.ts";
-import { someOf } from "../text/display.ts";
-import { Baseline } from "./baseline.ts";
+import { makePrivateFolder } from "../../system/files.ts";
+import type { Environment } from "../../system/platform.ts";
+import { someOf } from "../../text/display.ts";
+import { Baseline } from "../snapshot/baseline.ts";
 import { checkOutProject } from "./checkout.ts";
 import { ChildRepository, commitsOf, NO_FILTERS, readRefs } from "./child-repository.ts";
 import { chooseCopies, Copier } from "./copies.ts";
-import { type GitPath, sortedText } from "./paths.ts";
-import { copyIndex, freeze, pinObjects } from "./private-git.ts";
-import { NO_LIMITS } from "./read-files.ts";
-import type { Repository } from "./repository.ts";
-import { SavedWork } from "./saved-work.ts";
-import { readIndex } from "./tracked-files.ts";
-import { disown } from "./upkeep.ts";
+import { type GitPath, sortedText } from "../git/paths.ts";
+import { copyIndex, freeze, pinObjects } from "../git/private-git.ts";
+import { NO_LIMITS } from "../snapshot/read-files.ts";
+import type { Repository } from "../git/repository.ts";
+import { SavedWork } from "../saved-work.ts";
+import { readIndex } from "../snapshot/tracked-files.ts";
+import { disown } from "../upkeep.ts";
 import { Worktree } from "./worktree.ts";
-import { NEW_WORKTREE, treePath } from "./worktree-state.ts";
+import { NEW_WORKTREE, treePath } from "./state.ts";
 
 interface Origin {
   env: Environment;

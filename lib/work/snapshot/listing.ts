@@ -1,10 +1,10 @@
 /** Lists the files that git's index knows nothing of, or has been told not to look at. */
 import { join } from "node:path";
-import { orUndefined } from "../errors.ts";
+import { orUndefined } from "../../errors.ts";
 import { Disk } from "./disk.ts";
-import { type Git, recordsOf } from "./git.ts";
-import { foldCase, type GitPath, isReachable, onDisk } from "./paths.ts";
-import { UNTRACKED } from "./private-git.ts";
+import { type Git, recordsOf } from "../git/git.ts";
+import { foldCase, type GitPath, isReachable, onDisk } from "../git/paths.ts";
+import { UNTRACKED } from "../git/private-git.ts";
 
 /** Those of the files that may exist. */
 export function present(disk: Disk, listed: GitPath[]): GitPath[] {

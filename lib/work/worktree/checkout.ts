@@ -4,15 +4,15 @@
  */
 import { Buffer } from "node:buffer";
 import fs from "node:fs";
-import { linkStatus } from "../system/files.ts";
-import type { Baseline } from "./baseline.ts";
-import { type Files, isKept, MODE } from "./entry.ts";
-import type { Git } from "./git.ts";
+import { linkStatus } from "../../system/files.ts";
+import type { Baseline } from "../snapshot/baseline.ts";
+import { type Files, isKept, MODE } from "../snapshot/entry.ts";
+import type { Git } from "../git/git.ts";
 import { targetInCopy } from "./links.ts";
-import { type GitPath, isReachable, nulSeparated, onDisk, toText } from "./paths.ts";
-import { NO_LIMITS, readFiles } from "./read-files.ts";
-import type { Store } from "./store.ts";
-import { type IndexEntry, readIndex, SUBMODULE } from "./tracked-files.ts";
+import { type GitPath, isReachable, nulSeparated, onDisk, toText } from "../git/paths.ts";
+import { NO_LIMITS, readFiles } from "../snapshot/read-files.ts";
+import type { Store } from "../snapshot/store.ts";
+import { type IndexEntry, readIndex, SUBMODULE } from "../snapshot/tracked-files.ts";
 
 export interface Checkout {
   /** The files that differ from the index's blobs, as they now are in the worktree. */

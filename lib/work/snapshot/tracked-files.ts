@@ -4,12 +4,12 @@
  */
 import { Buffer } from "node:buffer";
 import { join } from "node:path";
-import { readRegularFile } from "../system/files.ts";
+import { readRegularFile } from "../../system/files.ts";
 import { type Files, MODE } from "./entry.ts";
-import type { Git } from "./git.ts";
-import { type GitPath, isAscii } from "./paths.ts";
+import type { Git } from "../git/git.ts";
+import { type GitPath, isAscii } from "../git/paths.ts";
 import { MB } from "./read-files.ts";
-import type { Repository } from "./repository.ts";
+import type { Repository } from "../git/repository.ts";
 import { readBlobs, type Store } from "./store.ts";
 
 export const SUBMODULE = "160000";

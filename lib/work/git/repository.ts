@@ -2,9 +2,10 @@
 import fs from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import * as z from "zod/mini";
-import { messageOf } from "../errors.ts";
-import { type Environment, pathWithin } from "../system/platform.ts";
+import { messageOf, orUndefined } from "../../errors.ts";
+import { type Environment, pathWithin, userHome } from "../../system/platform.ts";
 import { findGit, Git } from "./git.ts";
+import { type GitPath, toGitPath } from "./paths.ts";
 
 const HARMLESS_SETTING =
   /^(core\.(filemode|symlinks|ignorecase|precomposeunicode|autocrlf|eol|excludesfile|attributesfile|trustctime|checkstat)|user\.(name|email))([\n=]|$)/;
@@ -18,6 +19,11 @@ export const repositorySchema = z.object({
   head: z._default(z.nullable(z.string()), null),
   /** The part of its config that decides how files compare, and who commits. No programs. */
   settings: z.array(z.string().check(z.regex(HARMLESS_SETTING))),
+  /**
+   * The folder whose untracked files belong to the project: empty for the root, otherwise with a
+   * slash at its end. `null` if none do.
+   */
+  untrackedFolder: z._default(z.nullable(z.string()), ""),
 });
 export type Repository = z.infer<typeof repositorySchema>;
 
@@ -33,7 +39,7 @@ export async function findRepository(
   const above = gitRootAbove(folder);
   if (above === undefined || findGit(env) === undefined) return undefined;
   try {
-    return await describe(Git.at(folder, env));
+    return await describe(folder, env);
   } catch (error) {
     // Sandboxes leave an empty `.git` behind where they guarded that name.
     const isNone = /not a git repository \(or any/.test(messageOf(error)) &&
@@ -43,8 +49,8 @@ export async function findRepository(
   }
 }
 
-async function describe(git: Git): Promise<Repository | undefined> {
-  const folder = git.cwd;
+async function describe(folder: string, env: Environment): Promise<Repository | undefined> {
+  const git = Git.at(folder, env);
   const facts = ["--show-toplevel", "--git-dir", "--git-common-dir", "--show-object-format"];
   const [located, config] = await Promise.all([
     // It exits with 1 before the first commit.
@@ -58,19 +64,46 @@ async function describe(git: Git): Promise<Repository | undefined> {
   // A folder that an enclosing repository ignores is not in git.
   const ignored = root !== folder && await git.finish(["check-ignore", "-q", "."], undefined, 1);
   if (ignored && ignored.code === 0) return undefined;
+  const entries = config.toString().split("\0").map((entry) => entry.replace("\n", "="));
   return {
     root,
     gitDirectory: resolve(folder, own),
     commonDirectory: resolve(folder, common),
     objectFormat,
     head: head || null,
-    settings: config.toString().split("\0").filter((entry) => HARMLESS_SETTING.test(entry))
-      .map((entry) => entry.replace("\n", "=")),
+    settings: entries.filter((entry) => HARMLESS_SETTING.test(entry)),
+    untrackedFolder: untrackedFolderOf(root, folder, entries, env),
   };
 }
 
+/** A repository of dotfiles spans the home folder, whose untracked files are keys and logins. */
+function untrackedFolderOf(
+  root: string,
+  project: string,
+  settings: string[],
+  env: Environment,
+): GitPath | null {
+  const named = userHome(env);
+  const home = named ? orUndefined(() => fs.realpathSync(named)) : undefined;
+  const holdsHome = (folder: string): boolean =>
+    home !== undefined && pathWithin(folder, home) !== undefined;
+  if (holdsHome(project)) return null;
+  if (!holdsHome(root) && isOn({ settings }, "status.showuntrackedfiles", true)) return "";
+  const below = pathWithin(root, project);
+  return below ? `${toGitPath(below)}/` : "";
+}
+
+/** Whether an untracked file or folder belongs to the project. */
+export function takesUntracked({ untrackedFolder }: Repository, path: GitPath): boolean {
+  return untrackedFolder !== null && path.startsWith(untrackedFolder);
+}
+
 /** A boolean of git's config, of which the last value counts. */
-export function isOn({ settings }: Repository, name: string, byDefault: boolean): boolean {
+export function isOn(
+  { settings }: Pick<Repository, "settings">,
+  name: string,
+  byDefault: boolean,
+): boolean {
   const setting = settings.findLast((each) => each.split("=")[0] === name);
   return setting === undefined ? byDefault : !/=(false|no|off|0|)$/i.test(setting);
 }

@@ -1,8 +1,8 @@
 /** What is known about a worktree beside its saved work, and where its parts lie. */
 import { basename, join } from "node:path";
 import * as z from "zod/mini";
-import { readOrEmpty } from "../system/files.ts";
-import { filesSchema } from "./entry.ts";
+import { readOrEmpty } from "../../system/files.ts";
+import { filesSchema } from "../snapshot/entry.ts";
 
 const paths = z.array(z.string());
 

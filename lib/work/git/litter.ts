@@ -1,6 +1,6 @@
 import { resolve } from "node:path";
-import { linkStatus } from "../system/files.ts";
-import type { Environment } from "../system/platform.ts";
+import { linkStatus } from "../../system/files.ts";
+import type { Environment } from "../../system/platform.ts";
 import { Git } from "./git.ts";
 import { gitRootAbove } from "./repository.ts";
 

@@ -4,15 +4,15 @@
  */
 import fs from "node:fs";
 import { dirname, join } from "node:path";
-import { linkStatus, readRegularFile, remove, writeAtomically } from "../system/files.ts";
-import type { Environment } from "../system/platform.ts";
-import { oneLine } from "../text/display.ts";
-import type { Files } from "./entry.ts";
-import { Git } from "./git.ts";
-import { type GitPath, nulSeparated } from "./paths.ts";
-import { copyIndex, freeze, inTemporaryFolder, privateGit } from "./private-git.ts";
-import { MB } from "./read-files.ts";
-import type { Repository } from "./repository.ts";
+import { linkStatus, readRegularFile, remove, writeAtomically } from "../../system/files.ts";
+import type { Environment } from "../../system/platform.ts";
+import { oneLine } from "../../text/display.ts";
+import type { Files } from "../snapshot/entry.ts";
+import { Git } from "../git/git.ts";
+import { type GitPath, nulSeparated } from "../git/paths.ts";
+import { copyIndex, freeze, inTemporaryFolder, privateGit } from "../git/private-git.ts";
+import { MB } from "../snapshot/read-files.ts";
+import type { Repository } from "../git/repository.ts";
 
 /** Its blobs hold the files as they are on disk, so a filter would garble them. */
 export const NO_FILTERS = "\n* -filter\n";

@@ -2,11 +2,11 @@
 import { Buffer } from "node:buffer";
 import fs from "node:fs";
 import { join } from "node:path";
-import { remove } from "../system/files.ts";
-import { randomHex } from "../system/platform.ts";
-import { type Entry, isRegular, isSame } from "./entry.ts";
-import type { GitPath } from "./paths.ts";
-import { readBlobs, type Store } from "./store.ts";
+import { remove } from "../../system/files.ts";
+import { randomHex } from "../../system/platform.ts";
+import { type Entry, isRegular, isSame } from "../snapshot/entry.ts";
+import type { GitPath } from "../git/paths.ts";
+import { readBlobs, type Store } from "../snapshot/store.ts";
 
 /** A version with its path, since either side may have moved the file. `null` is no file. */
 export type Placed = (Entry & { path: GitPath }) | null;

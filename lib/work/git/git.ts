@@ -1,11 +1,11 @@
 /** Runs git. A repository's config can name programs, so callers choose whose config applies. */
 import type { Buffer } from "node:buffer";
 import fs from "node:fs";
-import { findProgram } from "../system/find-program.ts";
-import { type Finished, runTool } from "../system/launch.ts";
-import { type Environment, variable, withForwardSlashes } from "../system/platform.ts";
-import { oneLine } from "../text/display.ts";
-import { MINUTE } from "../text/duration.ts";
+import { findProgram } from "../../system/find-program.ts";
+import { type Finished, runTool } from "../../system/launch.ts";
+import { type Environment, variable, withForwardSlashes } from "../../system/platform.ts";
+import { oneLine } from "../../text/display.ts";
+import { MINUTE } from "../../text/duration.ts";
 
 /** A pipe planted as `.gitignore` would block a listing for ever. */
 const LIST_TIMEOUT_MS = 2 * MINUTE;

@@ -1,9 +1,9 @@
 /** A folder's files as git sees them: nothing lies behind a link. */
 import fs from "node:fs";
 import { basename } from "node:path";
-import { hasCode, orUndefined } from "../errors.ts";
-import { namesIn } from "../system/files.ts";
-import { foldersAbove, type GitPath, onDisk, parentOf, toGitPath, toText } from "./paths.ts";
+import { hasCode, orUndefined } from "../../errors.ts";
+import { namesIn } from "../../system/files.ts";
+import { foldersAbove, type GitPath, onDisk, parentOf, toGitPath, toText } from "../git/paths.ts";
 
 /** It remembers which folders exist, so make a new one after a change. */
 export class Disk {

@@ -5,18 +5,18 @@
 import { createHash } from "node:crypto";
 import { basename, join } from "node:path";
 import * as z from "zod/mini";
-import { orUndefined } from "../errors.ts";
-import { remove, writeAtomically } from "../system/files.ts";
-import { withLock } from "../system/lock.ts";
-import type { Environment } from "../system/platform.ts";
-import { type Change, changeSchema, idsOf, sideOf } from "./entry.ts";
-import { ledgerSchema, writeLedger } from "./ledger.ts";
+import { orUndefined } from "../../errors.ts";
+import { remove, writeAtomically } from "../../system/files.ts";
+import { withLock } from "../../system/lock.ts";
+import type { Environment } from "../../system/platform.ts";
+import { type Change, changeSchema, idsOf, sideOf } from "../snapshot/entry.ts";
+import { ledgerSchema, writeLedger } from "./applied.ts";
 import { Merge } from "./merge.ts";
-import type { GitPath } from "./paths.ts";
+import type { GitPath } from "../git/paths.ts";
 import { ProjectFiles } from "./project-files.ts";
-import { SavedWork } from "./saved-work.ts";
-import { readState } from "./state-file.ts";
-import { removeStaging, writeFiles } from "./write-files.ts";
+import { SavedWork } from "../saved-work.ts";
+import { readState } from "../state-file.ts";
+import { removeStaging, writeFiles } from "../snapshot/write-files.ts";
 
 const entrySchema = z.object({
   action: z.enum(["apply", "undo"]),

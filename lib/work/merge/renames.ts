@@ -1,9 +1,9 @@
 /** Follows each file through a chain of snapshots, also where it is renamed. */
-import { changesBetween, type Files, sideOf } from "./entry.ts";
+import { changesBetween, type Files, sideOf } from "../snapshot/entry.ts";
 import type { Placed } from "./merge-file.ts";
-import { Comparison } from "./patch.ts";
-import type { GitPath } from "./paths.ts";
-import type { Store } from "./store.ts";
+import { Comparison } from "../snapshot/compare.ts";
+import type { GitPath } from "../git/paths.ts";
+import type { Store } from "../snapshot/store.ts";
 
 export interface Track {
   /** Every path that the file has had. */

@@ -5,16 +5,16 @@
 import fs from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { REPORT_PREFIX } from "../capture/report.ts";
-import { hasCode } from "../errors.ts";
+import { REPORT_PREFIX } from "../../capture/report.ts";
+import { hasCode } from "../../errors.ts";
 import {
   linkStatus,
   makePrivateFolder,
   namesIn,
   readRegularFile,
   remove,
-} from "../system/files.ts";
-import { type Environment, withForwardSlashes } from "../system/platform.ts";
+} from "../../system/files.ts";
+import { type Environment, withForwardSlashes } from "../../system/platform.ts";
 import { Git } from "./git.ts";
 import type { Repository } from "./repository.ts";
 

@@ -1,9 +1,9 @@
 /** Reads files from a folder into a store. */
 import fs from "node:fs";
-import { messageOf } from "../errors.ts";
+import { messageOf } from "../../errors.ts";
 import { Disk, stampOf } from "./disk.ts";
 import { type Files, MODE } from "./entry.ts";
-import { type GitPath, isReachable, onDisk, toText } from "./paths.ts";
+import { type GitPath, isReachable, onDisk, toText } from "../git/paths.ts";
 import type { Store } from "./store.ts";
 
 export const MB = 1024 * 1024;
