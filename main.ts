@@ -1,8 +1,9 @@
 import process from "node:process";
 import { readCall } from "./lib/cli/index.ts";
 import { printProgress } from "./lib/cli/print.ts";
-import { CommandError, EXIT, messageOf } from "./lib/errors.ts";
+import { CommandError, EXIT, explain } from "./lib/errors.ts";
 import { keepOnly } from "./lib/permissions.ts";
+import { SHELL } from "./lib/reply/lines.ts";
 import { printable } from "./lib/text/display.ts";
 import { PRODUCT } from "./lib/version.ts";
 
@@ -11,6 +12,6 @@ try {
   keepOnly(...call.needs);
   process.exitCode = await call.run();
 } catch (error) {
-  printProgress(`${PRODUCT}: ${printable(messageOf(error))}`);
+  printProgress(`${PRODUCT}: ${printable(explain(error).render(SHELL))}`);
   process.exitCode = error instanceof CommandError ? error.exitCode : EXIT.failed;
 }

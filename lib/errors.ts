@@ -1,3 +1,5 @@
+import { type Message, say, type Text } from "./message.ts";
+
 export const EXIT = {
   ok: 0,
   failed: 1,
@@ -11,15 +13,15 @@ export const EXIT = {
 
 /** An expected end of a command. Its message names the cause and the fix. */
 export class CommandError extends Error {
-  constructor(message: string, readonly exitCode: number = EXIT.failed) {
-    super(message);
+  constructor(readonly text: Text, readonly exitCode: number = EXIT.failed) {
+    super(String(text));
   }
 }
 
 /** Bad usage or input, found before anything was launched or written. */
 export class Refusal extends CommandError {
-  constructor(message: string) {
-    super(message, EXIT.refused);
+  constructor(text: Text) {
+    super(text, EXIT.refused);
   }
 }
 
@@ -32,6 +34,11 @@ export class Interruption extends CommandError {
 
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
+}
+
+/** Like `messageOf`, but the options and suggestions in it stay data. */
+export function explain(error: unknown): Message {
+  return say`${error instanceof CommandError ? error.text : messageOf(error)}`;
 }
 
 /** Whether this is a system error with one of these codes, such as `ENOENT`. */

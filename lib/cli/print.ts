@@ -2,10 +2,12 @@
 import type { Buffer } from "node:buffer";
 import process from "node:process";
 import { orUndefined } from "../errors.ts";
+import { type Lines, renderLines, SHELL } from "../reply/lines.ts";
 import { printable } from "../text/display.ts";
 import { formatJson } from "../text/json.ts";
 
-export function print(text: string): void {
+export function print(reply: string | Lines): void {
+  const text = typeof reply === "string" ? reply : renderLines(reply, SHELL);
   orUndefined(() => console.log("%s", text));
 }
 

@@ -3,6 +3,7 @@ import { isAbsolute } from "node:path";
 import { orUndefined, Refusal } from "../errors.ts";
 import type { Caller } from "../operations/caller.ts";
 import type { Manner } from "../reply/advice.ts";
+import { type Lines, renderLines } from "../reply/lines.ts";
 import { type Option, type Options, parsed, value, type Values } from "../request/option.ts";
 import { checkProject } from "../request/places.ts";
 import type { Host } from "../system/host.ts";
@@ -16,7 +17,7 @@ export interface Context {
   host: Host;
   launches: Launches;
   caller: Caller;
-  manner: Required<Pick<Manner, "reword">>;
+  manner: Required<Pick<Manner, "reword" | "spelling">>;
   /** How long the call may still wait for runs, in milliseconds. */
   timeLeft(): number;
 }
@@ -36,7 +37,7 @@ interface Definition<O extends Options, Needed extends keyof O> {
   run(
     values: Values<O> & Required<Pick<Values<O>, Needed>>,
     context: Context,
-  ): Promise<Reply | string>;
+  ): Promise<{ text: string | Lines; isError?: boolean } | string | Lines>;
 }
 
 export interface Tool {
@@ -83,7 +84,11 @@ export function defineTool<O extends Options, Needed extends keyof O & string = 
         : launches.project ?? host.cwd;
       const checked = values as Parameters<typeof run>[0];
       const reply = await run(checked, { ...context, host: { ...host, cwd } });
-      return typeof reply === "string" ? { text: reply } : reply;
+      const { text, isError } = typeof reply === "string" || Array.isArray(reply)
+        ? { text: reply, isError: undefined }
+        : reply;
+      const shown = typeof text === "string" ? text : renderLines(text, context.manner.spelling);
+      return { text: shown, isError };
     },
   };
   return tool;

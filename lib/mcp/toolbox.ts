@@ -1,8 +1,8 @@
 /** The tools, and what holds for a call to any of them. */
-import { messageOf, Refusal } from "../errors.ts";
+import { Refusal } from "../errors.ts";
 import { descendsFromARun } from "../operations/nesting.ts";
 import type { Host } from "../system/host.ts";
-import { printable, quoted } from "../text/display.ts";
+import { quoted } from "../text/display.ts";
 import { didYouMean } from "../text/suggest.ts";
 import { type Call, Calls } from "./calls.ts";
 import { healthTool } from "./health-tool.ts";
@@ -11,7 +11,7 @@ import { Launches } from "./launches.ts";
 import { withinLimit } from "./pages.ts";
 import { cancelTool, logsTool, statusTool, tellTool } from "./run-tools.ts";
 import { type Context, listing, type Reply, type Tool } from "./tool.ts";
-import { rewordingFor } from "./wording.ts";
+import { errorText, rewordingFor, spellingFor } from "./wording.ts";
 import { applyTool, diffTool, discardTool, undoTool } from "./work-tools.ts";
 
 export const TOOLS: readonly Tool[] = [
@@ -38,12 +38,12 @@ export class Toolbox {
   /** Never rejects: every failure is a reply that names its cause. */
   async call(call: Call): Promise<Reply> {
     const { host } = this;
-    const manner = { reword: this.#reword };
+    const manner = { reword: this.#reword, spelling: spellingFor(TOOLS) };
     const reply = await this.#calls.answer(
       call,
       (timing) =>
         this.#run(call, { ...timing, host, manner, launches: this.#launches })
-          .catch((error) => ({ text: manner.reword(printable(messageOf(error))), isError: true })),
+          .catch((error) => ({ text: errorText(error, manner), isError: true })),
     );
     return { ...reply, text: withinLimit(reply.text) };
   }

@@ -2,8 +2,12 @@
  * Our sentences are written once, in the command line's terms. Here they are put into the terms of
  * the tools. Only our own sentences may come here: never a report, a log or a diff.
  */
+import { CommandError, messageOf } from "../errors.ts";
+import { Message, type Spelling } from "../message.ts";
+import { renderLines, SHELL } from "../reply/lines.ts";
 import { suggestedCommand } from "../system/self.ts";
-import { argumentName, type Tool } from "./tool.ts";
+import { printable } from "../text/display.ts";
+import { argumentName, type Context, type Tool } from "./tool.ts";
 
 const RUN = String.raw`\d{8}-\d{6}-[0-9a-f]{6}|RUN\b`;
 /** A flag, with its value if that is quoted, a placeholder or a duration. */
@@ -43,4 +47,27 @@ function valuesOf({ options }: Tool, words: string): Record<string, unknown> {
     .filter(([, flag]) => flag !== "wait")
     .map(([, flag = "", value]) => [argumentName(flag), value?.replaceAll('"', "") ?? true]);
   return { ...("runs" in options ? { runs } : { run: runs?.[0] }), ...Object.fromEntries(flags) };
+}
+
+export function spellingFor(tools: readonly Tool[]): Spelling {
+  return {
+    option: (name) => `\`${argumentName(name)}\``,
+    suggestion(suggestion) {
+      const { command, operands, options } = suggestion;
+      const tool = tools.find(({ name }) => name === command);
+      if (!tool) return SHELL.suggestion(suggestion);
+      const [run, ...paths] = operands;
+      const named = "runs" in tool.options
+        ? { runs: operands }
+        : { run, ...(paths.length > 0 && { paths }) };
+      const rest = Object.entries(options).map(([name, value]) => [argumentName(name), value]);
+      return toolCall(command, { ...named, ...Object.fromEntries(rest) });
+    },
+  };
+}
+
+export function errorText(error: unknown, { reword, spelling }: Context["manner"]): string {
+  return error instanceof CommandError && error.text instanceof Message
+    ? renderLines([error.text], spelling)
+    : reword(printable(messageOf(error)));
 }

@@ -1,5 +1,4 @@
 /** The tools for a run's work. None of those that write hears a cancel: each ends whole. */
-import { messageOf } from "../errors.ts";
 import { apply } from "../operations/apply.ts";
 import { diff } from "../operations/diff.ts";
 import { discardAll } from "../operations/discard.ts";
@@ -14,7 +13,8 @@ import {
 } from "../replies/work.ts";
 import { DELIVERY_OPTIONS, DIFF_OPTIONS } from "../request/command-options.ts";
 import { list } from "../request/option.ts";
-import { printable } from "../text/display.ts";
+import type { Lines } from "../reply/lines.ts";
+import { errorText } from "./wording.ts";
 import { PAGE, pageOf } from "./pages.ts";
 import { defineTool, RUN } from "./tool.ts";
 
@@ -66,13 +66,15 @@ export const discardTool = defineTool({
   options: { runs: list("IDS", "the runs") },
   required: ["runs"],
   async run({ runs }, { host, manner }) {
-    const lines: string[] = [];
+    const lines: Lines = [];
     try {
-      for await (const each of discardAll(host, runs)) lines.push(describeDiscard(each));
-      return lines.join("\n");
+      for await (const each of discardAll(host, runs)) {
+        lines.push(...[describeDiscard(each)].flat());
+      }
+      return lines;
     } catch (error) {
-      lines.push(manner.reword(printable(messageOf(error))));
-      return { text: lines.join("\n"), isError: true };
+      lines.push(errorText(error, manner));
+      return { text: lines, isError: true };
     }
   },
 });

@@ -2,6 +2,7 @@
 import type { RunResult } from "../capture/result.ts";
 import { FILE } from "../capture/run-directory.ts";
 import { needsInput } from "../capture/verdict.ts";
+import type { Spelling } from "../message.ts";
 import { findAdapter } from "../registry/clis.ts";
 import { suggestedCommand } from "../system/self.ts";
 import { formatDuration, MINUTE } from "../text/duration.ts";
@@ -16,6 +17,7 @@ const NOT_FOUND = [127, 9009];
 export interface Manner {
   wait?: number;
   any?: boolean;
+  spelling?: Spelling;
   /** For a caller without a command line. It gets our own sentences, and never the child's. */
   reword?(sentence: string): string;
 }

@@ -39,7 +39,7 @@ export function compare(results: readonly RunResult[], manner: Manner = {}): str
     ...results.flatMap((result) => section(result, manner, folder === undefined)),
     `\n${folder && isAnyOver ? `reports: ${folder}/RUN/${FILE.answer}\n` : ""}` +
     `next: ${worded(nextForAll(results, manner), manner)}`,
-  ]);
+  ], manner);
 }
 
 /** The folder in which each run's directory has the run's id for its name. */

@@ -6,12 +6,12 @@ import { oneLine, printable } from "../text/display.ts";
 import { type Manner, nextStep, withProgramOnce, worded } from "./advice.ts";
 import { checkLines } from "./check-lines.ts";
 import { activityOf, costOf, elapsedOf, fileOf, localTime, modelOf } from "./facts.ts";
-import { type Lines, listed } from "./lines.ts";
+import { type Lines, listed, renderLines, SHELL } from "./lines.ts";
 import { processLine } from "./process-line.ts";
 import { changedLine, workRemarks } from "./work-lines.ts";
 
-export function joined(lines: Lines): string {
-  return withProgramOnce(printable(lines.filter(Boolean).join("\n")));
+export function joined(lines: Lines, { spelling = SHELL }: Manner): string {
+  return withProgramOnce(renderLines(lines, spelling));
 }
 
 /** `rest` is a last line, about other runs. */
@@ -33,7 +33,7 @@ export function summarise(result: RunResult, manner: Manner = {}, rest?: string)
     worktree?.unapplied && `apply: ${worded(suggestedCommand("apply", id), manner)}`,
     `next: ${worded(nextStep(result, manner), manner)}`,
     rest && worded(rest, manner),
-  ]);
+  ], manner);
 }
 
 export function evidenceOf({ evidence }: RunResult): string | undefined {
