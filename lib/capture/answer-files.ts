@@ -18,6 +18,8 @@ const CAUSES: Partial<Record<Outcome, string>> = {
   timeout: "timeout",
   cancelled: "cancelled",
   lost: "the run was lost",
+  skipped: "the run was skipped",
+  "over-budget": "over budget",
 };
 
 /** `source` is where the run's verdict stood. */

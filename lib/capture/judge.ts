@@ -10,7 +10,7 @@ import type { Transcript } from "./transcript.ts";
 
 /** Why we ended a run early. */
 export interface Stop {
-  outcome: "timeout" | "cancelled" | "lost" | "failed";
+  outcome: "timeout" | "cancelled" | "lost" | "failed" | "skipped" | "over-budget";
   exitCode: number;
   reason: string;
 }
@@ -30,7 +30,7 @@ export interface Observation {
 }
 
 export interface Judgement extends Answer {
-  outcome: Exclude<Outcome, "running" | "waiting">;
+  outcome: Exclude<Outcome, "queued" | "running" | "waiting">;
   exitCode: number;
   evidence: string | null;
   warnings: string[];

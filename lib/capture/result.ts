@@ -1,5 +1,6 @@
 /** `result.json`: a released format. Fields may be added; none may change its meaning. */
 import * as z from "zod/mini";
+import { CONCLUSIONS, isSuccess } from "./conclusion.ts";
 import { checkFields } from "./result-check.ts";
 import { added, number, text, texts } from "./result-fields.ts";
 import { workFields } from "./result-work.ts";
@@ -14,7 +15,19 @@ export const endOutcomeSchema = z.enum([
   "timeout",
   "cancelled",
   "lost",
+  "skipped",
+  "over-budget",
 ]);
+
+export const conclusionSchema = z.enum(CONCLUSIONS);
+
+export const usageSchema = z.object({
+  input_tokens: number,
+  cached_input_tokens: number,
+  output_tokens: number,
+  cost_usd: number,
+  cost_estimated: z.boolean(),
+});
 
 export const leftoverSchema = z.object({
   pid: z.number(),
@@ -36,10 +49,11 @@ export const resultSchema = z.object({
   effort: text,
   session_id: text,
   read_only: z.boolean(),
-  outcome: z.enum(["running", "waiting", ...endOutcomeSchema.options]),
+  outcome: z.enum(["queued", "running", "waiting", ...endOutcomeSchema.options]),
   phase: added(z.string()),
   unwatched: z.prefault(z.boolean(), false),
   verdict: text,
+  conclusion: added(conclusionSchema),
   other_verdict: added(z.string()),
   report: added(z.object({ text: z.string(), is_whole: z.boolean() })),
   data: added(z.unknown()),
@@ -56,15 +70,14 @@ export const resultSchema = z.object({
   ended_at: text,
   last_action: text,
   last_action_at: text,
-  usage: z.object({
-    input_tokens: number,
-    cached_input_tokens: number,
-    output_tokens: number,
-    cost_usd: number,
-    cost_estimated: z.boolean(),
-  }),
+  usage: usageSchema,
   ...workFields,
   ...checkFields,
+  reviews: z.prefault(
+    z.array(z.object({ id: text, model: z.string(), conclusion: z.nullable(conclusionSchema) })),
+    [],
+  ),
+  review_rounds: z.prefault(z.number(), 0),
   processes: added(z.array(leftoverSchema)),
 });
 
@@ -72,9 +85,14 @@ export type RunResult = z.infer<typeof resultSchema>;
 export type Outcome = RunResult["outcome"];
 
 export function isUnfinished({ outcome }: Pick<RunResult, "outcome">): boolean {
-  return outcome === "running" || outcome === "waiting";
+  return outcome === "queued" || outcome === "running" || outcome === "waiting";
 }
 
 export function isLimit({ outcome }: Pick<RunResult, "outcome">): boolean {
   return outcome === "usage-limit" || outcome === "billing";
+}
+
+/** The rule of `--exit-status` and `--after`. */
+export function endedWell(result: Pick<RunResult, "exit_code" | "conclusion">): boolean {
+  return result.exit_code === 0 && isSuccess(result.conclusion);
 }

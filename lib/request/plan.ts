@@ -121,14 +121,25 @@ async function planRun(
     worktree,
     setup: options.setup || null,
     verify: options.verify || null,
+    verifyIn: null,
+    reviewers: [],
     fixRounds: options["fix-rounds"] ?? 0,
     failedCheck: null,
-    review: options.review ? { base: options.review, isNew: true } : session?.review ?? null,
+    review: options.review
+      ? { base: options.review, isRun: false, isNew: true }
+      : session?.review ?? null,
+    reviewOf: null,
     schema: request.schema ?? null,
     opensSession: false,
     timeoutMs: options.timeout ?? DEFAULT_TIMEOUT_MS,
     idleTimeoutMs: options["idle-timeout"] ?? DEFAULT_IDLE_TIMEOUT_MS,
     waitsForLimit: !options["limit-retry"],
+    budget: { usd: null, tokens: null },
+    after: [],
+    parallel: null,
+    notify: null,
+    follows: session?.resumes.runId ?? null,
+    replaces: null,
     resumes: session?.resumes ?? null,
   };
 }

@@ -20,6 +20,8 @@ export function next(past: Past): Phase {
   const last = past.history.findLast(({ is }) => !ASIDES.includes(is));
   switch (last?.is) {
     case undefined:
+      return { is: past.plan.after.length > 0 || past.plan.parallel ? "queued" : "preparing" };
+    case "admitted":
       return { is: "preparing" };
     case "prepared":
       return past.plan.setup !== null && last.place.worktree?.needsSetup
@@ -99,6 +101,11 @@ export function advance<State extends RunState>(state: State, steps: readonly St
 /** A stop cuts these phases short. The others only put on record what has happened. */
 export function isStoppable({ is }: Phase): boolean {
   return is !== "saving" && is !== "closing" && is !== "ended";
+}
+
+/** In these phases nothing is running, so the run outlives its supervisor. */
+export function isAtRest({ is }: Phase): boolean {
+  return is === "waiting" || is === "queued";
 }
 
 /** The phase at which a run stands still if nobody may launch anything for it. */

@@ -1,5 +1,6 @@
 /** The only author of a run's result. It reads the state, and nothing else. */
 import { join } from "node:path";
+import { concludedBy } from "../capture/conclusion.ts";
 import type { RunResult } from "../capture/result.ts";
 import { FILE } from "../capture/run-directory.ts";
 import { needsInput } from "../capture/verdict.ts";
@@ -11,7 +12,7 @@ import { isoInstant } from "../text/duration.ts";
 import { commandsOf } from "./check-result.ts";
 import { type Ending, endingOf } from "./ending.ts";
 import { undeliveredMessages } from "./messages.ts";
-import { advance, isStoppable, isStuck, standstill, turnsFor } from "./next.ts";
+import { advance, isAtRest, isStoppable, isStuck, standstill, turnsFor } from "./next.ts";
 import { LOST } from "./stops.ts";
 import { usageOf } from "./usage.ts";
 import { filesOf } from "./work-result.ts";
@@ -31,7 +32,7 @@ export function asSeen(
   if (resumedAs) return { ...record.result, resumed_as: resumedAs, resume_command: null };
   if (!isUnwatched) return record.result;
   const phase = standstill(record);
-  if (!isStoppable(phase) || phase.is === "waiting") return { ...record.result, unwatched: true };
+  if (!isStoppable(phase) || isAtRest(phase)) return { ...record.result, unwatched: true };
   const when = { at: record.supervisor.seenAt, warnings: [] };
   const closed = { is: "closed", changedMeanwhile: null, report: null, ...when } as const;
   // Its files are not written yet, so it has no time of ending.
@@ -39,7 +40,7 @@ export function asSeen(
     ...toResult(advance(record, [{ is: "stop", ...LOST, ...when }, closed])),
     ended_at: null,
     // The turn that was cut is not judged yet, and what an earlier one said no longer stands.
-    ...(record.launch && { verdict: null, other_verdict: null, data: null }),
+    ...(record.launch && { verdict: null, conclusion: null, other_verdict: null, data: null }),
   };
 }
 
@@ -66,10 +67,16 @@ function fromHistory(state: RunState): RunResult {
     effort: plan.effort,
     session_id: state.sessionId,
     read_only: plan.readOnly,
-    outcome: ending?.outcome ?? (isWaiting ? "waiting" : "running"),
+    outcome: ending?.outcome ??
+      (isWaiting ? "waiting" : phase.is === "queued" ? "queued" : "running"),
     phase: phase.is,
     unwatched: false,
     verdict,
+    conclusion: concludedBy({
+      verdict,
+      otherVerdict: ending?.answered?.otherVerdict,
+      hasData: ending?.answered?.data !== undefined,
+    }, plan.review !== null),
     other_verdict: ending?.answered?.otherVerdict ?? null,
     report: closed?.report ?? null,
     data: ending?.answered?.data ?? null,
@@ -89,6 +96,8 @@ function fromHistory(state: RunState): RunResult {
     usage: usageOf(state),
     ...filesOf(state),
     ...commandsOf(state),
+    reviews: [],
+    review_rounds: 0,
     processes: leftoversOf(state),
   };
 }

@@ -1,7 +1,8 @@
 /** Reads a record of any released format as one of the present format. Nothing here writes. */
 import { join, relative } from "node:path";
 import * as z from "zod/mini";
-import { isUnfinished, resultSchema } from "../capture/result.ts";
+import { concludedBy } from "../capture/conclusion.ts";
+import { isUnfinished, resultSchema, type RunResult } from "../capture/result.ts";
 import { EXIT } from "../errors.ts";
 import { spokenSelf } from "../system/self.ts";
 import { gitRootAbove } from "../work/index.ts";
@@ -38,12 +39,31 @@ const format1Schema = z.object({
 });
 type Format1 = z.infer<typeof format1Schema>;
 
+/** Format 3 only adds to format 2, and each new field has a default. */
+const format2Schema = z.extend(recordSchema, { format: z.literal(2) });
+
 export function migrate(stored: unknown): RunRecord | "later" | "damaged" {
   const format = z.object({ format: z.number() }).safeParse(stored).data?.format ?? 0;
   if (format > RECORD_FORMAT) return "later";
-  if (format !== 1) return recordSchema.safeParse(stored).data ?? "damaged";
-  const old = format1Schema.safeParse(stored).data;
-  return (old && fromFormat1(old)) ?? "damaged";
+  if (format === RECORD_FORMAT) return recordSchema.safeParse(stored).data ?? "damaged";
+  const old = format === 1 && format1Schema.safeParse(stored).data;
+  const record = old ? fromFormat1(old) : format2Schema.safeParse(stored).data;
+  if (!record) return "damaged";
+  const history = record.history.map((step) =>
+    step.is === "imported" ? { ...step, result: withConclusion(step.result) } : step
+  );
+  return {
+    ...record,
+    format: RECORD_FORMAT,
+    plan: { ...record.plan, follows: record.plan.resumes?.runId ?? null },
+    history,
+    result: withConclusion(record.result),
+  };
+}
+
+function withConclusion(result: RunResult): RunResult {
+  const { verdict, other_verdict: otherVerdict, data } = result;
+  return { ...result, conclusion: concludedBy({ verdict, otherVerdict, hasData: data !== null }) };
 }
 
 function fromFormat1(old: Format1): RunRecord | undefined {

@@ -7,6 +7,30 @@ const text = z.nullable(z.string());
 
 export const tokensSchema = z.object({ input: z.number(), cached: z.number(), output: z.number() });
 
+/** A field that plans from format 2 lack. */
+function added<T>(schema: z.ZodMiniType<T>): z.ZodMiniType<T | null> {
+  return z.prefault(z.nullable(schema), null);
+}
+
+/** Which CLI runs, and how it is started. */
+const cliSchema = z.object({
+  /** It becomes part of a folder's name. */
+  backend: z.string().check(z.regex(/^\w[\w.-]*$/)),
+  program: z.string(),
+  /** The command of an ACP agent, as the settings had it. */
+  agent: z.optional(z.array(z.string())),
+  model: text,
+  /** The model as the CLI is told it; for cursor this holds the effort too. */
+  modelArgument: text,
+  effort: text,
+  price: z.nullable(z.object({ usdPerMtokIn: z.number(), usdPerMtokOut: z.number() })),
+  /** What read-only needs under the user's settings. */
+  readOnlyArgs: z.array(z.string()),
+  /** From the user's settings. */
+  extraArgs: z.array(z.string()),
+});
+export type PlannedCli = z.infer<typeof cliSchema>;
+
 export const planSchema = z.object({
   id,
   /** The runs that one call started share it. */
@@ -21,39 +45,52 @@ export const planSchema = z.object({
   /** The words that start this program, for the commands that the result suggests. */
   self: z.array(z.string()),
   project: z.string(),
-  /** It becomes part of a folder's name. */
-  backend: z.string().check(z.regex(/^\w[\w.-]*$/)),
-  program: z.string(),
-  /** The command of an ACP agent, as the settings had it. */
-  agent: z.optional(z.array(z.string())),
-  model: text,
-  /** The model as the CLI is told it; for cursor this holds the effort too. */
-  modelArgument: text,
-  effort: text,
-  price: z.nullable(z.object({ usdPerMtokIn: z.number(), usdPerMtokOut: z.number() })),
+  ...cliSchema.shape,
   images: z.array(z.string()),
   readOnly: z.boolean(),
-  /** What read-only needs under the user's settings. */
-  readOnlyArgs: z.array(z.string()),
   worktree: z.nullable(z.object({ id, throwaway: z.boolean() })),
   setup: text,
   verify: text,
+  /** The folder of the settings' project table that gave the check, if one did. */
+  verifyIn: added(z.string()),
+  reviewers: z.prefault(z.array(cliSchema), []),
+  /** For checks and reviews together. */
   fixRounds: z.number(),
   /** The check that failed in the run that this one continues. */
   failedCheck: z.nullable(z.object({ exitCode: z.nullable(z.number()), failure: z.string() })),
-  /** A new review has its diff in the run's directory; a resumed one has it in its session. */
-  review: z.nullable(z.object({ base: z.string(), isNew: z.boolean() })),
+  review: z.nullable(z.object({
+    /** A git revision, or the id of a run. */
+    base: z.string(),
+    /** `base` is a run, whose files the reviewer gets a copy of. */
+    isRun: z.prefault(z.boolean(), false),
+    /** The diff is in the run's directory. Otherwise the session has it. */
+    isNew: z.boolean(),
+  })),
+  /** The run that started this one as one of its reviews. */
+  reviewOf: added(id),
   /** A JSON Schema, as JSON. */
   schema: text,
   addDirs: z.array(z.string()),
   web: z.boolean(),
-  /** From the user's settings. */
-  extraArgs: z.array(z.string()),
   /** It may write in a session that was read-only. */
   opensSession: z.boolean(),
   timeoutMs: z.number(),
   idleTimeoutMs: z.number(),
   waitsForLimit: z.boolean(),
+  /** `--max-usd` and `--max-tokens`. */
+  budget: z.prefault(z.object({ usd: z.nullable(z.number()), tokens: z.nullable(z.number()) }), {
+    usd: null,
+    tokens: null,
+  }),
+  /** The runs that must end well first, and whose work this one starts from. */
+  after: z.prefault(z.array(id), []),
+  parallel: added(z.number()),
+  /** The user's command, as words, that is told when the run ends or starts to wait. */
+  notify: added(z.array(z.string())),
+  /** The task's run before this one, whether this one resumes it or takes it over. */
+  follows: added(id),
+  /** The session of that run, if this one starts another. Claiming it makes this its successor. */
+  replaces: added(z.object({ backend: cliSchema.shape.backend, sessionId: z.string() })),
   /** The session that this run continues, and its totals so far if the CLI counts that way. */
   resumes: z.nullable(z.object({
     sessionId: z.string(),

@@ -8,12 +8,23 @@ import { reasonSchema } from "./reason.ts";
 import { lastStep, stepSchema } from "./steps.ts";
 import { launchSchema, NO_SESSION, type SessionState } from "./turn-step.ts";
 
-export const RECORD_FORMAT = 2;
+export const RECORD_FORMAT = 3;
 
 const text = z.nullable(z.string());
 
 const phaseSchema = z.discriminatedUnion("is", [
-  z.object({ is: z.enum(["preparing", "setup", "saving", "checking", "closing", "ended"]) }),
+  z.object({
+    is: z.enum([
+      "queued",
+      "preparing",
+      "setup",
+      "saving",
+      "checking",
+      "reviewing",
+      "closing",
+      "ended",
+    ]),
+  }),
   z.object({ is: z.literal("turn"), why: reasonSchema }),
   z.object({ is: z.literal("waiting"), until: z.number() }),
 ]);

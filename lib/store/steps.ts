@@ -3,13 +3,18 @@ import * as z from "zod/mini";
 import { leftoverSchema, resultSchema } from "../capture/result.ts";
 import { placeSchema, workSchema } from "../work/index.ts";
 import { checkSchema, setupSchema } from "./command-step.ts";
+import { reviewedSchema, reviewRequestSchema } from "./review-step.ts";
 import { sessionSchema, turnSchema } from "./turn-step.ts";
 
 const factSchema = z.discriminatedUnion("is", [
+  /** Its turn in the queue has come. */
+  z.object({ is: z.literal("admitted") }),
   z.object({ is: z.literal("prepared"), place: placeSchema }),
   setupSchema,
   turnSchema,
   checkSchema,
+  reviewRequestSchema,
+  reviewedSchema,
   /** A look at the child's work; `null` if it showed nothing new, or there is no git. */
   z.object({ is: z.literal("saved"), work: z.nullable(workSchema) }),
   z.object({ is: z.literal("waited") }),
@@ -20,7 +25,7 @@ const factSchema = z.discriminatedUnion("is", [
   /** Something ends the run early. */
   z.object({
     is: z.literal("stop"),
-    outcome: z.enum(["timeout", "cancelled", "lost", "failed"]),
+    outcome: z.enum(["timeout", "cancelled", "lost", "failed", "skipped", "over-budget"]),
     exitCode: z.number(),
     reason: z.string(),
   }),

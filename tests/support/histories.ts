@@ -1,8 +1,9 @@
 /** Plans and steps for tests of the policy and the result, which need no files. */
 import { firstState } from "../../lib/run/create.ts";
 import { advance } from "../../lib/run/next.ts";
+import { planSchema } from "../../lib/store/plan.ts";
 
-export const PLAN = {
+export const PLAN = planSchema.parse({
   id: "20261231-000000-aaaaaa",
   callId: null,
   title: "Fix it",
@@ -36,7 +37,7 @@ export const PLAN = {
   idleTimeoutMs: 0,
   waitsForLimit: true,
   resumes: null,
-};
+});
 
 export const PREPARED = { is: "prepared", place: { cwd: "/project", worktree: null } };
 export const SAVED = { is: "saved", work: null };

@@ -115,6 +115,9 @@ async function requestFor(
       const lent = lend(directory.file(FILE.failedCheck));
       return [words.afterFailedCheck({ exitCode, failure }, lent)];
     }
+    case "review":
+    case "verdict":
+      return [];
     case "schema":
       return [words.afterBadValue(lastStep(record, "turn")?.schemaFaults ?? [])];
     case "message":
