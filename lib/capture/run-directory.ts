@@ -2,9 +2,11 @@
 import fs from "node:fs";
 import { dirname, join } from "node:path";
 import {
+  copyPrivately,
   isRealPath,
   linkStatus,
   makePrivateFolder,
+  PRIVATE,
   readRegularFile,
   remove,
   replaceFile,
@@ -65,7 +67,7 @@ export class RunDirectory {
 
   write(name: RunFile, content: string | Uint8Array): void {
     this.repair();
-    writeAtomically(this.file(name), content);
+    writeAtomically(this.file(name), content, PRIVATE);
   }
 
   writeResult(result: RunResult): void {
@@ -79,16 +81,14 @@ export class RunDirectory {
 
   copyIn(name: RunFile, source: string): void {
     this.repair();
-    replaceFile(this.file(name), (draft) => {
-      fs.copyFileSync(source, draft, fs.constants.COPYFILE_EXCL);
-    });
+    replaceFile(this.file(name), (draft) => copyPrivately(source, draft));
   }
 
   /** A new, empty file to stream into. */
   open(name: RunFile): number {
     this.repair();
     remove(this.file(name));
-    return fs.openSync(this.file(name), "wx");
+    return fs.openSync(this.file(name), "wx", PRIVATE);
   }
 
   /** The same, but it starts with what the file held, if that is little. */

@@ -5,11 +5,22 @@ import { basename, dirname, join } from "node:path";
 import { hasCode, orUndefined } from "../errors.ts";
 import { isWindows, randomHex } from "./platform.ts";
 
+/** The mode of a file that only its owner can read. */
+export const PRIVATE = 0o600;
+
 const RENAME_TRIES = 100;
 const RENAME_PAUSE_MS = 50;
 
 export function linkStatus(path: string): fs.Stats | undefined {
   return orUndefined(() => fs.lstatSync(path));
+}
+
+/**
+ * The path without links, spelled as the disk stores it. Where a disk ignores case, Node's plain
+ * `realpathSync` keeps the caller's spelling, which then differs from git's.
+ */
+export function realPath(path: string): string {
+  return fs.realpathSync.native(path);
 }
 
 /** Whether the path exists and has no link in it. */
@@ -19,7 +30,7 @@ export function isRealPath(path: string): boolean {
 
 /** The path without links, though its last parts may not exist yet. */
 export function realPathOfFuture(path: string): string {
-  if (linkStatus(path) || dirname(path) === path) return fs.realpathSync(path);
+  if (linkStatus(path) || dirname(path) === path) return realPath(path);
   return join(realPathOfFuture(dirname(path)), basename(path));
 }
 
@@ -66,8 +77,19 @@ export function replaceFile(path: string, write: (draft: string) => void): void 
   }
 }
 
-export function writeAtomically(path: string, content: string | Uint8Array): void {
-  replaceFile(path, (draft) => fs.writeFileSync(draft, content, { flag: "wx" }));
+/** A copy that only its owner can read. `to` must not exist. */
+export function copyPrivately(from: string, to: string): void {
+  // `copyFile` would give it the source's mode before we could change that.
+  const descriptor = fs.openSync(to, "wx", PRIVATE);
+  try {
+    for (const chunk of chunksOf(realPath(from))) appendAll(descriptor, chunk);
+  } finally {
+    fs.closeSync(descriptor);
+  }
+}
+
+export function writeAtomically(path: string, content: string | Uint8Array, mode?: number): void {
+  replaceFile(path, (draft) => fs.writeFileSync(draft, content, { flag: "wx", mode }));
 }
 
 /** Windows refuses a rename while a reader or a virus scanner has the target open. */

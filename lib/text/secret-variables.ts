@@ -1,5 +1,6 @@
 /** Tells which parts of an environment variable are secret, by its name and by its value. */
 import { orUndefined } from "../errors.ts";
+import { WHOLE_KEY } from "./vendor-keys.ts";
 
 /** These match a name in lower case whose words are joined by `_`. */
 const SURELY_SECRET = new RegExp(
@@ -22,8 +23,6 @@ const BESIDE_A_SECRET = new RegExp(
     "version|expir(y|ation|es(_in|_at)?)|lifetime|timeout|limit|count|length|ms|seconds)$",
 );
 
-const VENDORS_KEY =
-  /^(sk-|[sr]k_(live|test)_|xai-|gh[pousr]_|github_pat_|glpat-|xox[abp]-|AIza|hf_|gsk_|npm_|pypi-)[\w-]{20,}$/;
 const JSON_FIELD = /"([\w-]{1,60})": ?("[^"\\]*(?:\\.[^"\\]*)*")/g;
 const URL_LOGIN = /:\/\/([^\s:/@]{0,200}):(?!\d{1,5}(?:[/?#,]|\s|$))((?:(?!:\/\/)\S){1,500})@/g;
 const URL_TOKEN = /:\/\/([\w-]{20,500})@/g;
@@ -35,6 +34,10 @@ const WORD = /^([A-Z]?[a-z]{1,15}([A-Z][a-z]{2,15}|Id|At|By){0,5}|[A-Z]{0,15})\d
 const VARIABLE_NAME = /^\$?\{?[A-Z][A-Z\d]*(_[A-Z\d]+)+\}?$/;
 const PLACEHOLDER =
   /^(true|false|none|null|undefined|placeholder|not[_-](needed|required)|development|production|\$\{?\w+\}?)$/i;
+const ASSIGNMENT = /(?<![\w.-])([\w.-]{1,100})=(?:"([^"]*)"|'([^']*)'|([^\s;&|"']+))/g;
+const SHELL_WORD = /"([^"]*)"|'([^']*)'|([^\s;|"']+)/g;
+/** The shell puts something else in its place. */
+const EXPANSION = /^(\$[({]|\$\w+$|`|%\w+%)/;
 
 /** From this length on, a password made of words is unlikely to occur in ordinary text. */
 const LONG = 10;
@@ -66,12 +69,32 @@ export function secretsOfVariable(name: string, value: string): string[] {
   return [...whole, ...lines, ...inside];
 }
 
+export function holdsSecret(name: string, value: string): boolean {
+  return secretsOfVariable(name, value.trim()).length > 0;
+}
+
+/** The texts to mask in a shell's command line: in assignments, after flags, and in URLs. */
+export function secretsOfCommand(line: string): string[] {
+  const assigned = [...line.matchAll(ASSIGNMENT)].flatMap(([, name = "", ...spellings]) => {
+    const value = spellings.find((each) => each !== undefined) ?? "";
+    return EXPANSION.test(value) ? [] : secretsOfVariable(name, value);
+  });
+  const words = Array.from(line.matchAll(SHELL_WORD), ([, ...each]) => each.join(""));
+  const inUrls = words.filter((word) => /^\w+:\/\//.test(word) && !word.includes("$"))
+    .flatMap((url) => secretsOfVariable("", url));
+  return [...assigned, ...inUrls, ...keysAmong(words.filter((word) => !EXPANSION.test(word)))];
+}
+
 /** Whether a command line holds what can only be a key, and no name or stand-in for one. */
 export function holdsKey(words: readonly string[]): boolean {
-  return words.some((word, index) => {
+  return keysAmong(words).length > 0;
+}
+
+function keysAmong(words: readonly string[]): string[] {
+  return words.flatMap((word, index) => {
     const [, name = "", value = ""] = /^([\w.-]+)=["']?(.*?)["']?$/s.exec(word) ?? [];
     const flag = word.startsWith("-") ? "" : /^-[\w-]+$/.exec(words[index - 1] ?? "")?.[0] ?? "";
-    return [...secretsOfVariable(name, value), ...secretsOfVariable(flag, word)].some((secret) =>
+    return [...secretsOfVariable(name, value), ...secretsOfVariable(flag, word)].filter((secret) =>
       secret.length >= LONG && !VARIABLE_NAME.test(secret) &&
       !secret.split(/[\W_]/).every((part) => WORD.test(part))
     );
@@ -79,7 +102,7 @@ export function holdsKey(words: readonly string[]): boolean {
 }
 
 function wholeValue(name: string, value: string): string[] {
-  if (VENDORS_KEY.test(value) && isOpaque(value)) return [value];
+  if (WHOLE_KEY.test(value) && isOpaque(value)) return [value];
   const words = name.replace(/([a-z])([A-Z])/g, "$1_$2").toLowerCase().replace(/[\W\d_]+/g, "_");
   if (words.includes("webhook") && /^https:\/\/\S+\/[\w-]{20,}/.test(value)) return [value];
   if (ABOUT_A_SECRET.test(words) || isPath(value)) return [];

@@ -1,19 +1,33 @@
-/** Keeps the environment's keys out of our files and output when a child echoes them. */
+/** Keeps a run's secrets out of our files, output and prompts. */
 import { Buffer } from "node:buffer";
 import { secretsOfVariable } from "./secret-variables.ts";
 import { MASK, openStart, SplitSecretMasker, tellingLength } from "./split-secrets.ts";
+import { cutBeforeWord, maskVendorKeys } from "./vendor-keys.ts";
 
 /** A longer line is no piece of a streamed message, so it need not be held until it ends. */
 const EVENT_LIMIT = 256 * 1024;
 const TELLING_TAIL = 16;
 
-/** Each secret in each of its spellings, longest first. */
+/** Each secret of an environment in each of its spellings, longest first. */
 export function secretsIn(environment: Record<string, string | undefined>): string[] {
-  const spellings = Object.entries(environment)
-    .flatMap(([name, value = ""]) => secretsOfVariable(name, value.trim()))
-    // A tool's output in an event can itself be JSON.
+  return spellingsOf(
+    Object.entries(environment).flatMap(([name, value = ""]) =>
+      secretsOfVariable(name, value.trim())
+    ),
+  );
+}
+
+/** Each secret in each of its spellings, with those that are `spelled` already, longest first. */
+export function spellingsOf(secrets: readonly string[], spelled: readonly string[] = []): string[] {
+  // A tool's output in an event can itself be JSON.
+  const spellings = secrets
     .flatMap((secret) => [secret, inJson(secret), inJson(inJson(secret)), inGoJson(secret)]);
-  return [...new Set(spellings)].sort((a, b) => b.length - a.length);
+  return [...new Set([...spellings, ...spelled])].sort((a, b) => b.length - a.length);
+}
+
+/** The warning for a payload, such as "the message", that masking has changed. */
+export function maskingWarning(payload: string): string {
+  return `${payload} held a secret's value, which was replaced with ${MASK}`;
 }
 
 function inJson(text: string): string {
@@ -27,8 +41,9 @@ function inGoJson(text: string): string {
 /** Also masks what is left of a secret where a line was shortened at either end. */
 export function redact(text: string, secrets: readonly string[]): string {
   const parts = secrets.reduce(maskLineStarts, maskWhole(text, secrets)).split("…");
-  return parts.map((part, index) => index < parts.length - 1 ? maskEnd(part, secrets) : part)
-    .join("…");
+  return maskVendorKeys(
+    parts.map((part, index) => index < parts.length - 1 ? maskEnd(part, secrets) : part).join("…"),
+  );
 }
 
 function maskWhole(text: string, secrets: readonly string[]): string {
@@ -69,11 +84,12 @@ export class StreamRedactor {
   }
 
   push(chunk: Buffer): Buffer {
-    if (this.#secrets.length === 0) return chunk;
     const text = maskWhole(this.#held + chunk.toString("latin1"), this.#secrets);
-    let cut = Math.min(...this.#secrets.map((secret) => openStart(text, secret)));
+    const open = Math.min(text.length, ...this.#secrets.map((secret) => openStart(text, secret)));
+    let cut = cutBeforeWord(text, open);
     const lastLine = text.slice(0, cut).lastIndexOf("\n") + 1;
-    if (this.#isEventAt(text, lastLine) && cut - lastLine < EVENT_LIMIT) cut = lastLine;
+    const isInEvent = this.#secrets.length > 0 && this.#isEventAt(text, lastLine);
+    if (isInEvent && cut - lastLine < EVENT_LIMIT) cut = lastLine;
     this.#held = text.slice(cut);
     return this.#release(text.slice(0, cut));
   }
@@ -89,12 +105,12 @@ export class StreamRedactor {
   }
 
   #release(text: string): Buffer {
-    const masked = text.replace(
+    const masked = this.#secrets.length === 0 ? text : text.replace(
       /(?<=^|\n)\{[^\n]*/g,
       (line, at: number) =>
         this.#isEventAt(text, at) && line.length < EVENT_LIMIT ? this.#pieces.mask(line) : line,
     );
     if (text !== "") this.#isAtLineStart = text.endsWith("\n");
-    return Buffer.from(masked, "latin1");
+    return Buffer.from(maskVendorKeys(masked), "latin1");
   }
 }
