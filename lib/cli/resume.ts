@@ -1,5 +1,5 @@
 import * as operation from "../operations/resume.ts";
-import { RESUME_OPTIONS, TASK_OPTIONS } from "../request/launch-options.ts";
+import { RESUME_OPTIONS } from "../request/launch-options.ts";
 import { defineCommand } from "./command.ts";
 import { givenBrief, OUTPUT_OPTIONS, showLaunch } from "./launch.ts";
 import { processHost } from "./process.ts";
@@ -11,7 +11,7 @@ export const resume = defineCommand({
     "worktree, time limits and check. Without a task, the child is told to finish the old one.",
   examples: ["resume RUN --wait 8m", `resume RUN --task "Use the second option"`],
   operands: "RUN",
-  options: { ...TASK_OPTIONS, ...RESUME_OPTIONS, ...OUTPUT_OPTIONS },
+  options: { ...RESUME_OPTIONS, ...OUTPUT_OPTIONS },
   needs: ["run"],
   async run(options, [run = ""]) {
     const brief = await givenBrief(options);

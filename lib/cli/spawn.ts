@@ -1,7 +1,8 @@
 import { EXIT } from "../errors.ts";
 import * as operation from "../operations/spawn.ts";
 import { describeDryRuns } from "../replies/runs.ts";
-import { DRY_RUN_OPTION, SPAWN_OPTIONS, TASK_OPTIONS } from "../request/launch-options.ts";
+import { DRY_RUN_OPTION } from "../request/command-options.ts";
+import { TABLE } from "../request/launch-options.ts";
 import { defineCommand } from "./command.ts";
 import { givenBrief, OUTPUT_OPTIONS, showLaunch } from "./launch.ts";
 import { print, printJson } from "./print.ts";
@@ -16,8 +17,7 @@ export const spawn = defineCommand({
     `--backend codex --worktree --verify "npm test" --fix-rounds 2 --brief task.md`,
   ],
   options: {
-    ...TASK_OPTIONS,
-    ...SPAWN_OPTIONS,
+    ...TABLE,
     "dry-run": DRY_RUN_OPTION,
     ...OUTPUT_OPTIONS,
   },

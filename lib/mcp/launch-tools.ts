@@ -10,14 +10,8 @@ import { dryRun, spawn } from "../operations/spawn.ts";
 import { status } from "../operations/status.ts";
 import { wait } from "../operations/wait.ts";
 import { describeDryRuns, describeNoWait, skippedRecords } from "../replies/runs.ts";
-import { WAIT_OPTIONS } from "../request/command-options.ts";
-import {
-  DRY_RUN_OPTION,
-  RESUME_OPTIONS,
-  SPAWN_OPTIONS,
-  TASK_OPTIONS,
-  type TaskOptions,
-} from "../request/launch-options.ts";
+import { DRY_RUN_OPTION, WAIT_OPTIONS } from "../request/command-options.ts";
+import { RESUME_OPTIONS, TABLE, type TaskOptions } from "../request/launch-options.ts";
 import { list, type Option } from "../request/option.ts";
 import { readTask } from "../request/task.ts";
 import { RUN_ID } from "../store/home.ts";
@@ -46,11 +40,11 @@ const WAIT = withHelp(
 );
 
 const SCHEMA: Option<string> = {
-  ...SPAWN_OPTIONS.schema,
+  ...TABLE.schema,
   placeholder: "JSON",
   help: "ask for a value that fits this JSON Schema, or the one in this file",
   readValue: (value) =>
-    SPAWN_OPTIONS.schema.readValue(typeof value === "object" ? JSON.stringify(value) : value),
+    TABLE.schema.readValue(typeof value === "object" ? JSON.stringify(value) : value),
 };
 
 const REPEAT = "note: an earlier call has launched this very task, so nothing new was started. " +
@@ -58,10 +52,10 @@ const REPEAT = "note: an earlier call has launched this very task, so nothing ne
 
 /** The options whose help for the command line would mislead here. */
 const RETOLD = {
-  brief: withHelp(TASK_OPTIONS.brief, "in place of task, a file that holds it"),
+  brief: withHelp(TABLE.brief, "in place of task, a file that holds it"),
   wait: WAIT,
   schema: SCHEMA,
-  verify: shellCommand(SPAWN_OPTIONS.verify, "afterwards, as a check of the child's work"),
+  verify: shellCommand(TABLE.verify, "afterwards, as a check of the child's work"),
 };
 
 export const spawnTool = defineTool({
@@ -71,11 +65,10 @@ export const spawnTool = defineTool({
     "never start a task twice. The child can change the project unless read_only, review or " +
     "worktree is set. Relative paths start at the project.",
   options: {
-    ...TASK_OPTIONS,
-    ...SPAWN_OPTIONS,
+    ...TABLE,
     ...RETOLD,
     project: projectOption("the absolute path of the folder where the child works"),
-    setup: shellCommand(SPAWN_OPTIONS.setup, "first in a new worktree"),
+    setup: shellCommand(TABLE.setup, "first in a new worktree"),
     "dry-run": DRY_RUN_OPTION,
   },
   required: ["project"],
@@ -99,7 +92,7 @@ export const resumeTool = defineTool({
   name: "resume",
   about: "Continues an ended run's session as a new run, with the same CLI, model, worktree and " +
     "check: to follow up, or to answer NEEDS INPUT. Without a task, the child finishes the old one.",
-  options: { run: RUN, ...TASK_OPTIONS, ...RESUME_OPTIONS, ...RETOLD },
+  options: { run: RUN, ...RESUME_OPTIONS, ...RETOLD },
   required: ["run"],
   async run({ run, ...options }, context) {
     const { id, project, session_id: session } = await status(context.host, run);

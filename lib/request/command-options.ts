@@ -21,3 +21,5 @@ export const HEALTH_OPTIONS = {
   update: flag("first run each vendor's updater, then refresh the models"),
   live: flag("also send each working CLI one trivial task, which costs tokens"),
 };
+
+export const DRY_RUN_OPTION = flag("show the CLI's command line and launch nothing");

@@ -1,23 +1,35 @@
-/** How an option is declared, once, for the command line, the settings and every other caller. */
+/** The kinds of option: how each reads its value, from a command line and from TOML or JSON. */
 import { parseDuration } from "../text/duration.ts";
 
 export interface Option<T> {
   /** Absent for a switch. */
   placeholder?: string;
   help: string;
+  /** For the tool's schema, where `help` would mislead. */
+  toolHelp?: string;
+  /** The heading that it stands under in the help. */
+  group?: string;
   /** What would work, for when it refuses. */
   expected: string;
   /** Its type where values have one. */
-  type: "boolean" | "string" | "integer" | "array";
+  type: "boolean" | "string" | "integer" | "number" | "array";
+  /** The value that turns off what the settings or an earlier run would give. */
+  off?: T;
+  /** How to say in one value what two would mean, for when it is repeated. */
+  combine?: string;
+  /** What a shell offers for its value. */
+  completes?: Completion;
   /** From a command line: every value that was given, in order. `undefined` refuses them. */
   read(texts: string[]): T | undefined;
   /** From TOML or JSON. */
   readValue(value: unknown): T | undefined;
 }
 
+export type Completion = "runs" | "models" | "clis" | "efforts" | readonly string[];
+
 export type Options = Record<string, Option<unknown>>;
 export type Values<O extends Options> = {
-  [K in keyof O]?: O[K] extends Option<infer T> ? T : never;
+  [K in keyof O]?: O[K] extends Pick<Option<infer T>, "read"> ? T : never;
 };
 
 const isFilled = (text: string): boolean => /\S/.test(text);
@@ -48,7 +60,15 @@ export function list(placeholder: string, help: string, accepts = isFilled): Opt
   };
 }
 
-/** An option whose last value counts, as `parse` reads it. */
+/** A list that one empty value turns off. */
+export function clearableList(placeholder: string, help: string): Option<string[]> {
+  const option = list(placeholder, help);
+  const readValue = (value: unknown): string[] | undefined =>
+    String(value) === "" ? [] : option.readValue(value);
+  return { ...option, off: [], read: readValue, readValue };
+}
+
+/** An option with one value, as `parse` reads it. */
 export function parsed<T>(
   placeholder: string,
   help: string,
@@ -69,9 +89,8 @@ export function value(placeholder: string, help: string): Option<string> {
   return parsed(placeholder, help, (text) => isFilled(text) ? text : undefined);
 }
 
-/** An empty value turns off what the settings or an earlier run would give. */
 export function clearable(placeholder: string, help: string): Option<string> {
-  return parsed(placeholder, help, (text) => isFilled(text) ? text : "");
+  return { ...parsed(placeholder, help, (text) => isFilled(text) ? text : ""), off: "" };
 }
 
 export function duration(help: string): Option<number> {
@@ -80,9 +99,34 @@ export function duration(help: string): Option<number> {
   return { ...option, readValue: (value) => value === 0 ? 0 : option.readValue(value) };
 }
 
-export function count(help: string, most: number): Option<number> {
+/** TOML and JSON may give a number, or the text of one. */
+function numeric(option: Option<number>, type: Option<number>["type"]): Option<number> {
+  const readValue = (value: unknown): number | undefined =>
+    option.readValue(typeof value === "number" ? String(value) : value);
+  return { ...option, type, readValue };
+}
+
+export function count(help: string, least: number, most = Infinity): Option<number> {
   const parse = (text: string): number | undefined =>
-    /^\d+$/.test(text) && Number(text) <= most ? Number(text) : undefined;
-  const option = parsed("N", help, parse, `a whole number from 0 to ${most}`);
-  return { ...option, type: "integer", readValue: (value) => parse(String(value)) };
+    /^\d{1,9}$/.test(text) && Number(text) >= least && Number(text) <= most
+      ? Number(text)
+      : undefined;
+  const expected = `a whole number from ${least}${most === Infinity ? "" : ` to ${most}`}`;
+  return numeric(parsed("N", help, parse, expected), "integer");
+}
+
+export function dollars(help: string): Option<number> {
+  const parse = (text: string): number | undefined =>
+    Number(/^\$?(\d{1,9}(?:\.\d+)?|\.\d+)$/.exec(text.trim())?.[1]) || undefined;
+  return numeric(parsed("X", help, parse, "a number above 0, such as 5 or 0.50"), "number");
+}
+
+const MULTIPLIERS: Record<string, number> = { k: 1e3, m: 1e6 };
+
+export function tokens(help: string): Option<number> {
+  const parse = (text: string): number | undefined => {
+    const [, digits, unit = ""] = /^(\d{1,12}(?:\.\d+(?=[km]))?)([km]?)$/i.exec(text.trim()) ?? [];
+    return Math.round(Number(digits) * (MULTIPLIERS[unit.toLowerCase()] ?? 1)) || undefined;
+  };
+  return numeric(parsed("N", help, parse, "a number above 0, such as 80000, 500k or 2M"), "string");
 }

@@ -1,4 +1,4 @@
-/** `[agents.NAME]` in the settings. */
+/** The commands in the settings: `[agents.NAME]` and `notify`. */
 import { isAbsolute } from "node:path";
 import * as z from "zod/mini";
 import type { Adapter } from "../registry/adapter.ts";
@@ -34,17 +34,27 @@ export function readAgent(
       `${quoted(name)} names ${owner} ${taken.name}: use another, such as ${name}-acp`,
     );
   }
+  const fix = 'an agent needs its command as a list of words: write command = ["qwen", "--acp"]';
+  const keys = given === undefined ? at : [...at, "command"];
+  return acpAdapter(name.toLowerCase(), readCommand(file, keys, given, { expand, fix }));
+}
+
+/** A program and its arguments, which no shell reads. */
+export function readCommand(
+  file: SettingsFile,
+  keys: string[],
+  given: unknown,
+  { expand, fix }: { expand(word: string): string; fix: string },
+): string[] {
   const command = commandSchema.safeParse(given).data?.map(expand) ?? [];
-  file.refuseKeyIn([...at, "command"], command);
+  file.refuseKeyIn(keys, command);
   const [program = ""] = command;
-  const fault = (cause: string): Error =>
-    file.fault(given === undefined ? at : [...at, "command"], cause);
   if (program.trim() === "" || (!isAbsolute(program) && /\s/.test(program))) {
-    throw fault('an agent needs its command as a list of words: write command = ["qwen", "--acp"]');
+    throw file.fault(keys, fix);
   }
   // It would be looked for in the project, where anyone can plant a file.
   if (!isAbsolute(program) && /[\\/]/.test(program)) {
-    throw fault(`${quoted(program)} is a relative path: start it with ~ or the root`);
+    throw file.fault(keys, `${quoted(program)} is a relative path: start it with ~ or the root`);
   }
-  return acpAdapter(name.toLowerCase(), command);
+  return command;
 }

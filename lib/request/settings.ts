@@ -1,6 +1,6 @@
 /** The user's settings: defaults for options, also by project; arguments for a CLI; agents. */
 import fs from "node:fs";
-import { isAbsolute, join, resolve, win32 } from "node:path";
+import { isAbsolute, join, resolve as resolvePath, win32 } from "node:path";
 import * as z from "zod/mini";
 import { orUndefined, Refusal } from "../errors.ts";
 import type { Adapter } from "../registry/adapter.ts";
@@ -8,33 +8,23 @@ import { CLI_NAMES, findAdapter } from "../registry/clis.ts";
 import { type Environment, pathWithin, userHome } from "../system/platform.ts";
 import { quoted } from "../text/display.ts";
 import { didYouMean } from "../text/suggest.ts";
-import { SPAWN_OPTIONS, type SpawnOptions } from "./launch-options.ts";
+import { ROWS, type SpawnOptions, TABLE } from "./launch-options.ts";
 import type { Option } from "./option.ts";
-import { readAgent } from "./settings-agents.ts";
+import { fromSettings, type Layer, resolve } from "./resolve.ts";
+import { readAgent, readCommand } from "./settings-agents.ts";
 import { SettingsFile, type Table } from "./settings-file.ts";
 
-/** The other options say something about one call only. */
-const KEYS = [
-  "model",
-  "backend",
-  "effort",
-  "wait",
-  "timeout",
-  "idle-timeout",
-  "verify",
-  "fix-rounds",
-  "setup",
-  "worktree",
-  "read-only",
-  "web",
-  "add-dir",
-] as const;
+const KEYS = ROWS.filter(([, row]) => row.inSettings).map(([key]) => key);
 
-export type Defaults = Pick<SpawnOptions, typeof KEYS[number]>;
+export type Defaults = SpawnOptions;
 
 export interface Settings {
   /** The top level, then each table whose path holds the project, the nearest last. */
-  layersFor(project: string): Defaults[];
+  layersFor(project: string): Layer[];
+  /** The command to run when a run ends or starts to wait. */
+  notify: string[] | null;
+  /** The paths of the project tables that name no folder on this machine. */
+  missingProjects: string[];
   /** For writing runs, by CLI. */
   cliArgs: Map<string, string[]>;
   agents: Adapter[];
@@ -43,22 +33,36 @@ export interface Settings {
 /** Refuses a file with any fault in it, also in a part that this call would not use. */
 export function readSettings(env: Environment): Settings {
   const file = SettingsFile.read(env);
-  if (!file) return { layersFor: () => [], cliArgs: new Map(), agents: [] };
-  const { projects, clis, agents, ...top } = file.table;
+  if (!file) {
+    return {
+      layersFor: () => [],
+      notify: null,
+      missingProjects: [],
+      cliArgs: new Map(),
+      agents: [],
+    };
+  }
+  const { projects, clis, agents, notify, ...top } = file.table;
   const overall = readDefaults(file, [], top, env);
   const byProject = tablesIn(file, "projects", projects).map(([path, table]) => {
     const keys = ["projects", path];
     const folder = expanded(path, env);
     if (!isFullPath(folder)) throw relativePath(file, keys, path);
-    const real = orUndefined(() => fs.realpathSync(folder)) ?? resolve(folder);
-    return { folder: real, defaults: readDefaults(file, keys, table, env) };
+    const real = orUndefined(() => fs.realpathSync(folder)) ?? resolvePath(folder);
+    return { path, folder: real, values: readDefaults(file, keys, table, env) };
   }).sort((a, b) => a.folder.length - b.folder.length);
   return {
     layersFor: (project) => [
-      overall,
-      ...byProject.filter(({ folder }) => pathWithin(folder, project) !== undefined)
-        .map(({ defaults }) => defaults),
+      { folder: null, values: overall },
+      ...byProject.filter(({ folder }) => pathWithin(folder, project) !== undefined),
     ],
+    notify: notify === undefined ? null : readCommand(file, ["notify"], notify, {
+      expand: (word) => expanded(word, env),
+      fix: 'notify is a command as a list of words: write notify = ["notify-me", "--quiet"]',
+    }),
+    missingProjects: byProject.filter(({ folder }) => !fs.existsSync(folder)).map(({ path }) =>
+      path
+    ),
     cliArgs: new Map(tablesIn(file, "clis", clis).map((entry) => readCli(file, ...entry))),
     agents: readAgents(file, agents, env),
   };
@@ -87,7 +91,7 @@ function tablesIn(file: SettingsFile, name: string, value: unknown): [string, Ta
 
 function unknownKey(file: SettingsFile, keys: string[], known: readonly string[]): Error {
   const key = keys.at(-1) ?? "";
-  const fix = key in SPAWN_OPTIONS && key !== "project" && known.includes("model")
+  const fix = key in TABLE && key !== "project" && known.includes("model")
     ? `it is for one call, so pass --${key}`
     : didYouMean(key.replace(/^-+/, ""), known) ?? `use one of ${known.join(", ")}`;
   return file.fault(keys, `unknown key ${quoted(key)}: ${fix}`);
@@ -96,9 +100,9 @@ function unknownKey(file: SettingsFile, keys: string[], known: readonly string[]
 function readDefaults(file: SettingsFile, at: string[], table: Table, env: Environment): Defaults {
   const entries = Object.entries(table).map(([key, value]) => {
     const name = KEYS.find((each) => each === key);
-    const known = at.length === 0 ? [...KEYS, "projects", "clis", "agents"] : KEYS;
+    const known = at.length === 0 ? [...KEYS, "notify", "projects", "clis", "agents"] : KEYS;
     if (!name) throw unknownKey(file, [...at, key], known);
-    const option: Option<unknown> = SPAWN_OPTIONS[name];
+    const option: Option<unknown> = TABLE[name];
     const read = option.readValue(value);
     if (read === undefined) throw file.fault([...at, key], `${key} must be ${option.expected}`);
     return [name, read];
@@ -131,28 +135,12 @@ function readAgents(file: SettingsFile, tables: unknown, env: Environment): Adap
   return agents;
 }
 
-/** What the settings add to a call's own options. A flag beats a project, which beats the top. */
-export function defaultsFor(given: SpawnOptions, layers: Defaults[]): Defaults {
-  // An effort suits the model that it stands beside, so a nearer choice of model drops it.
-  const merged = [...layers, given].reduce<Defaults>((soFar, layer) => {
-    const choosesModel = (each: Defaults): boolean => (each.model ?? each.backend) !== undefined;
-    const { model: _, backend: __, effort: ___, ...rest } = soFar;
-    return { ...(choosesModel(layer) && choosesModel(soFar) ? rest : soFar), ...layer };
-  }, {});
-  const isReadOnly = merged["read-only"] || given.review !== undefined;
-  const hasWorktree = merged.worktree || (!isReadOnly && (merged.model?.length ?? 0) > 1);
-  const applies: Partial<Record<keyof Defaults, unknown>> = {
-    verify: !isReadOnly,
-    "fix-rounds": !isReadOnly && merged.verify,
-    setup: hasWorktree,
-  };
-  return Object.fromEntries(
-    KEYS.filter((key) => !(key in given) && key in merged && (!(key in applies) || applies[key]))
-      .map((key) => [key, merged[key]]),
-  );
+/** @deprecated Use `resolve`. */
+export function defaultsFor(given: SpawnOptions, layers: Layer[]): Defaults {
+  return fromSettings(resolve(given, { layers, isInGit: true }));
 }
 
-/** A caller who never typed an option cannot leave it out, and needs to know where it is from. */
+/** @deprecated Use `withSource`. */
 export function blamingSettings(error: unknown, defaults: Defaults): unknown {
   if (!(error instanceof Refusal)) return error;
   const [cause = ""] = error.message.split(": ");
