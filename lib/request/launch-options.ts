@@ -13,6 +13,7 @@ import {
   duration,
   flag,
   list,
+  listOfOne,
   type Option,
   tokens,
   value,
@@ -54,6 +55,10 @@ const UNSANDBOXED = "It runs with the user's rights, outside your sandbox and th
 
 /** A read-only run with no check has had no say on one, so `resume --write` asks the settings. */
 const leavesCheckOpen = (plan: Plan): boolean => plan.readOnly && plan.verify === null;
+
+function spokenChoice({ backend, model }: Pick<Plan, "backend" | "model">): string {
+  return model === null ? backend : `${backend}:${model}`;
+}
 
 export const TABLE = {
   task: {
@@ -163,6 +168,7 @@ export const TABLE = {
     completes: "models",
     inSettings: true,
     onResume: true,
+    kept: (plan) => plan.readOnly ? undefined : plan.reviewers.map(spokenChoice),
     applies: (run) => run.writes && run.isInGit,
   },
   "fix-rounds": {
@@ -207,15 +213,18 @@ export const TABLE = {
     ...count("queue it until fewer than N runs of its CLI are under way", 1),
     group: GROUP.limits,
     inSettings: true,
+    kept: (plan) => plan.parallel ?? undefined,
   },
   "max-usd": {
     ...dollars("stop when the run has cost this many US dollars"),
+    kept: (plan) => plan.budget.usd ?? undefined,
     group: GROUP.limits,
     inSettings: true,
     onResume: true,
   },
   "max-tokens": {
     ...tokens("stop after this many uncached tokens, such as 500k or 2M"),
+    kept: (plan) => plan.budget.tokens ?? undefined,
     group: GROUP.limits,
     inSettings: true,
     onResume: true,
@@ -253,7 +262,7 @@ export type TaskOptions = Pick<SpawnOptions, "task" | "brief">;
 export const RESUME_OPTIONS = {
   ...optionsWith("onResume"),
   model: {
-    ...value("NAME", "hand the task and the work so far to this model, in a new session"),
+    ...listOfOne("NAME", "hand the task and the work so far to this model, in a new session"),
     group: GROUP.model,
     completes: "models",
   },

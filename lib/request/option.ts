@@ -60,6 +60,14 @@ export function list(placeholder: string, help: string, accepts = isFilled): Opt
   };
 }
 
+/** For an option that is a list in one command, and takes one value in another. */
+export function listOfOne(placeholder: string, help: string): Option<string[]> {
+  const option = list(placeholder, help);
+  const readValue = (value: unknown): string[] | undefined =>
+    [value].flat().length === 1 ? option.readValue(value) : undefined;
+  return { ...option, type: "string", expected: "one text", read: readValue, readValue };
+}
+
 /** A list that one empty value turns off. */
 export function clearableList(placeholder: string, help: string): Option<string[]> {
   const option = list(placeholder, help);

@@ -5,6 +5,7 @@ import * as z from "zod/mini";
 import { orUndefined, Refusal } from "../errors.ts";
 import type { Adapter } from "../registry/adapter.ts";
 import { CLI_NAMES, findAdapter } from "../registry/clis.ts";
+import { realPath } from "../system/files.ts";
 import { type Environment, pathWithin, userHome } from "../system/platform.ts";
 import { quoted } from "../text/display.ts";
 import { didYouMean } from "../text/suggest.ts";
@@ -48,7 +49,7 @@ export function readSettings(env: Environment): Settings {
     const keys = ["projects", path];
     const folder = expanded(path, env);
     if (!isFullPath(folder)) throw relativePath(file, keys, path);
-    const real = orUndefined(() => fs.realpathSync(folder)) ?? resolvePath(folder);
+    const real = orUndefined(() => realPath(folder)) ?? resolvePath(folder);
     return { path, folder: real, values: readDefaults(file, keys, table, env) };
   }).sort((a, b) => a.folder.length - b.folder.length);
   return {

@@ -1,5 +1,4 @@
 /** How to start this program again, in whichever form it is running. */
-import fs from "node:fs";
 import process from "node:process";
 import { fileURLToPath } from "node:url";
 import { join as joinForSh } from "shlex";
@@ -7,6 +6,7 @@ import { orUndefined } from "../errors.ts";
 import { once } from "../once.ts";
 import { isDeno, isDenoExecutable, PERMISSION_FLAGS } from "../permissions.ts";
 import { PRODUCT } from "../version.ts";
+import { realPath } from "./files.ts";
 import { findProgram } from "./find-program.ts";
 import { isWindows, withForwardSlashes } from "./platform.ts";
 
@@ -52,5 +52,5 @@ export const spokenSelf = once((): string[] => {
 function isOnPathAs(name: string, file: string): boolean {
   const found = findProgram(name);
   if (found === undefined || found.includes("node_modules")) return false;
-  return orUndefined(() => fs.realpathSync(found) === fs.realpathSync(file)) ?? false;
+  return orUndefined(() => realPath(found) === realPath(file)) ?? false;
 }
