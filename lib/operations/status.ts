@@ -11,8 +11,8 @@ const NEWEST = 10;
 
 export function resultOf(host: Host, { record, isUnwatched }: Inspection): RunResult {
   const { phase, sessionId, plan: { backend, id } } = record;
-  const latest = phase.is === "ended" && sessionId !== null
-    ? latestRunId(host, { backend, sessionId })
+  const latest = phase.is === "ended"
+    ? latestRunId(host, { backend, sessionId: sessionId ?? id })
     : undefined;
   return asSeen(record, { isUnwatched, resumedAs: latest === id ? undefined : latest });
 }

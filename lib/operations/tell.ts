@@ -1,5 +1,4 @@
 import { CommandError, Refusal } from "../errors.ts";
-import { refuseInsideARun } from "../request/plan.ts";
 import { toldMessages } from "../run/messages.ts";
 import { recoverIfCut } from "../run/recover.ts";
 import { postMessage } from "../store/inbox.ts";
@@ -12,6 +11,7 @@ import type { Host } from "../system/host.ts";
 import { suggestedCommand } from "../system/self.ts";
 import { SECOND } from "../text/duration.ts";
 import { redact, secretsIn } from "../text/secrets.ts";
+import { refuseInsideARun } from "./nesting.ts";
 import { resultOf } from "./status.ts";
 import type { RunResult } from "../capture/result.ts";
 

@@ -6,8 +6,9 @@ import { inspect, type Inspection, takeCustody } from "../store/custody.ts";
 import { findShowable, inThisProject } from "../store/lookup.ts";
 import type { RunRecord } from "../store/record.ts";
 import { loadRecords } from "../store/records.ts";
-import { type Host, isInsideARun } from "../system/host.ts";
+import type { Host } from "../system/host.ts";
 import type { Caller } from "./caller.ts";
+import { isInsideARun } from "./nesting.ts";
 import { resultOf } from "./status.ts";
 
 const POLL_MS = 100;

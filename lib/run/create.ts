@@ -4,9 +4,11 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import process from "node:process";
 import type { Brief } from "../capture/brief.ts";
-import { FILE, RunDirectory } from "../capture/run-directory.ts";
+import { FILE, RunDirectory, type RunFile } from "../capture/run-directory.ts";
 import { CommandError, hasCode, messageOf, orUndefined, Refusal } from "../errors.ts";
+import { say } from "../message.ts";
 import { holdsARun, NOTICE_FILES } from "../request/places.ts";
+import { saveBrief } from "../store/briefs.ts";
 import { beginCustody, type Custody, endCustody } from "../store/custody.ts";
 import { statePath, stateUnusable } from "../store/home.ts";
 import { openInbox, postMessage } from "../store/inbox.ts";
@@ -14,11 +16,18 @@ import type { Plan } from "../store/plan.ts";
 import { RECORD_FORMAT, type RunRecord, type RunState } from "../store/record.ts";
 import { saveRecord } from "../store/records.ts";
 import { claimSession } from "../store/sessions.ts";
-import { linkStatus, makePrivateFolder, remove, writeAtomically } from "../system/files.ts";
+import {
+  linkStatus,
+  makePrivateFolder,
+  PRIVATE,
+  remove,
+  writeAtomically,
+} from "../system/files.ts";
 import type { Host } from "../system/host.ts";
 import { newTreeIdentity } from "../system/process-members.ts";
 import { quoted } from "../text/display.ts";
 import { PRODUCT } from "../version.ts";
+import { next } from "./next.ts";
 import { toResult } from "./to-result.ts";
 
 export interface NewRun {
@@ -34,7 +43,7 @@ type Undo = (() => void)[];
 export interface Material {
   brief: Brief;
   /** For the child to read. */
-  files?: Partial<Record<typeof FILE.diff | typeof FILE.failedCheck, string | Uint8Array>>;
+  files?: Partial<Record<RunFile, string | Uint8Array>>;
   /** Those that the session's last run could not deliver. */
   messages?: string[];
 }
@@ -48,7 +57,7 @@ export function createRuns(
   return undoneOnError((undo) =>
     plans.map((plan) => {
       claimDirectory(plan, material, undo);
-      const run = recordRun(host, plan, detached, undo);
+      const run = recordRun(host, plan, material.brief, detached, undo);
       if (material.messages?.length) postMessage(run.host, plan.id, material.messages.join("\n\n"));
       new RunDirectory(plan.directory).writeResult(run.record.result);
       undo.push(() => remove(join(plan.directory, FILE.result)));
@@ -79,7 +88,7 @@ function claimDirectory(
       makePrivateFolder(directory);
       undo.push(() => fs.rmdirSync(directory));
     }
-    fs.writeFileSync(promptFile, "", { flag: "wx" });
+    fs.writeFileSync(promptFile, "", { flag: "wx", mode: PRIVATE });
     undo.push(() => remove(promptFile));
     for (const name of NOTICE_FILES) remove(join(directory, name));
     if (!linkStatus(briefFile)) {
@@ -93,16 +102,18 @@ function claimDirectory(
   } catch (error) {
     if (ownsDirectory) throw stateUnusable(error);
     if (hasCode(error, "EEXIST")) throw holdsARun(directory, FILE.prompt);
-    throw new Refusal(`${quoted(directory)} cannot be written (${messageOf(error)}): check --run`);
+    throw new Refusal(
+      say`${quoted(directory)} cannot be written (${messageOf(error)}): check --run`,
+    );
   }
 }
 
 /** A call that spawn.sh would have served needs no state directory: it gets one for its time. */
-function recordRun(host: Host, plan: Plan, detached: boolean, undo: Undo): NewRun {
+function recordRun(host: Host, plan: Plan, brief: Brief, detached: boolean, undo: Undo): NewRun {
   try {
     if (plan.recorded) {
       return undoneOnError((own) => {
-        const run = store(host, newRecord(plan, detached), own);
+        const run = store(host, newRecord(plan, detached), brief, own);
         undo.push(...own);
         return run;
       });
@@ -114,20 +125,22 @@ function recordRun(host: Host, plan: Plan, detached: boolean, undo: Undo): NewRu
   const home = orUndefined(() => fs.mkdtempSync(join(tmpdir(), `${PRODUCT}-`))) ??
     fs.mkdtempSync(join(plan.directory, ".state-"));
   undo.push(() => remove(home));
-  return store({ ...host, home }, newRecord({ ...plan, recorded: false }, detached), undo);
+  return store({ ...host, home }, newRecord({ ...plan, recorded: false }, detached), brief, undo);
 }
 
-function store(host: Host, record: RunRecord, undo: Undo): NewRun {
-  const { id, backend, resumes } = record.plan;
+function store(host: Host, record: RunRecord, brief: Brief, undo: Undo): NewRun {
+  const { id, backend, resumes, replaces } = record.plan;
   const folder = statePath(host, "records", id);
   makePrivateFolder(folder);
   undo.push(() => remove(folder));
   const custody = beginCustody(host, id);
   undo.push(() => endCustody(custody));
   openInbox(host, id);
+  saveBrief(host, id, brief.text);
   saveRecord(host, record);
-  if (resumes) {
-    const claim = claimSession(host, { backend, sessionId: resumes.sessionId }, id);
+  for (const session of [resumes && { backend, sessionId: resumes.sessionId }, replaces]) {
+    if (!session) continue;
+    const claim = claimSession(host, session, id);
     undo.push(() => remove(claim));
   }
   return { host, record, custody };
@@ -136,7 +149,7 @@ function store(host: Host, record: RunRecord, undo: Undo): NewRun {
 export function firstState(plan: Plan): RunState {
   return {
     plan,
-    phase: { is: "preparing" },
+    phase: next({ plan, history: [], sessionId: null }),
     history: [],
     sessionId: plan.resumes?.sessionId ?? null,
     launch: null,

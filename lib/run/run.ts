@@ -13,8 +13,9 @@ import { type Fact, stepsOf } from "../store/steps.ts";
 import type { Host } from "../system/host.ts";
 import { OwnCode } from "../system/own-code.ts";
 import { type Leftover, ProcessTree } from "../system/process-tree.ts";
+import { runSecrets } from "../system/run-secrets.ts";
 import { oneLine } from "../text/display.ts";
-import { redact, secretsIn } from "../text/secrets.ts";
+import { redact } from "../text/secrets.ts";
 import { type Site, Workspace } from "../work/index.ts";
 import { advance } from "./next.ts";
 import { failure, stopFact, type StopRequest } from "./stops.ts";
@@ -27,11 +28,16 @@ export function siteOf(host: Host, state: RunState): Site {
   return { env: host.env, home, runId, runDirectory, project, readOnly, worktree, hasSetup };
 }
 
+export function secretsOfRun({ env }: Host, { project, setup, verify }: Plan): string[] {
+  return runSecrets({ env, project, commands: [setup, verify] });
+}
+
 /** A run in the hands of the one process that may change it. */
 export class Run {
   readonly plan: Plan;
   readonly tree: ProcessTree;
-  readonly secrets: string[];
+  /** It grows when the run finds more, as in a `.env` that the child has made. */
+  secrets: string[];
   /** Held only for an ACP agent, each of whose turns starts our bridge. */
   readonly ownCode: OwnCode | undefined;
   /** Told of every checkpoint. */
@@ -52,7 +58,7 @@ export class Run {
     this.#record = { ...record, supervisor: { ...signed, detached } };
     this.plan = record.plan;
     this.tree = new ProcessTree(record.tree);
-    this.secrets = secretsIn(host.env);
+    this.secrets = secretsOfRun(host, this.plan);
     this.ownCode = this.plan.agent && new OwnCode();
   }
 

@@ -4,17 +4,31 @@ import { basename, dirname, join, resolve } from "node:path";
 import { isUnfinished, type RunResult } from "../capture/result.ts";
 import { FILE, RunDirectory, TURN_PREFIXES } from "../capture/run-directory.ts";
 import { CommandError, orUndefined, Refusal } from "../errors.ts";
+import { say } from "../message.ts";
+import { realPath } from "../system/files.ts";
 import type { Host } from "../system/host.ts";
 import { pathWithin } from "../system/platform.ts";
 import { quoted, someOf } from "../text/display.ts";
 import { gitRootAbove } from "../work/index.ts";
 import { homeAdvice } from "./home.ts";
 import type { RunRecord } from "./record.ts";
-import { hasRecord, loadRecords, readRecord, recordFile, recordIds } from "./records.ts";
+import {
+  hasRecord,
+  loadRecord,
+  loadRecords,
+  readRecord,
+  recordFile,
+  recordIds,
+} from "./records.ts";
+
+/** A review inside a run is part of that run, and no task of its own. */
+export function isTask({ plan }: RunRecord): boolean {
+  return plan.reviewOf === null;
+}
 
 /** In git the whole repository is one project; elsewhere, a folder and what is below it. */
-export function inThisProject({ cwd }: Host): (record: RunRecord) => boolean {
-  const here = fs.realpathSync(cwd);
+export function inThisProject({ cwd }: Pick<Host, "cwd">): (record: RunRecord) => boolean {
+  const here = realPath(cwd);
   const root = gitRootAbove(here);
   return ({ plan: { project } }) =>
     (root ? pathWithin(root, project) : pathWithin(project, here)) !== undefined;
@@ -22,7 +36,7 @@ export function inThisProject({ cwd }: Host): (record: RunRecord) => boolean {
 
 /** A later turn's directory stands for its run. A user may give a run such a name too. */
 function realDirectory({ cwd }: Host, run: string): string | undefined {
-  const path = orUndefined(() => fs.realpathSync(resolve(cwd, run)));
+  const path = orUndefined(() => realPath(resolve(cwd, run)));
   if (!path || !TURN_PREFIXES.some((prefix) => basename(path).startsWith(prefix))) return path;
   return new RunDirectory(path).readResult()?.run === path ? path : dirname(path);
 }
@@ -47,14 +61,18 @@ function recordOf(host: Host, run: string): RunRecord | undefined {
     (run === "last" ? lastRecord(host) : recordWithPartOfId(host, run));
 }
 
-function recordIn(host: Host, directory: string | undefined): RunRecord | undefined {
+/** The newest run that has used this directory. */
+export function recordIn(host: Host, directory: string | undefined): RunRecord | undefined {
   if (directory === undefined) return undefined;
+  const named = loadRecord(host, basename(directory));
+  if (named?.plan.ownsDirectory && named.plan.directory === directory) return named;
   return loadRecords(host, ({ plan, result }) => [plan.directory, result.run].includes(directory))
     .records[0];
 }
 
 function lastRecord(host: Host): RunRecord {
-  const { records: [newest], damaged, later } = loadRecords(host, inThisProject(host));
+  const { records, damaged, later } = loadRecords(host, inThisProject(host));
+  const newest = records.find(isTask);
   // An id starts with its time, and with an older run in its place, apply or discard would do harm.
   const second = newest?.plan.id.replace(/\w+$/, "") ?? "";
   const doubtful = [...damaged, ...later].find((id) => id > second);
@@ -64,7 +82,7 @@ function lastRecord(host: Host): RunRecord {
     );
   }
   if (newest) return newest;
-  throw new Refusal("this project has no runs: give an id from status --all");
+  throw new Refusal(say`this project has no runs: give an id from status --all`);
 }
 
 function recordWithPartOfId(host: Host, part: string): RunRecord | undefined {
@@ -79,6 +97,24 @@ export function findRecord(host: Host, run: string): RunRecord {
   const record = recordOf(host, run);
   if (record) return record;
   throw notFound(host, run);
+}
+
+/** The ids of the runs that `--after` names, for a new run in `project`. */
+export function resolveAfter(host: Host, runs: readonly string[], project: string): string[] {
+  const ids = runs.map((run) => {
+    const record = findRecord(host, run);
+    const { id, project: theirs, reviewOf } = record.plan;
+    if (!inThisProject({ cwd: project })(record)) {
+      throw new Refusal(
+        say`--after names run ${id}, which works in ${quoted(theirs)}: give a run of this project`,
+      );
+    }
+    if (reviewOf !== null) {
+      throw new Refusal(say`--after names a review inside run ${reviewOf}: give that run`);
+    }
+    return id;
+  });
+  return [...new Set(ids)];
 }
 
 export interface Showable {
@@ -101,5 +137,5 @@ function notFound({ cwd }: Host, run: string): CommandError {
   if (fs.existsSync(join(resolve(cwd, run), FILE.prompt))) {
     return new Refusal(`the state directory has no record of ${quoted(run)}; ${homeAdvice()}`);
   }
-  return new Refusal(`no run ${quoted(run)}: give a run directory, or an id from status --all`);
+  return new Refusal(say`no run ${quoted(run)}: give a run directory, or an id from status --all`);
 }

@@ -5,9 +5,9 @@
 import fs from "node:fs";
 import { join } from "node:path";
 import { hasCode, Refusal } from "../errors.ts";
+import { say, suggest } from "../message.ts";
 import { makePrivateFolder, namesIn, readOrEmpty, remove } from "../system/files.ts";
 import type { Host } from "../system/host.ts";
-import { suggestedCommand } from "../system/self.ts";
 import { statePath } from "./home.ts";
 import type { RunRecord } from "./record.ts";
 import { hasRecord, readRecord } from "./records.ts";
@@ -78,7 +78,7 @@ export function refuseIfUnfinished(record: RunRecord | undefined): void {
   if (!record || record.phase.is === "ended") return;
   const { id } = record.plan;
   throw new Refusal(
-    `the session is in use by run ${id}: cancel it, or wait with: ${suggestedCommand("wait", id)}`,
+    say`the session is in use by run ${id}: cancel it, or wait with: ${suggest("wait", id)}`,
   );
 }
 
