@@ -1,4 +1,5 @@
 /** What the rest of the program may know about a CLI. Adapters compute; they do no I/O. */
+import type { Text } from "../message.ts";
 import type { Turn } from "./acp-bridge.ts";
 import type { ChildEvent } from "./events.ts";
 import type { CliName, Model } from "./model.ts";
@@ -38,6 +39,8 @@ export interface LaunchRequest {
   /** The session to resume, or the id for a new one if the adapter `preassignsSession`. */
   sessionId: string | null;
   resuming: boolean;
+  /** From `[clis.NAME] args` in the settings; in a read-only run, those that it keeps. */
+  userArgs: readonly string[];
   /** What `Adapter.readOnlyCheck` found that this launch needs. */
   readOnlyArgs?: readonly string[];
   /** Use the next narrower permission mode, since the CLI refused the usual one. */
@@ -49,8 +52,6 @@ export interface Invocation {
   input?: string;
   /** For a CLI that takes its permissions from a file. */
   policy?: string;
-  /** Where the arguments from the user's settings go, if not at the end. */
-  extraArgsAt?: number;
   /** On top of `Adapter.environment`. */
   environment?: Environment;
   /** For an ACP agent: our bridge starts it, and holds this turn with it. */
@@ -104,7 +105,7 @@ export interface Adapter {
   /** Its own id for what the user said; `named` is the model, if that was a name. It may refuse. */
   spellModel?(spoken: string, named: Model | undefined): string;
   /** Asked when no model is named: why the CLI must not choose one by itself, if so. */
-  defaultModelCheck?(user: User): Question<string | undefined>;
+  defaultModelCheck?(user: User): Question<Text | undefined>;
   /** Why this model must not be used, if so. */
   objectionTo?(model: string): string | undefined;
   /** For models that the table does not list. */
@@ -125,7 +126,14 @@ export interface Adapter {
   /** `unproven` modes are backed up by a throwaway worktree; `copy` has nothing else. */
   readOnlyMode: "holds" | "unproven" | "copy" | "none";
   /** Asked in the project before a read-only run. It must start no hook and no server. */
-  readOnlyCheck?(project: string): Question<ReadOnlySetup>;
+  readOnlyCheck?(project: string, userArgs: readonly string[]): Question<ReadOnlySetup>;
+  /**
+   * The user's arguments that a read-only run keeps: those that choose the provider, limit spending
+   * or forbid something. It is matched against a flag and its values, with spaces between.
+   */
+  readOnlyKeeps?: RegExp;
+  /** Whether a read-only child can run commands that only read. */
+  hasReadOnlyShell?(readOnlyArgs: readonly string[]): boolean;
   addOns?(user: User): AddOn[];
   /** The CLI does not load AGENTS.md or CLAUDE.md in a folder that it does not trust. */
   skipsInstructions?: boolean | "when-read-only";
@@ -142,6 +150,10 @@ export interface Adapter {
   droppedVariables: string[];
   /** Added for this CLI; `undefined` removes a variable. */
   environment?: Environment;
+  /** The variables that choose its home, account and provider. A final `*` matches any ending. */
+  accountVariables: string[];
+  /** The variables that hold its own login, if not just `keyVariables`. */
+  loginKeys?(user: User): string[];
   /** The user's settings file, whose text `pinnedModel` and `isLoginIn` get. */
   settingsFile?(home: string, environment: Environment): string;
   /** A project's own settings files, the weakest first. `root` is that of its repository. */
@@ -150,6 +162,8 @@ export interface Adapter {
   pinnedModel?(spoken: string, settings: string[], environment: Environment): string | undefined;
 
   invocation(request: LaunchRequest): Invocation;
+  /** The arguments that open a session in the CLI's own interface, from the session's folder. */
+  interactiveArgs?(sessionId: string): string[];
   reader(): TurnReader;
   /** The lines of `logFile` that explain an empty answer. */
   logErrors?: RegExp;

@@ -2,18 +2,19 @@
 import fs from "node:fs";
 import * as z from "zod/mini";
 import { orUndefined } from "../errors.ts";
+import { once } from "../once.ts";
 import { formatJson, parseJson } from "../text/json.ts";
 import { CLI_NAMES } from "./clis.ts";
 import { BUILT_IN_MODELS } from "./model-table.ts";
 import { type Model, modelSchema } from "./model.ts";
 
-const cacheSchema = z.object({ format: z.literal(1), models: z.array(modelSchema) });
+const cacheSchema = once(() => z.object({ format: z.literal(1), models: z.array(modelSchema) }));
 
 /** A missing or damaged cache reads as empty: the next refresh writes it anew. */
 export function cachedModels(cacheFile: string | undefined): Model[] {
   const text = cacheFile && orUndefined(() => fs.readFileSync(cacheFile, "utf8"));
   if (!text) return [];
-  return parseJson(text, cacheSchema)?.models ?? [];
+  return parseJson(text, cacheSchema())?.models ?? [];
 }
 
 export function formatCache(models: readonly Model[]): string {

@@ -1,10 +1,12 @@
 /** From what the user said to a CLI, a model id and an effort that fit each other. */
 import { Refusal } from "../errors.ts";
+import { say } from "../message.ts";
 import { quoted } from "../text/display.ts";
 import { didYouMean } from "../text/suggest.ts";
 import type { Adapter } from "./adapter.ts";
 import { adapterOf, ADAPTERS, findAdapter, resolveAdapter } from "./clis.ts";
 import { findModel, newestFitting, spokenNames } from "./model-names.ts";
+import { BUILT_IN_MODELS } from "./model-table.ts";
 import { type CliName, EFFORT, type Model, MODEL_ID } from "./model.ts";
 
 export interface Wish {
@@ -29,14 +31,12 @@ export function resolveChoice(
   models: readonly Model[],
   agents: readonly Adapter[] = [],
 ): Choice {
-  const wish = withNamedCli(given, agents);
+  const wish = withNamedCli(given, agents, models);
   const spoken = wish.model?.trim();
   const adapter = wish.backend === undefined
-    ? adapterOfModel(spoken, models, agents)
+    ? adapterOfModel(spoken, models)
     : resolveAdapter(wish.backend, agents);
-  const model = spoken === undefined || isCliName(adapter, spoken)
-    ? null
-    : modelId(adapter, spoken, models);
+  const model = spoken === undefined ? null : modelId(adapter, spoken, models);
   const objection = model === null ? undefined : adapter.objectionTo?.(model);
   if (objection) throw new Refusal(objection);
   const effort = wish.effort === undefined ? null : normalEffort(wish.effort);
@@ -56,9 +56,14 @@ export function resolveEffort(
   return effort;
 }
 
-/** Takes `CLI:MODEL` apart. With nothing after the colon, the model is left to the CLI. */
-export function withNamedCli(wish: Wish, agents: readonly Adapter[] = []): Wish {
-  const [, prefix = "", model] = /^\s*([A-Za-z][\w -]*):\s*(.*)$/.exec(wish.model ?? "") ?? [];
+/** Takes `CLI:MODEL` apart. A CLI's name alone, with or without the colon, means its default model. */
+export function withNamedCli(
+  wish: Wish,
+  agents: readonly Adapter[] = [],
+  models: readonly Model[] = BUILT_IN_MODELS,
+): Wish {
+  const spoken = isCliAlone(wish, agents, models) ? `${wish.model?.trim()}:` : wish.model ?? "";
+  const [, prefix = "", model] = /^\s*([A-Za-z][\w -]*):\s*(.*)$/.exec(spoken) ?? [];
   if (model === undefined) return wish;
   // Some ids have a colon of their own, and those need a backend.
   const named = wish.backend === undefined
@@ -67,16 +72,24 @@ export function withNamedCli(wish: Wish, agents: readonly Adapter[] = []): Wish 
   if (!named) return wish;
   if (wish.backend !== undefined && resolveAdapter(wish.backend, agents).name !== named.name) {
     throw new Refusal(
-      `${quoted(wish.model ?? "")} names ${named.name}, and --backend another CLI: leave out ` +
-        "--backend, and give each model as CLI:MODEL",
+      say`${quoted(wish.model ?? "")} names ${named.name}, and --backend another CLI: leave out
+        --backend, and give each model as CLI:MODEL`,
     );
   }
   return { ...wish, backend: named.name, model: model || undefined };
 }
 
-/** "Gemini" is no one family, so it leaves the choice among them to the CLI. */
-function isCliName(adapter: Adapter, spoken: string): boolean {
-  return Boolean(adapter.claimsUnlistedIds) && spoken.toLowerCase() === adapter.name;
+/** "Grok" and "Muse" are models too, and stay so. An ACP agent's models can have any name. */
+function isCliAlone(
+  { backend, model = "" }: Wish,
+  agents: readonly Adapter[],
+  models: readonly Model[],
+): boolean {
+  const cli = findAdapter(model, agents);
+  if (!cli || findModel(model.trim(), models)) return false;
+  if (backend === undefined) return true;
+  const chosen = resolveAdapter(backend, agents);
+  return !chosen.agentCommand && (chosen === cli || chosen.ownModels !== undefined);
 }
 
 export function normalEffort(spoken: string): string {
@@ -86,10 +99,9 @@ export function normalEffort(spoken: string): string {
 function adapterOfModel(
   spoken: string | undefined,
   models: readonly Model[],
-  agents: readonly Adapter[],
 ): Adapter {
   if (spoken === undefined) {
-    throw new Refusal("no model or CLI is named: pass --model NAME or --backend CLI");
+    throw new Refusal(say`no model is named: ask the user which one, and pass it as --model`);
   }
   const model = findModel(spoken, models);
   if (model) return resolveAdapter(model.cli);
@@ -102,8 +114,6 @@ function adapterOfModel(
       `${quoted(spoken)} names no CLI: put one before it, as in opencode:PROVIDER/MODEL`,
     );
   }
-  const cli = findAdapter(spoken, agents);
-  if (cli) throw new Refusal(`${quoted(spoken)} is a CLI, not a model: pass --backend ${cli.name}`);
   const objection = ADAPTERS.map((adapter) => adapter.objectionTo?.(spoken)).find(Boolean);
   throw objection ? new Refusal(objection) : unknownModel(spoken, models);
 }
@@ -131,7 +141,7 @@ function modelId(adapter: Adapter, spoken: string, models: readonly Model[]): st
   const owner = known?.cli ?? ADAPTERS.find(({ ownModels }) => ownModels?.test(spoken))?.name;
   if (owner !== undefined && owner !== adapter.name) {
     throw new Refusal(
-      `${quoted(spoken)} is a model of ${owner}, not ${adapter.name}: pass --backend ${owner}`,
+      say`${quoted(spoken)} is a model of ${owner}, not ${adapter.name}: pass --backend ${owner}`,
     );
   }
   if (known) return known.id;
@@ -142,8 +152,8 @@ function modelId(adapter: Adapter, spoken: string, models: readonly Model[]): st
 function unknownModel(spoken: string, models: readonly Model[]): Refusal {
   const names = models.flatMap((model) => [...spokenNames(model, models), model.id]);
   const fix = didYouMean(spoken, names.filter((name) => name !== spoken)) ??
-    "the models command lists the names; an unlisted id needs --backend";
-  return new Refusal(`unknown model ${quoted(spoken)}: ${fix}`);
+    say`the models command lists the names; an unlisted id needs --backend`;
+  return new Refusal(say`unknown model ${quoted(spoken)}: ${fix}`);
 }
 
 function checkEffort(
@@ -153,7 +163,7 @@ function checkEffort(
   models: readonly Model[],
 ): void {
   if (model === null && adapter.modelWithEffort) {
-    throw new Refusal(`${adapter.name} takes an effort only with a model: add --model`);
+    throw new Refusal(say`${adapter.name} takes an effort only with a model: add --model`);
   }
   if (adapter.agentCommand) {
     if (EFFORT.test(effort)) return;
@@ -163,8 +173,10 @@ function checkEffort(
   const efforts = ofCli.find(({ id, efforts }) => id === model && efforts.length > 0)?.efforts ??
     [...new Set([...adapter.efforts, ...ofCli.flatMap(({ efforts }) => efforts)])];
   if (efforts.includes(effort)) return;
-  if (efforts.length === 0) throw new Refusal(`${adapter.name} has no efforts: leave out --effort`);
+  if (efforts.length === 0) {
+    throw new Refusal(say`${adapter.name} has no efforts: leave out --effort`);
+  }
   throw new Refusal(
-    `${model ?? adapter.name} has no effort ${quoted(effort)}: use one of ${efforts.join(", ")}`,
+    say`${model ?? adapter.name} has no effort ${quoted(effort)}: use one of ${efforts.join(", ")}`,
   );
 }

@@ -49,6 +49,21 @@ export function adapterOf({ backend, agent }: { backend: string; agent?: string[
   return agent ? acpAdapter(backend, agent) : resolveAdapter(backend);
 }
 
+export function hasReadOnlyShell(
+  plan: { backend: string; agent?: string[]; readOnlyArgs: readonly string[] },
+): boolean {
+  return adapterOf(plan).hasReadOnlyShell?.(plan.readOnlyArgs) ?? false;
+}
+
+/** The command that opens a session in the CLI's own interface, to run in the session's folder. */
+export function interactiveCommand(
+  plan: { backend: string; agent?: string[] },
+  sessionId: string,
+): string[] | undefined {
+  const { binary, interactiveArgs } = adapterOf(plan);
+  return interactiveArgs && [binary, ...interactiveArgs(sessionId)];
+}
+
 /** The parent's environment without any agent's markers; keys and provider settings stay. */
 export function environmentFor(
   adapter: Adapter,

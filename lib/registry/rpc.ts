@@ -1,5 +1,6 @@
 /** Questions for a CLI that speaks JSON-RPC, one message a line. */
 import * as z from "zod/mini";
+import { once } from "../once.ts";
 import { parseJson } from "../text/json.ts";
 import type { Question } from "./adapter.ts";
 import { loose } from "./events.ts";
@@ -36,18 +37,20 @@ export function isAboutLogin(message: string): boolean {
 export function rpcQuestion<Result, Answer>(
   opening: object[],
   call: { method: string; params?: object },
-  result: z.ZodMiniType<Result>,
+  result: () => z.ZodMiniType<Result>,
   read: (reply: RpcReply<Result>) => Answer | undefined,
 ): Omit<Question<Answer | undefined>, "args"> {
-  const replySchema = z.object({
-    id: z.literal(RPC_ID),
-    // A request from the CLI may have the same id.
-    method: z.optional(z.never()),
-    result: loose(result),
-    error: loose(z.object({ code: z.number(), message: z.string() })),
-  });
+  const replySchema = once(() =>
+    z.object({
+      id: z.literal(RPC_ID),
+      // A request from the CLI may have the same id.
+      method: z.optional(z.never()),
+      result: loose(result()),
+      error: loose(z.object({ code: z.number(), message: z.string() })),
+    })
+  );
   const replyIn = (stdout: string): RpcReply<Result> | undefined =>
-    stdout.match(REPLY_LINE)?.map((line) => parseJson(messageText(line), replySchema)).find(
+    stdout.match(REPLY_LINE)?.map((line) => parseJson(messageText(line), replySchema())).find(
       Boolean,
     );
   return {

@@ -2,11 +2,13 @@
 import fs from "node:fs";
 import { orUndefined, Refusal } from "../errors.ts";
 import { settingsOf } from "../health/ask.ts";
+import { say } from "../message.ts";
 import type { Adapter } from "../registry/adapter.ts";
 import { type Choice, resolveChoice, withNamedCli } from "../registry/choice.ts";
-import { adapterOf } from "../registry/clis.ts";
+import { adapterOf, ADAPTERS } from "../registry/clis.ts";
 import { type Model, MODEL_ID } from "../registry/model.ts";
 import { readOrEmpty } from "../system/files.ts";
+import { findProgram } from "../system/find-program.ts";
 import type { Environment } from "../system/platform.ts";
 import { gitRootAbove } from "../work/index.ts";
 import type { SpawnOptions } from "./launch-options.ts";
@@ -19,11 +21,12 @@ export function chooseModels(
   agents?: readonly Adapter[],
 ): Choice[] {
   const { backend, effort: efforts = [], model: named = [] } = options;
+  if (named.length === 0 && backend === undefined) throw noModel(env, agents);
   const names = named.length > 0 ? named : [undefined];
   if (efforts.length > 1 && efforts.length !== names.length) {
     throw new Refusal(
-      `${efforts.length} efforts do not fit ${names.length} model${names.length > 1 ? "s" : ""}: ` +
-        "give one --effort for all, or one for each --model",
+      say`${efforts.length} efforts do not fit ${names.length} model${names.length > 1 && "s"}:
+        give one --effort for all, or one for each --model`,
     );
   }
   return names.map((model, index) => {
@@ -36,6 +39,16 @@ export function chooseModels(
       resolveChoice(wish, models, agents),
     );
   });
+}
+
+/** The choice of a vendor is the user's, so the parent is not invited to make it. */
+function noModel(env: Environment, agents: readonly Adapter[] = []): Refusal {
+  const installed = [...ADAPTERS, ...agents].filter(({ binary }) => findProgram(binary, env))
+    .map(({ name }) => name).join(", ");
+  return new Refusal(
+    say`no model is named, and the settings have no default: ask the user which model or CLI to
+      use, and pass it as --model (installed: ${installed || "none"})`,
+  );
 }
 
 function withPin(

@@ -3,6 +3,7 @@ import fs from "node:fs";
 import { orUndefined } from "../errors.ts";
 import { ask, userOf } from "../health/ask.ts";
 import type { Adapter, AddOn, ReadOnlySetup } from "../registry/adapter.ts";
+import { argsUnderReadOnly } from "../registry/user-args.ts";
 import { namesIn, readOrEmpty } from "../system/files.ts";
 import { findProgram } from "../system/find-program.ts";
 import { type Environment, userHome } from "../system/platform.ts";
@@ -11,15 +12,23 @@ import { futureGitLitter } from "../work/index.ts";
 
 const CHECK_TIMEOUT_MS = 60 * SECOND;
 
+interface Inquiry {
+  project: string;
+  cliArgs?: Map<string, string[]>;
+  dryRun?: boolean;
+  signal?: AbortSignal;
+}
+
 /** The CLI is asked in the project, which has settings of its own; a dry run starts nothing there. */
 export async function readOnlySetup(
   adapter: Adapter,
   env: Environment,
-  { project, dryRun, signal }: { project: string; dryRun?: boolean; signal?: AbortSignal },
+  { project, cliArgs, dryRun, signal }: Inquiry,
 ): Promise<ReadOnlySetup> {
   const program = findProgram(adapter.binary, env);
   if (program === undefined) return { args: [] };
-  const check = adapter.readOnlyCheck?.(project);
+  const { kept } = argsUnderReadOnly(adapter, cliArgs?.get(adapter.name) ?? []);
+  const check = adapter.readOnlyCheck?.(project, kept);
   const cli = { adapter, program, env, signal, cwd: dryRun ? undefined : project };
   const litter = await futureGitLitter(adapter.gitLitter, cli.cwd ?? userHome(env) ?? project, env);
   const reply = check && await ask(cli, check, CHECK_TIMEOUT_MS)

@@ -4,6 +4,7 @@ import { FILE } from "../capture/run-directory.ts";
 import { userOf } from "../health/ask.ts";
 import type { Invocation } from "../registry/adapter.ts";
 import { adapterOf, environmentFor } from "../registry/clis.ts";
+import { argsUnderReadOnly } from "../registry/user-args.ts";
 import type { Plan } from "../store/plan.ts";
 import { findProgram } from "../system/find-program.ts";
 import type { Host } from "../system/host.ts";
@@ -45,6 +46,7 @@ export function childCommand(
     model: plan.modelArgument,
     effort: plan.effort,
     readOnly: plan.readOnly,
+    userArgs: plan.readOnly ? argsUnderReadOnly(adapter, plan.extraArgs).kept : plan.extraArgs,
     readOnlyArgs: plan.readOnlyArgs,
     addDirs: plan.addDirs.filter((folder) => fs.existsSync(folder)),
     web: plan.web,
@@ -55,7 +57,7 @@ export function childCommand(
   // A version manager's path for one shell is gone after a reboot.
   const moved = fs.existsSync(plan.program) ? undefined : findProgram(adapter.binary, host.env);
   return {
-    args: invocation.args.toSpliced(invocation.extraArgsAt ?? Infinity, 0, ...plan.extraArgs),
+    args: invocation.args,
     input: invocation.input,
     bridgedTurn: invocation.bridgedTurn,
     policy: invocation.policy,

@@ -17,6 +17,7 @@ const REQUEST = {
   effort: "E",
   images: [],
   addDirs: [],
+  userArgs: [],
   web: false,
   readOnly: false,
   timeoutMs: 0,

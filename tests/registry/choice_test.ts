@@ -48,7 +48,23 @@ test("with a backend, an unlisted id is passed on unless it is another CLI's", (
   assert.throws(() => choose("gpt-9-nova", "grok"), /a model of codex/);
   assert.throws(() => choose("a[b]", "cursor"), /not a model id/);
   assert.throws(() => choose("muse-spark-9-contributor", "muse"), /train/);
-  assert.throws(() => choose("codex"), /is a CLI, not a model/);
+});
+
+test("a CLI's name alone means its default model, unless it is a model's name too", () => {
+  const choices = [
+    [["codex"], ["codex", null]],
+    [[" Claude Code "], ["claude", null]],
+    [["opencode"], ["opencode", null]],
+    [["codex", "codex"], ["codex", null]],
+    [["grok"], ["grok", "grok-4.7"]],
+    [["muse"], ["muse", "muse-wonder-1.0"]],
+    [["codex", "cursor"], ["cursor", "codex"]],
+  ];
+  for (const [wish, expected] of choices) {
+    const { backend, model } = choose(...wish);
+    assert.deepEqual([backend, model], expected);
+  }
+  assert.throws(() => choose("codex", "claude"), /names codex, and --backend another CLI/);
 });
 
 test("CLI:MODEL names both, and a colon within an id is left alone", () => {

@@ -4,13 +4,13 @@ import type { Turn } from "../acp-bridge.ts";
 import type { Adapter } from "../adapter.ts";
 import { loose, text } from "../events.ts";
 import { ACP_GREETING, rpcQuestion } from "../rpc.ts";
-import { AcpReader, agentSessionId } from "./acp-reader.ts";
+import { AcpReader, agentSessionId } from "./acp/reader.ts";
 
 /** `--version` would be answered by `npx` or `node`, and would not show that it speaks ACP. */
 const greeting = rpcQuestion(
   [],
   ACP_GREETING,
-  z.object({ protocolVersion: z.literal(1), agentInfo: loose(z.object({ version: text })) }),
+  () => z.object({ protocolVersion: z.literal(1), agentInfo: loose(z.object({ version: text })) }),
   ({ result }) => result && (result.agentInfo?.version || "installed"),
 );
 
@@ -30,11 +30,12 @@ export function acpAdapter(name: string, command: string[]): Adapter {
     reportsInProject: true,
     skipsInstructions: true,
     droppedVariables: [],
+    accountVariables: [],
 
-    invocation({ prompt, cwd, sessionId, model, effort, readOnly }) {
+    invocation({ prompt, cwd, sessionId, model, effort, readOnly, userArgs }) {
       const session = sessionId && agentSessionId(sessionId);
       const turn: Turn = { prompt, cwd, sessionId: session, model, effort, readOnly };
-      return { args, bridgedTurn: turn };
+      return { args: [...args, ...userArgs], bridgedTurn: turn };
     },
     reader: () => new AcpReader(),
 

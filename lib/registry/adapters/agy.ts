@@ -1,4 +1,5 @@
 import * as z from "zod/mini";
+import { once } from "../../once.ts";
 import { parseJson } from "../../text/json.ts";
 import { type Adapter, option, repeated, unpriced } from "../adapter.ts";
 import {
@@ -13,33 +14,35 @@ import {
 import { TO_MAX } from "../model-table.ts";
 import { amount, isoTime, type QuotaReply } from "../quota.ts";
 
-const eventSchema = z.object({
-  event: z.string(),
-  conversation_id: text,
-  step_update: loose(z.object({
-    step_index: count,
-    step_type: text,
-    state: text,
-    text_delta: text,
-    tool_name: text,
-    tool_info: loose(z.object({ parameters: z.optional(z.unknown()) })),
-  })),
-  result: loose(z.object({
+const eventSchema = once(() =>
+  z.object({
+    event: z.string(),
     conversation_id: text,
-    status: text,
-    response: text,
-    error: text,
-    finished_reason: text,
-    denied_actions: loose(z.array(z.object({ action: text, display_name: text }))),
-    usage: loose(
-      z.object({ input_tokens: count, cache_read_tokens: count, output_tokens: count }),
-    ),
-  })),
-});
-type Event = z.infer<typeof eventSchema>;
+    step_update: loose(z.object({
+      step_index: count,
+      step_type: text,
+      state: text,
+      text_delta: text,
+      tool_name: text,
+      tool_info: loose(z.object({ parameters: z.optional(z.unknown()) })),
+    })),
+    result: loose(z.object({
+      conversation_id: text,
+      status: text,
+      response: text,
+      error: text,
+      finished_reason: text,
+      denied_actions: loose(z.array(z.object({ action: text, display_name: text }))),
+      usage: loose(
+        z.object({ input_tokens: count, cache_read_tokens: count, output_tokens: count }),
+      ),
+    })),
+  })
+);
+type Event = z.infer<ReturnType<typeof eventSchema>>;
 
 function readEvent(line: unknown): ChildEvent[] | undefined {
-  const event = eventSchema.safeParse(line).data;
+  const event = eventSchema().safeParse(line).data;
   if (!event) return undefined;
   if (event.result) return readResult(event.result);
   const step = event.step_update;
@@ -95,17 +98,21 @@ function readStderr(line: string): ChildEvent[] {
   return stuck || QUOTA.test(line) ? [{ kind: "error", text: line, stuck }] : [];
 }
 
-const bucket = z.object({
-  id: text,
-  window: text,
-  remaining_fraction: amount,
-  reset_time: isoTime,
-});
-const groups = z.array(z.object({ name: text, buckets: loose(z.array(bucket)) }));
-const usageSchema = z.object({ command: z.object({ data: z.object({ groups }) }) });
+const bucket = once(() =>
+  z.object({
+    id: text,
+    window: text,
+    remaining_fraction: amount,
+    reset_time: isoTime,
+  })
+);
+const groups = once(() => z.array(z.object({ name: text, buckets: loose(z.array(bucket())) })));
+const usageSchema = once(() =>
+  z.object({ command: z.object({ data: z.object({ groups: groups() }) }) })
+);
 
 function readQuota(stdout: string): QuotaReply | undefined {
-  const windows = parseJson(stdout, usageSchema)?.command.data.groups.flatMap((group) =>
+  const windows = parseJson(stdout, usageSchema())?.command.data.groups.flatMap((group) =>
     (group.buckets ?? []).map(({ id, window = id, remaining_fraction: left, reset_time }) => ({
       name: window === "weekly" ? "7d" : window,
       models: group.name,
@@ -126,6 +133,7 @@ export const agy: Adapter = {
   takesFolders: true,
   readOnlyMode: "none",
   droppedVariables: ["ANTIGRAVITY_AGENT", "ANTIGRAVITY_CONVERSATION_ID"],
+  accountVariables: [],
 
   invocation: (request) => ({
     args: [
@@ -142,11 +150,13 @@ export const agy: Adapter = {
       ...option("--model", request.model),
       ...option("--effort", request.effort),
       ...option("--conversation", request.sessionId),
+      ...request.userArgs,
     ],
     input: `${
       JSON.stringify({ event: "user", message: { role: "user", content: request.prompt } })
     }\n`,
   }),
+  interactiveArgs: (id) => ["--conversation", id],
   reader: () => ({ event: readEvent, stderr: readStderr }),
   logErrors: /RESOURCE_EXHAUSTED \(code 429\).*/g,
 

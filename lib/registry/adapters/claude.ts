@@ -1,5 +1,8 @@
 import { join } from "node:path";
 import * as z from "zod/mini";
+import { Refusal } from "../../errors.ts";
+import { once } from "../../once.ts";
+import { quoted } from "../../text/display.ts";
 import { parseJson } from "../../text/json.ts";
 import {
   type Adapter,
@@ -12,8 +15,10 @@ import {
 import { flag, loose, text } from "../events.ts";
 import { TO_MAX } from "../model-table.ts";
 import type { Model } from "../model.ts";
-import { usageReply } from "./claude-quota.ts";
-import { ClaudeReader } from "./claude-reader.ts";
+import { mergeSettings } from "../settings.ts";
+import { flagsIn, splitArgs } from "../user-args.ts";
+import { usageReply } from "./claude/quota.ts";
+import { ClaudeReader } from "./claude/reader.ts";
 
 const WORKER_NOTE = "You are a worker for another agent. Do the task yourself and start no " +
   "agent. Before you end, stop every background command that you are not waiting for.";
@@ -51,21 +56,35 @@ function permissions({ readOnly, readOnlyArgs = [], web, fallback }: LaunchReque
   return ["--permission-mode", "dontAsk", ...reading, "--strict-mcp-config"];
 }
 
-function settings({ readOnly, effort }: LaunchRequest): string | null {
-  if (!readOnly && effort === null) return null;
-  return JSON.stringify({
-    ...(readOnly && READ_ONLY_SETTINGS),
-    // This variable beats `--effort`, whether it is inherited or set in the user's settings.
-    ...(effort !== null && { env: { CLAUDE_CODE_EFFORT_LEVEL: effort } }),
-  });
+/** The user's arguments and our settings. claude takes one `--settings`, so two are merged. */
+function withSettings(
+  { readOnly, effort, userArgs }: Pick<LaunchRequest, "readOnly" | "effort" | "userArgs">,
+): string[] {
+  if (!readOnly && effort === null) return [...userArgs];
+  const given = flagsIn(userArgs).findLast(({ name }) => name === "--settings")?.values[0] ?? "{}";
+  const own = parseJson(given, z.record(z.string(), z.unknown()));
+  if (!own && !readOnly) return [...userArgs];
+  if (!own) {
+    throw new Refusal(
+      `a read-only run cannot add to the file ${quoted(given)} in [clis.claude] args: give ` +
+        "those settings there as JSON, or move them to claude's own settings",
+    );
+  }
+  // This variable beats `--effort`, whether it is inherited or set in the user's settings.
+  const ofEffort = effort === null ? {} : { env: { CLAUDE_CODE_EFFORT_LEVEL: effort } };
+  const merged = mergeSettings(own, readOnly ? READ_ONLY_SETTINGS : {}, ofEffort);
+  return ["--settings", JSON.stringify(merged), ...splitArgs(userArgs, /^--settings /).others];
 }
 
 /** A question that claude answers without calling a model, a hook or an MCP server. */
-function controlRequest(request: object, ...args: string[]): { args: string[]; input: string } {
+function controlRequest(
+  request: object,
+  userArgs: readonly string[] = [],
+): { args: string[]; input: string } {
   return {
     args: [
       ...["-p", "--input-format", "stream-json", ...STREAM, "--no-session-persistence"],
-      ...["--strict-mcp-config", "--settings", JSON.stringify(READ_ONLY_SETTINGS), ...args],
+      ...["--strict-mcp-config", ...withSettings({ readOnly: true, effort: null, userArgs })],
     ],
     input: `${JSON.stringify({ type: "control_request", request_id: "1", request })}\n`,
   };
@@ -76,15 +95,19 @@ function controlReply<T>(stdout: string, response: z.ZodMiniType<T>): T | undefi
   return stdout.split("\n").map((line) => parseJson(line, reply)).find(Boolean)?.response.response;
 }
 
-const ruleList = z.optional(z.array(z.string()));
-const rulesSchema = z.object({
-  allowManagedPermissionRulesOnly: flag,
-  permissions: z.optional(z.object({ allow: ruleList, ask: ruleList, deny: ruleList })),
-});
-const settingsReply = z.object({
-  effective: rulesSchema,
-  sources: z.array(z.object({ source: z.string(), settings: rulesSchema })),
-});
+const ruleList = once(() => z.optional(z.array(z.string())));
+const rulesSchema = once(() =>
+  z.object({
+    allowManagedPermissionRulesOnly: flag,
+    permissions: z.optional(z.object({ allow: ruleList(), ask: ruleList(), deny: ruleList() })),
+  })
+);
+const settingsReply = once(() =>
+  z.object({
+    effective: rulesSchema(),
+    sources: z.array(z.object({ source: z.string(), settings: rulesSchema() })),
+  })
+);
 
 function policy(deny: string[], allow: string[] = []): string {
   const permissions = { deny, ...(allow.length > 0 && { allow }) };
@@ -96,7 +119,7 @@ function policy(deny: string[], allow: string[] = []): string {
  * the user's rules, so those that forbid are carried over. In any doubt there is no shell.
  */
 function readOnlyShell(stdout: string): ReadOnlySetup {
-  const { effective, sources = [] } = controlReply(stdout, settingsReply) ?? {};
+  const { effective, sources = [] } = controlReply(stdout, settingsReply()) ?? {};
   // An administrator's policy displaces ours.
   const inForce = sources.find(({ source }) => source === "policySettings")?.settings;
   const { deny = [], ask = [] } = effective?.permissions ?? {};
@@ -107,7 +130,7 @@ function readOnlyShell(stdout: string): ReadOnlySetup {
   return { args: holds ? [ours] : [] };
 }
 
-const environmentSchema = z.object({ env: z.record(z.string(), text) });
+const environmentSchema = once(() => z.object({ env: z.record(z.string(), text) }));
 
 /** On Bedrock and the like, only the id that the user has pinned for a family may exist. */
 function pinnedModel(
@@ -118,7 +141,7 @@ function pinnedModel(
   const family = /^(?:claude[\s-]*)?([a-z]+)$/i.exec(spoken.trim())?.[1]?.toUpperCase();
   const layers = [
     inherited,
-    ...settings.map((text) => parseJson(text.trim(), environmentSchema)?.env),
+    ...settings.map((text) => parseJson(text.trim(), environmentSchema())?.env),
   ];
   const pins = layers.map((variables) => variables?.[`ANTHROPIC_DEFAULT_${family}_MODEL`]);
   return family && pins.findLast((pin) => pin !== undefined)?.trim();
@@ -154,10 +177,17 @@ export const claude: Adapter = {
   takesFolders: true,
   takesWeb: true,
   readOnlyMode: "holds",
-  readOnlyCheck: () => ({
-    ...controlRequest({ subtype: "get_settings" }, "--managed-settings", policy([])),
-    read: ({ stdout }) => readOnlyShell(stdout),
+  readOnlyKeeps:
+    /^(--(max-budget-usd|max-turns|model|fallback-model|betas|bare|restricted|safe-mode|settings|setting-sources|disallowed-?[tT]ools)) /,
+  readOnlyCheck: (_project, userArgs) => ({
+    ...controlRequest({ subtype: "get_settings" }, [...userArgs, "--managed-settings", policy([])]),
+    // Our policy would void the rules in this flag too.
+    read: ({ stdout }) =>
+      userArgs.some((word) => word.startsWith("--disallowed"))
+        ? { args: [] }
+        : readOnlyShell(stdout),
   }),
+  hasReadOnlyShell: (args) => args.length > 0,
   // Made by its sandbox, where the user has turned that on.
   litter: [".claude/.cc-writes", ".claude"],
   alwaysLitters: true,
@@ -182,6 +212,24 @@ export const claude: Adapter = {
     "CLAUDE_EFFORT",
     "CLAUDE_PID",
   ],
+  accountVariables: [
+    "CLAUDE_CONFIG_DIR",
+    "CLAUDE_CODE_USE_*",
+    "CLAUDE_CODE_SKIP_*",
+    "CLAUDE_CODE_GIT_BASH_PATH",
+    "ANTHROPIC_*",
+    "CLOUD_ML_REGION",
+    "VERTEX_REGION_*",
+  ],
+  loginKeys: () => [
+    "ANTHROPIC_API_KEY",
+    "ANTHROPIC_AUTH_TOKEN",
+    "ANTHROPIC_AWS_API_KEY",
+    "ANTHROPIC_CUSTOM_HEADERS",
+    "ANTHROPIC_FOUNDRY_API_KEY",
+    "AWS_BEARER_TOKEN_BEDROCK",
+    "CLAUDE_CODE_OAUTH_TOKEN",
+  ],
   environment: { CLAUDE_CODE_MAX_SUBAGENT_SPAWN_DEPTH: "1" },
   settingsFile: (home, { CLAUDE_CONFIG_DIR }) =>
     join(CLAUDE_CONFIG_DIR ?? join(home, ".claude"), "settings.json"),
@@ -200,11 +248,12 @@ export const claude: Adapter = {
       ...repeated("--add-dir", [...request.addDirs, request.runDirectory]),
       ...option("--append-system-prompt", WORKER_NOTE),
       ...option("--effort", request.effort),
-      ...option("--settings", settings(request)),
       ...option(request.resuming ? "--resume" : "--session-id", request.sessionId),
+      ...withSettings(request),
     ],
     input: request.prompt,
   }),
+  interactiveArgs: (id) => ["--resume", id],
   reader: () => new ClaudeReader(),
 
   loginCommand: "claude auth login",
@@ -221,7 +270,7 @@ export const claude: Adapter = {
   },
   quota: {
     ...controlRequest({ subtype: "get_usage", skip_behaviors: true }),
-    read: ({ stdout }) => controlReply(stdout, usageReply),
+    read: ({ stdout }) => controlReply(stdout, usageReply()),
   },
   updateArgs: ["update"],
 };

@@ -2,6 +2,7 @@ import { join } from "node:path";
 import { parse as parseToml } from "smol-toml";
 import * as z from "zod/mini";
 import { orUndefined } from "../../errors.ts";
+import { once } from "../../once.ts";
 import { parseJson } from "../../text/json.ts";
 import { type Adapter, option, type ReadOnlySetup, repeated, unpriced } from "../adapter.ts";
 import {
@@ -17,33 +18,36 @@ import {
 } from "../events.ts";
 import { TO_ULTRA } from "../model-table.ts";
 import type { Model } from "../model.ts";
-import { rateLimitsQuestion } from "./codex-quota.ts";
+import { splitArgs } from "../user-args.ts";
+import { rateLimitsQuestion } from "./codex/quota.ts";
 
-const eventSchema = z.object({
-  type: z.string(),
-  thread_id: text,
-  message: text,
-  error: loose(z.object({ message: text })),
-  usage: loose(
-    z.object({ input_tokens: count, cached_input_tokens: count, output_tokens: count }),
-  ),
-  item: loose(z.object({
-    id: text,
+const eventSchema = once(() =>
+  z.object({
     type: z.string(),
-    status: text,
-    text: text,
+    thread_id: text,
     message: text,
-    command: text,
-    exit_code: loose(z.number()),
-    query: text,
-    tool: text,
-    changes: loose(z.array(z.object({ path: z.string() }))),
-  })),
-});
-type Event = z.infer<typeof eventSchema>;
+    error: loose(z.object({ message: text })),
+    usage: loose(
+      z.object({ input_tokens: count, cached_input_tokens: count, output_tokens: count }),
+    ),
+    item: loose(z.object({
+      id: text,
+      type: z.string(),
+      status: text,
+      text: text,
+      message: text,
+      command: text,
+      exit_code: loose(z.number()),
+      query: text,
+      tool: text,
+      changes: loose(z.array(z.object({ path: z.string() }))),
+    })),
+  })
+);
+type Event = z.infer<ReturnType<typeof eventSchema>>;
 
 function readEvent(line: unknown): ChildEvent[] | undefined {
-  const event = eventSchema.safeParse(line).data;
+  const event = eventSchema().safeParse(line).data;
   if (!event) return undefined;
   switch (event.type) {
     case "thread.started":
@@ -111,13 +115,21 @@ const NO_ADD_ONS = [
 /** So does a command that an allow rule matches. */
 const READ_ONLY = ["--ignore-rules", "-c", 'approval_policy="never"', ...NO_ADD_ONS];
 
-const serversSchema = z.array(
-  z.object({ name: z.string(), transport: loose(z.object({ url: text })) }),
+const READ_ONLY_KEEPS = new RegExp(
+  String.raw`^(--oss|--local-provider|-p|--profile|-m|--model|--disable) |^(-c|--config) +` +
+    String.raw`(model|\w+_base_url|oss_provider|forced_|cli_auth_|service_tier|` +
+    String.raw`shell_environment_policy|[\w.]*budget)`,
+);
+
+const serversSchema = once(() =>
+  z.array(
+    z.object({ name: z.string(), transport: loose(z.object({ url: text })) }),
+  )
 );
 
 /** MCP servers start outside the sandbox too, and can be turned off only by name. */
 function withoutServers(stdout: string): ReadOnlySetup {
-  const servers = parseJson(stdout, serversSchema);
+  const servers = parseJson(stdout, serversSchema());
   if (!servers) return { args: [], gap: "MCP servers, which codex mcp list failed to name" };
   // Each entry is whole, since a worktree may lack the project's file that defines the server.
   const entries = servers.map(({ name, transport }) =>
@@ -139,17 +151,28 @@ function readCatalogue(stdout: string): Model[] {
     );
 }
 
-const settingsSchema = z.object({
-  model_provider: z.string(),
-  model_providers: loose(
-    z.record(z.string(), z.object({ requires_openai_auth: flag, env_key: text })),
-  ),
-});
+const settingsSchema = once(() =>
+  z.object({
+    model_provider: text,
+    model_providers: loose(
+      z.record(z.string(), z.object({ requires_openai_auth: flag, env_key: text })),
+    ),
+  })
+);
+
+function settingsIn(toml: string): z.infer<ReturnType<typeof settingsSchema>> | undefined {
+  return settingsSchema().safeParse(orUndefined(() => parseToml(toml))).data;
+}
+
+function providerKeys(toml: string): string[] {
+  const providers = Object.values(settingsIn(toml)?.model_providers ?? {});
+  return providers.flatMap(({ env_key }) => env_key ?? []);
+}
 
 /** `codex login status` ignores other providers, which need no login, at most a key of their own. */
 function hasWorkingProvider(toml: string, environment: Record<string, unknown>): boolean {
-  const settings = settingsSchema.safeParse(orUndefined(() => parseToml(toml))).data;
-  if (!settings) return false;
+  const settings = settingsIn(toml);
+  if (!settings?.model_provider) return false;
   const provider = settings.model_providers?.[settings.model_provider];
   if (!provider) return /^(ollama|lmstudio|amazon-bedrock)/.test(settings.model_provider);
   if (provider.requires_openai_auth) return false;
@@ -169,10 +192,19 @@ export const codex: Adapter = {
   takesFolders: true,
   takesWeb: true,
   readOnlyMode: "holds",
-  readOnlyCheck: () => ({
-    args: ["mcp", "list", "--json", ...NO_ADD_ONS],
+  readOnlyKeeps: READ_ONLY_KEEPS,
+  readOnlyCheck: (_project, userArgs) => ({
+    // A profile can add servers.
+    args: [
+      ...splitArgs(userArgs, /^(-p|--profile) /).matching,
+      "mcp",
+      "list",
+      "--json",
+      ...NO_ADD_ONS,
+    ],
     read: ({ stdout }) => withoutServers(stdout),
   }),
+  hasReadOnlyShell: () => true,
   litter: [".git", ".codex", ".agents", ".aws"],
   droppedVariables: [
     "CODEX_APPLY_PATCH_PRESERVE_LINE_ENDINGS",
@@ -186,11 +218,23 @@ export const codex: Adapter = {
     "CODEX_TOOL_CALL_ID",
     "CODEX_VERSION",
   ],
+  accountVariables: [
+    "CODEX_HOME",
+    "CODEX_SQLITE_HOME",
+    "CODEX_OSS_*",
+    "CODEX_CA_CERTIFICATE",
+    "OPENAI_BASE_URL",
+    "OPENAI_ORGANIZATION",
+    "OPENAI_PROJECT",
+  ],
+  loginKeys: ({ settings }) => ["CODEX_API_KEY", "CODEX_ACCESS_TOKEN", ...providerKeys(settings)],
   settingsFile: (home, { CODEX_HOME }) => join(CODEX_HOME ?? join(home, ".codex"), "config.toml"),
 
   invocation: (request) => ({
     args: [
       "exec",
+      // Before `resume`, which takes fewer flags.
+      ...request.userArgs,
       // These are usage errors after `resume`.
       ...(request.readOnly ? ["-s", "read-only"] : [
         "--approve-for-me",
@@ -212,9 +256,8 @@ export const codex: Adapter = {
       "-",
     ],
     input: request.prompt,
-    // Before `resume`, which takes fewer flags.
-    extraArgsAt: 1,
   }),
+  interactiveArgs: (id) => ["resume", id],
   reader: () => ({ event: readEvent, stderr: readStderr }),
 
   loginCommand: "codex login",

@@ -1,23 +1,26 @@
 /** The shape of a message that claude, grok and cursor share. */
 import * as z from "zod/mini";
+import { once } from "../../once.ts";
 import { type ChildEvent, count, flag, loose, text, type Tokens, toolDetail } from "../events.ts";
 
 const OPEN_CALLS_LIMIT = 1000;
 
-export const messageField = loose(z.object({
-  model: text,
-  content: z.array(z.object({
-    type: text,
-    text,
-    id: text,
-    name: text,
-    input: z.optional(z.unknown()),
-    tool_use_id: text,
-    content: text,
-    is_error: flag,
-  })),
-}));
-export type Message = z.infer<typeof messageField>;
+export const messageField = once(() =>
+  loose(z.object({
+    model: text,
+    content: z.array(z.object({
+      type: text,
+      text,
+      id: text,
+      name: text,
+      input: z.optional(z.unknown()),
+      tool_use_id: text,
+      content: text,
+      is_error: flag,
+    })),
+  }))
+);
+export type Message = z.infer<ReturnType<typeof messageField>>;
 
 export function textOf(message: Message): string {
   return (message?.content ?? []).flatMap(({ type, text }) => type === "text" ? text ?? [] : [])
@@ -64,14 +67,16 @@ export class Conversation {
 }
 
 /** Here `input_tokens` leaves out what was read from the cache or written to it. */
-export const usageField = loose(z.object({
-  input_tokens: count,
-  cache_read_input_tokens: count,
-  cache_creation_input_tokens: count,
-  output_tokens: count,
-}));
+export const usageField = once(() =>
+  loose(z.object({
+    input_tokens: count,
+    cache_read_input_tokens: count,
+    cache_creation_input_tokens: count,
+    output_tokens: count,
+  }))
+);
 
-export function tokensOf(usage: z.infer<typeof usageField>): Tokens {
+export function tokensOf(usage: z.infer<ReturnType<typeof usageField>>): Tokens {
   const cached = usage?.cache_read_input_tokens ?? 0;
   const fresh = (usage?.input_tokens ?? 0) + (usage?.cache_creation_input_tokens ?? 0);
   return { input: fresh + cached, cached, output: usage?.output_tokens ?? 0 };

@@ -1,5 +1,6 @@
 import { Buffer } from "node:buffer";
 import * as z from "zod/mini";
+import { once } from "../../once.ts";
 import { parseJson } from "../../text/json.ts";
 import {
   type Adapter,
@@ -12,7 +13,7 @@ import {
 } from "../adapter.ts";
 import { addTokens, type ChildEvent, count, flag, NO_TOKENS, text, usageEvent } from "../events.ts";
 import { TO_MAX } from "../model-table.ts";
-import { COPILOT_VERSION, CopilotReader } from "./copilot-reader.ts";
+import { COPILOT_VERSION, CopilotReader } from "./copilot/reader.ts";
 
 function permissions({ readOnly, readOnlyArgs = [], web }: LaunchRequest): string[] {
   const urls = web ? ["--allow-all-urls"] : [];
@@ -62,16 +63,16 @@ function replyTo<T>(
   return reply && (result.safeParse(reply.result).data ?? null);
 }
 
-const switches = z.array(z.object({ enabled: flag }));
-const serversSchema = z.object({ servers: z.array(z.object({ name: z.string() })) });
-const hooksSchema = z.object({ hooks: switches, errors: z.array(z.string()) });
-const extensionsSchema = z.object({ extensions: switches, mode: text });
+const switches = once(() => z.array(z.object({ enabled: flag })));
+const serversSchema = once(() => z.object({ servers: z.array(z.object({ name: z.string() })) }));
+const hooksSchema = once(() => z.object({ hooks: switches(), errors: z.array(z.string()) }));
+const extensionsSchema = once(() => z.object({ extensions: switches(), mode: text }));
 
 /** MCP servers can be turned off by name. No flag turns off hooks or extensions. */
 function readOnlySetup(stdout: string): ReadOnlySetup {
-  const servers = replyTo("mcp.discover", stdout, serversSchema)?.servers;
-  const { hooks, errors = [] } = replyTo("hooks.discover", stdout, hooksSchema) ?? {};
-  const { extensions, mode } = replyTo("extensions.discover", stdout, extensionsSchema) ?? {};
+  const servers = replyTo("mcp.discover", stdout, serversSchema())?.servers;
+  const { hooks, errors = [] } = replyTo("hooks.discover", stdout, hooksSchema()) ?? {};
+  const { extensions, mode } = replyTo("extensions.discover", stdout, extensionsSchema()) ?? {};
   const args = (servers ?? []).map(({ name }) => `--disable-mcp-server=${name}`);
   if (!servers || !hooks || !extensions || errors.length > 0) {
     return { args, gap: "hooks, extensions and MCP servers, which it failed to list" };
@@ -81,17 +82,19 @@ function readOnlySetup(stdout: string): ReadOnlySetup {
   return { args, gap: active.map(([kind]) => kind).join(" and ") || undefined };
 }
 
-const usageSchema = z.object({
-  modelMetrics: z.record(
-    z.string(),
-    z.object({
-      usage: z.object({ inputTokens: count, cacheReadTokens: count, outputTokens: count }),
-    }),
-  ),
-});
+const usageSchema = once(() =>
+  z.object({
+    modelMetrics: z.record(
+      z.string(),
+      z.object({
+        usage: z.object({ inputTokens: count, cacheReadTokens: count, outputTokens: count }),
+      }),
+    ),
+  })
+);
 
 function usageIn(log: string): ChildEvent[] {
-  const tokens = Object.values(parseJson(log, usageSchema)?.modelMetrics ?? {})
+  const tokens = Object.values(parseJson(log, usageSchema())?.modelMetrics ?? {})
     .map(({ usage }) => (
       { input: usage.inputTokens, cached: usage.cacheReadTokens, output: usage.outputTokens }
     ));
@@ -117,6 +120,8 @@ export const copilot: Adapter = {
   takesFolders: true,
   takesWeb: true,
   readOnlyMode: "holds",
+  readOnlyKeeps:
+    /^(--(model|auto-tier|max-ai-credits|deny-tool|deny-url|excluded-tools|disallow-temp-dir|secret-env-vars|no-remote(-export)?)) /,
   readOnlyCheck: (project) => ({
     ...serverCalls({
       "hooks.discover": { projectPaths: [project] },
@@ -132,6 +137,21 @@ export const copilot: Adapter = {
     "COPILOT_CLI_RESOLVED_DIST_DIR",
     "COPILOT_LOADER_PID",
   ],
+  accountVariables: [
+    "COPILOT_HOME",
+    "COPILOT_MODEL",
+    "COPILOT_OFFLINE",
+    "COPILOT_PROVIDER_*",
+    "COPILOT_GH_HOST",
+    "GH_HOST",
+    "GH_CONFIG_DIR",
+  ],
+  loginKeys: () => [
+    "COPILOT_GITHUB_TOKEN",
+    "COPILOT_PROVIDER_API_KEY",
+    "COPILOT_PROVIDER_BEARER_TOKEN",
+    "COPILOT_PROVIDER_HEADERS",
+  ],
   environment: { COPILOT_ALLOW_ALL: undefined },
 
   invocation: (request) => ({
@@ -145,10 +165,12 @@ export const copilot: Adapter = {
       ...option("--reasoning-effort", request.effort),
       // `--session-id` would start a session that it does not find afresh.
       `${request.resuming ? "--resume" : "--session-id"}=${request.sessionId}`,
+      ...request.userArgs,
     ],
     input: request.prompt,
     environment: request.readOnly ? NO_TRUST : {},
   }),
+  interactiveArgs: (id) => [`--resume=${id}`],
   reader: () => new CopilotReader(),
   usageIn,
 

@@ -1,4 +1,5 @@
 import * as z from "zod/mini";
+import { once } from "../../once.ts";
 import { parseJson } from "../../text/json.ts";
 import { type Adapter, option, repeated, unpriced } from "../adapter.ts";
 import {
@@ -13,32 +14,34 @@ import {
 import { TO_ULTRA } from "../model-table.ts";
 import { messageField, textOf } from "./content-blocks.ts";
 
-const eventSchema = z.object({
-  type: z.string(),
-  subtype: text,
-  session_id: text,
-  message: messageField,
-  tool_call: loose(z.record(
-    z.string(),
-    loose(z.object({
-      args: z.optional(z.unknown()),
-      /** Its one key names the outcome, such as `success`, `failure` or `rejected`. */
-      result: loose(z.record(z.string(), loose(z.object({ exitCode: loose(z.number()) })))),
+const eventSchema = once(() =>
+  z.object({
+    type: z.string(),
+    subtype: text,
+    session_id: text,
+    message: messageField(),
+    tool_call: loose(z.record(
+      z.string(),
+      loose(z.object({
+        args: z.optional(z.unknown()),
+        /** Its one key names the outcome, such as `success`, `failure` or `rejected`. */
+        result: loose(z.record(z.string(), loose(z.object({ exitCode: loose(z.number()) })))),
+      })),
+    )),
+    result: text,
+    is_error: loose(z.boolean()),
+    usage: loose(z.object({
+      inputTokens: count,
+      cacheReadTokens: count,
+      cacheWriteTokens: count,
+      outputTokens: count,
     })),
-  )),
-  result: text,
-  is_error: loose(z.boolean()),
-  usage: loose(z.object({
-    inputTokens: count,
-    cacheReadTokens: count,
-    cacheWriteTokens: count,
-    outputTokens: count,
-  })),
-});
-type Event = z.infer<typeof eventSchema>;
+  })
+);
+type Event = z.infer<ReturnType<typeof eventSchema>>;
 
 function readEvent(line: unknown): ChildEvent[] | undefined {
-  const event = eventSchema.safeParse(line).data;
+  const event = eventSchema().safeParse(line).data;
   if (!event) return undefined;
   switch (event.type) {
     case "system":
@@ -100,7 +103,9 @@ export const cursor: Adapter = {
   preassignsSession: false,
   takesFolders: true,
   readOnlyMode: "unproven",
+  readOnlyKeeps: /^(-H|--(model|header|api-key|endpoint)) /,
   droppedVariables: ["CURSOR_AGENT", "CURSOR_CONVERSATION_ID", "CURSOR_INVOKED_AS"],
+  accountVariables: ["CURSOR_CONFIG_DIR", "CURSOR_API_ENDPOINT"],
 
   invocation: (request) => ({
     args: [
@@ -112,9 +117,11 @@ export const cursor: Adapter = {
       ...repeated("--add-dir", [...request.addDirs, request.runDirectory]),
       ...option("--model", request.model),
       ...option("--resume", request.sessionId),
+      ...request.userArgs,
     ],
     input: request.prompt,
   }),
+  interactiveArgs: (id) => ["--resume", id],
   reader: () => ({
     event: readEvent,
     // It can exit 0 after this refusal, or hang.

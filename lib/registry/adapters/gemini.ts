@@ -2,6 +2,7 @@ import { join } from "node:path";
 import { stringify as toToml } from "smol-toml";
 import * as z from "zod/mini";
 import { Refusal } from "../../errors.ts";
+import { once } from "../../once.ts";
 import { quoted } from "../../text/display.ts";
 import { parseJson, parseJsonWithComments } from "../../text/json.ts";
 import {
@@ -13,7 +14,7 @@ import {
   unpriced,
 } from "../adapter.ts";
 import { loose } from "../events.ts";
-import { GEMINI_VERSION, GeminiReader } from "./gemini-reader.ts";
+import { GEMINI_VERSION, GeminiReader } from "./gemini/reader.ts";
 
 const WEB_TOOLS = ["google_web_search", "web_fetch"];
 /** A model that enters plan mode can leave it again with every tool allowed. */
@@ -37,8 +38,8 @@ function policy({ readOnly, web }: LaunchRequest): string {
   });
 }
 
-const paths = loose(z.array(z.string()));
-const settingsSchema = z.object({ policyPaths: paths, adminPolicyPaths: paths });
+const paths = once(() => loose(z.array(z.string())));
+const settingsSchema = once(() => z.object({ policyPaths: paths(), adminPolicyPaths: paths() }));
 
 function ownFolder(home: string, { GEMINI_CLI_HOME }: Environment): string {
   return join(GEMINI_CLI_HOME || home, ".gemini");
@@ -55,7 +56,7 @@ function withoutComma(path: string): string {
 /** Each policy flag replaces the user's own policies, so those are named again. */
 function permissions({ readOnly, policyFile, user }: LaunchRequest): string[] {
   const { policyPaths = [], adminPolicyPaths = [] } =
-    parseJsonWithComments(user.settings, settingsSchema) ?? {};
+    parseJsonWithComments(user.settings, settingsSchema()) ?? {};
   const standard = join(ownFolder(user.home, user.environment), "policies");
   const withOurs = (flag: string, own: string[]): string[] =>
     repeated(flag, [policyFile, ...own].map(withoutComma));
@@ -103,6 +104,7 @@ export const gemini: Adapter = {
   takesFolders: true,
   takesWeb: true,
   readOnlyMode: "holds",
+  readOnlyKeeps: /^(-[ms]|--(model|sandbox|policy|admin-policy)) /,
   addOns: ({ home, environment }) => [{
     kind: "hooks or tool commands",
     path: join(ownFolder(home, environment), "settings.json"),
@@ -117,6 +119,16 @@ export const gemini: Adapter = {
     "GEMINI_CLI_NO_RELAUNCH",
     "GEMINI_CLI_TRUST_WORKSPACE",
   ],
+  accountVariables: [
+    "GEMINI_CLI_HOME",
+    "GEMINI_CLI_SYSTEM_*",
+    "GEMINI_MODEL",
+    "GEMINI_SANDBOX",
+    "GOOGLE_GENAI_*",
+    "GOOGLE_GEMINI_BASE_URL",
+    "GOOGLE_VERTEX_BASE_URL",
+  ],
+  loginKeys: () => ["GEMINI_API_KEY", "GOOGLE_API_KEY", "GEMINI_CLI_CUSTOM_HEADERS"],
   settingsFile: (home, environment) => join(ownFolder(home, environment), "settings.json"),
 
   invocation: (request) => ({
@@ -132,12 +144,14 @@ export const gemini: Adapter = {
       ),
       ...option("--model", request.model),
       ...option(request.resuming ? "--resume" : "--session-id", request.sessionId),
+      ...request.userArgs,
     ],
     input: input(request),
     policy: policy(request),
     // The project's settings, hooks included, are read before `--skip-trust` overrides this.
     environment: request.readOnly ? { GEMINI_CLI_TRUST_WORKSPACE: "false" } : {},
   }),
+  interactiveArgs: (id) => ["--resume", id],
   reader: () => new GeminiReader(),
 
   startsSlowly: true,

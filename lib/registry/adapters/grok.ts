@@ -1,4 +1,5 @@
 import * as z from "zod/mini";
+import { once } from "../../once.ts";
 import { parseJson } from "../../text/json.ts";
 import { type Adapter, option, type ReadOnlySetup, unpriced } from "../adapter.ts";
 import {
@@ -24,34 +25,36 @@ import {
   usageField,
 } from "./content-blocks.ts";
 
-const eventSchema = z.object({
-  type: z.string(),
-  subtype: text,
-  session_id: text,
-  message: z.optional(z.unknown()),
-  result: text,
-  is_error: loose(z.boolean()),
-  errors: loose(z.array(z.string())),
-  stop_reason: text,
-  usage: usageField,
-  total_cost_usd: count,
-});
-type Event = z.infer<typeof eventSchema>;
+const eventSchema = once(() =>
+  z.object({
+    type: z.string(),
+    subtype: text,
+    session_id: text,
+    message: z.optional(z.unknown()),
+    result: text,
+    is_error: loose(z.boolean()),
+    errors: loose(z.array(z.string())),
+    stop_reason: text,
+    usage: usageField(),
+    total_cost_usd: count,
+  })
+);
+type Event = z.infer<ReturnType<typeof eventSchema>>;
 
 const CANCELLED = "grok cancelled the turn: a permission was refused, or its safety check failed";
 
 function readEvent(line: unknown, conversation: Conversation): ChildEvent[] | undefined {
-  const event = eventSchema.safeParse(line).data;
+  const event = eventSchema().safeParse(line).data;
   if (!event) return undefined;
   switch (event.type) {
     case "system":
       return sessionEvent(event.session_id);
     case "assistant": {
-      const message = messageField.parse(event.message);
+      const message = messageField().parse(event.message);
       return [...modelEvent(message?.model), ...conversation.said(message)];
     }
     case "user":
-      return conversation.results(messageField.parse(event.message)).flatMap(readToolResult);
+      return conversation.results(messageField().parse(event.message)).flatMap(readToolResult);
     case "error":
       return [{ kind: "error", text: String(event.message) }];
     case "result":
@@ -65,23 +68,23 @@ function readEvent(line: unknown, conversation: Conversation): ChildEvent[] | un
   }
 }
 
-const commandSchema = z.object({ exit_code: z.number() });
+const commandSchema = once(() => z.object({ exit_code: z.number() }));
 
 function readToolResult({ action, output, isError }: ToolResult): ChildEvent[] {
   if (isError && /cancelled the execution for tool `|Tool `\w+` was not executed/.test(output)) {
     return [{ kind: "denied", action }];
   }
   // A command that fails is not marked as an error.
-  const exitCode = parseJson(output, commandSchema)?.exit_code;
+  const exitCode = parseJson(output, commandSchema())?.exit_code;
   return isError || exitCode ? [{ kind: "tool-failed", action, exitCode }] : [];
 }
 
-const internalErrorSchema = z.object({ message: z.string(), http_status: count });
+const internalErrorSchema = once(() => z.object({ message: z.string(), http_status: count }));
 
 /** An HTTP error comes as a JSON object of many lines, of which one is a sentence. */
 function turnEnd(event: Event): TurnEnd {
   const failure = failureOf(event);
-  const error = parseJson(failure?.replace(/^Internal error: /, "") ?? "", internalErrorSchema);
+  const error = parseJson(failure?.replace(/^Internal error: /, "") ?? "", internalErrorSchema());
   const cause = causeOfStatus(error?.http_status);
   return { kind: "end", answer: event.result, failure: error?.message ?? failure, cause };
 }
@@ -111,12 +114,12 @@ const NO_BORROWED_ADD_ONS = Object.fromEntries(
     .map((name) => [name, "false"]),
 );
 
-const addOns = z.array(z.object({ disabled: flag }));
-const inspectionSchema = z.object({ hooks: addOns, mcpServers: addOns });
+const addOns = once(() => z.array(z.object({ disabled: flag })));
+const inspectionSchema = once(() => z.object({ hooks: addOns(), mcpServers: addOns() }));
 
 /** grok has no flag that turns off its own hooks and MCP servers. */
 function readInspection(stdout: string): ReadOnlySetup {
-  const found = parseJson(stdout, inspectionSchema);
+  const found = parseJson(stdout, inspectionSchema());
   if (!found) return { args: [], gap: "hooks and MCP servers, which grok inspect failed to list" };
   const active = Object.entries({ hooks: found.hooks, "MCP servers": found.mcpServers })
     .filter(([, all]) => all.some(({ disabled }) => !disabled));
@@ -127,13 +130,14 @@ function readInspection(stdout: string): ReadOnlySetup {
 const billingQuestion = rpcQuestion(
   [{ id: 1, ...ACP_GREETING }],
   { method: "_x.ai/billing", params: {} },
-  z.object({
-    subscription_tier: text,
-    config: z.object({
-      creditUsagePercent: amount,
-      currentPeriod: loose(z.object({ type: text, end: isoTime })),
+  () =>
+    z.object({
+      subscription_tier: text,
+      config: z.object({
+        creditUsagePercent: amount,
+        currentPeriod: loose(z.object({ type: text, end: isoTime })),
+      }),
     }),
-  }),
   ({ result, error }) => {
     if (!result) return refusedQuota(error, ACP_NEEDS_LOGIN);
     const { creditUsagePercent: usedPercent, currentPeriod: period } = result.config;
@@ -157,6 +161,7 @@ export const grok: Adapter = {
   takesFolders: true,
   takesWeb: true,
   readOnlyMode: "holds",
+  readOnlyKeeps: /^(-m|--(model|oauth|max-turns|deny|disable-web-search|sandbox)) /,
   readOnlyCheck: () => ({
     args: ["inspect", "--json"],
     environment: NO_BORROWED_ADD_ONS,
@@ -164,6 +169,7 @@ export const grok: Adapter = {
   }),
   skipsInstructions: true,
   droppedVariables: ["GROK_AGENT", "GROK_SESSION_ID"],
+  accountVariables: ["GROK_*"],
   // `--no-subagents` has no effect on a headless run, and a workflow starts agents too.
   environment: { GROK_SUBAGENTS: "0", GROK_WORKFLOWS: "0" },
 
@@ -181,12 +187,14 @@ export const grok: Adapter = {
       ...["--output-format", "streaming-messages-json"],
       ...option("--effort", request.effort),
       ...option(request.resuming ? "--resume" : "--session-id", request.sessionId),
+      ...request.userArgs,
     ],
     environment: {
       ...(request.readOnly && NO_BORROWED_ADD_ONS),
       ...(request.web && { GROK_WEB_FETCH: "1" }),
     },
   }),
+  interactiveArgs: (id) => ["--resume", id],
   reader() {
     const conversation = new Conversation();
     return {

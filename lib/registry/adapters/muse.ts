@@ -1,4 +1,5 @@
 import * as z from "zod/mini";
+import { once } from "../../once.ts";
 import { quoted } from "../../text/display.ts";
 import { parseJson } from "../../text/json.ts";
 import { type Adapter, option } from "../adapter.ts";
@@ -15,26 +16,28 @@ import {
 import { TO_ULTRA } from "../model-table.ts";
 import { amount, type QuotaReply } from "../quota.ts";
 
-const eventSchema = z.object({
-  payload_type: z.string(),
-  stream: loose(z.object({ kind: text, id: text })),
-  sequence: loose(z.number()),
-  payload: loose(z.object({
-    text: text,
-    reason: text,
-    correlation_facts: loose(z.object({ tool_name: text, outcome: text })),
-    error: loose(z.object({ message: text, quota: loose(z.object({ resets_at_ms: count })) })),
-    models: loose(
-      z.array(
-        z.object({ input_tokens: count, cached_tokens: count, output_tokens: count }),
+const eventSchema = once(() =>
+  z.object({
+    payload_type: z.string(),
+    stream: loose(z.object({ kind: text, id: text })),
+    sequence: loose(z.number()),
+    payload: loose(z.object({
+      text: text,
+      reason: text,
+      correlation_facts: loose(z.object({ tool_name: text, outcome: text })),
+      error: loose(z.object({ message: text, quota: loose(z.object({ resets_at_ms: count })) })),
+      models: loose(
+        z.array(
+          z.object({ input_tokens: count, cached_tokens: count, output_tokens: count }),
+        ),
       ),
-    ),
-  })),
-});
-type Event = z.infer<typeof eventSchema>;
+    })),
+  })
+);
+type Event = z.infer<ReturnType<typeof eventSchema>>;
 
 function readEvent(line: unknown): ChildEvent[] | undefined {
-  const event = eventSchema.safeParse(line).data;
+  const event = eventSchema().safeParse(line).data;
   return event && [...readSession(event), ...readPayload(event)];
 }
 
@@ -68,13 +71,15 @@ function readPayload({ payload_type: type, payload }: Event): ChildEvent[] {
   return [...(at ? [{ kind: "reset", at, of: "window" } as const] : []), { kind: "end", failure }];
 }
 
-const window = loose(z.object({ usedPercent: amount, resetsAtMs: amount }));
-const usageSchema = z.object({
-  allowance: z.nullable(z.object({ tier: text, window, weekly: window })),
-});
+const window = once(() => loose(z.object({ usedPercent: amount, resetsAtMs: amount })));
+const usageSchema = once(() =>
+  z.object({
+    allowance: z.nullable(z.object({ tier: text, window: window(), weekly: window() })),
+  })
+);
 
 function readQuota(stdout: string): QuotaReply | undefined {
-  const allowance = parseJson(stdout, usageSchema)?.allowance;
+  const allowance = parseJson(stdout, usageSchema())?.allowance;
   if (allowance === null) return { unknown: "it reports no subscription allowance" };
   return allowance && {
     plan: allowance.tier,
@@ -100,9 +105,11 @@ export const muse: Adapter = {
   // Its web tools are on unless a flag turns them off.
   takesWeb: true,
   readOnlyMode: "unproven",
+  readOnlyKeeps: /^(--(model|provider|base-url|max-[\w-]+)) /,
   skipsInstructions: true,
   reportsInProject: true,
   droppedVariables: ["MUSE_RELEASE_INFO", "MUSE_SESSION_ID", "MUSE_TOOL_USE_ID"],
+  accountVariables: [],
   // PowerShell 7's module path breaks the launcher, which runs under PowerShell 5.
   environment: { PSModulePath: undefined },
 
@@ -119,6 +126,7 @@ export const muse: Adapter = {
       ...option("--prompt-file", request.promptFile),
       ...option("--session-id", request.sessionId),
       ...option("--reasoning-effort", request.effort),
+      ...request.userArgs,
     ],
   }),
   reader: () => ({ event: readEvent }),

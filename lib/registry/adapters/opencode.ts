@@ -1,6 +1,8 @@
 import { join } from "node:path";
 import * as z from "zod/mini";
 import { Refusal } from "../../errors.ts";
+import { say } from "../../message.ts";
+import { once } from "../../once.ts";
 import { quoted } from "../../text/display.ts";
 import { parseJson, parseJsonWithComments } from "../../text/json.ts";
 import {
@@ -14,29 +16,34 @@ import {
 import { loose, text } from "../events.ts";
 import { TO_MAX } from "../model-table.ts";
 import { EFFORT, type Model } from "../model.ts";
-import { OPENCODE_VERSION, OpencodeReader } from "./opencode-reader.ts";
+import { OPENCODE_VERSION, OpencodeReader } from "./opencode/reader.ts";
 
 const AGENT = "harness-subagent";
+/** The common providers. opencode reads the keys of a hundred more. */
+const PROVIDERS = ("OPENCODE ANTHROPIC OPENAI OPENROUTER GEMINI GOOGLE_GENERATIVE_AI XAI AZURE " +
+  "DEEPSEEK GROQ MISTRAL MOONSHOT ZHIPU").split(" ");
 const READING_TOOLS = ["read", "glob", "grep"];
 /** A project's configuration starts programs, and opencode writes in its `.opencode` folder. */
 const NO_PROJECT_CONFIG = { OPENCODE_DISABLE_PROJECT_CONFIG: "1" };
 const SHOW_CONFIG = { args: ["debug", "config", "--pure"], environment: NO_PROJECT_CONFIG };
 
-const table = loose(z.record(z.string(), z.unknown()));
-const list = loose(z.array(z.unknown()));
-const ruleSchema = z.union([z.string(), z.record(z.string(), z.string())]);
-const configSchema = z.object({
-  model: text,
-  mcp: table,
-  plugin: list,
-  plugins: list,
-  permission: z.optional(z.record(z.string(), ruleSchema)),
-});
-const readOnlySchema = z.object({ servers: z.array(z.string()), reading: table });
+const table = once(() => loose(z.record(z.string(), z.unknown())));
+const list = once(() => loose(z.array(z.unknown())));
+const ruleSchema = once(() => z.union([z.string(), z.record(z.string(), z.string())]));
+const configSchema = once(() =>
+  z.object({
+    model: text,
+    mcp: table(),
+    plugin: list(),
+    plugins: list(),
+    permission: z.optional(z.record(z.string(), ruleSchema())),
+  })
+);
+const readOnlySchema = once(() => z.object({ servers: z.array(z.string()), reading: table() }));
 
 /** Our agent's rules come after the user's and beat them, so their bans on reading are repeated. */
 function readOnlySetup(stdout: string): ReadOnlySetup {
-  const config = parseJson(stdout, configSchema);
+  const config = parseJson(stdout, configSchema());
   const reading = READING_TOOLS.map((tool) => {
     const own = config?.permission?.[tool] ?? {};
     const standard = tool === "read" &&
@@ -65,15 +72,17 @@ function toolFolders({ home, environment }: User): string[] {
   ].flatMap((folder) => [join(folder, "tool"), join(folder, "tools")]);
 }
 
-const inheritedSchema = z.looseObject({ agent: table, experimental: table, mcp: table });
+const inheritedSchema = once(() =>
+  z.looseObject({ agent: table(), experimental: table(), mcp: table() })
+);
 
 /** It goes in a variable that the user may have set too, so it is built on theirs. */
 function configuration(request: LaunchRequest): string {
   const { readOnly, readOnlyArgs: [found = ""] = [], user } = request;
   const given = user.environment.OPENCODE_CONFIG_CONTENT?.trim() || "{}";
-  const own = parseJsonWithComments(given, inheritedSchema);
+  const own = parseJsonWithComments(given, inheritedSchema());
   if (!own) throw new Refusal("OPENCODE_CONFIG_CONTENT is not a JSON object: correct or unset it");
-  const { servers = [], reading } = parseJson(found, readOnlySchema) ?? {};
+  const { servers = [], reading } = parseJson(found, readOnlySchema()) ?? {};
   // As a pattern, `?` matches the brace that would start a `{file:…}` substitution.
   const folders = [...request.addDirs, request.runDirectory]
     .map((folder) => [join(folder.replaceAll("{", "?"), "*"), "allow"]);
@@ -95,16 +104,18 @@ function configuration(request: LaunchRequest): string {
   });
 }
 
-const price = loose(z.number());
-const entrySchema = z.object({
-  cost: loose(z.object({ input: price, output: price })),
-  variants: table,
-});
+const price = once(() => loose(z.number()));
+const entrySchema = once(() =>
+  z.object({
+    cost: loose(z.object({ input: price(), output: price() })),
+    variants: table(),
+  })
+);
 
 /** Each id has a line of its own, with a JSON object below it. */
 function readCatalogue(stdout: string): Model[] {
   return Array.from(stdout.matchAll(/^(\S+\/\S+)\n(\{\n.*?\n\})$/gms), ([, id = "", json = ""]) => {
-    const { cost, variants = {} } = parseJson(json, entrySchema) ?? {};
+    const { cost, variants = {} } = parseJson(json, entrySchema()) ?? {};
     return {
       cli: "opencode",
       id,
@@ -117,7 +128,7 @@ function readCatalogue(stdout: string): Model[] {
 }
 
 const CATALOGUE = { args: ["models", "--verbose"], environment: NO_PROJECT_CONFIG };
-const recentSchema = z.object({ recent: z.array(z.unknown()) });
+const recentSchema = once(() => z.object({ recent: z.array(z.unknown()) }));
 
 export const opencode: Adapter = {
   name: "opencode",
@@ -132,18 +143,18 @@ export const opencode: Adapter = {
   defaultModelCheck: ({ settings }) => ({
     ...SHOW_CONFIG,
     read: ({ stdout }) =>
-      parseJson(stdout, configSchema)?.model || parseJson(settings, recentSchema)?.recent.length
+      parseJson(stdout, configSchema())?.model || parseJson(settings, recentSchema())?.recent.length
         ? undefined
-        : "opencode has no model of your choice, and could send the task to a free one: pass " +
-          '--model opencode:PROVIDER/MODEL, or set "model" in your own opencode.json',
+        : say`opencode has no model of your choice, and could send the task to a free one: pass
+          --model opencode:PROVIDER/MODEL, or set "model" in your own opencode.json`,
   }),
   efforts: ["none", "minimal", ...TO_MAX],
   modelWithEffort(model, effort, listed) {
     const efforts = listed.find(({ id }) => id === model)?.efforts;
     // It would pass over an unknown one in silence.
     if (!efforts || efforts.includes(effort)) return model;
-    const fix = efforts.length > 0 ? `use one of ${efforts.join(", ")}` : "leave out --effort";
-    throw new Refusal(`${model} has no effort ${quoted(effort)}: ${fix}`);
+    const fix = efforts.length > 0 ? `use one of ${efforts.join(", ")}` : say`leave out --effort`;
+    throw new Refusal(say`${model} has no effort ${quoted(effort)}: ${fix}`);
   },
   sessionKey: "session_id",
   preassignsSession: false,
@@ -151,12 +162,24 @@ export const opencode: Adapter = {
   takesFolders: true,
   takesWeb: true,
   readOnlyMode: "holds",
+  readOnlyKeeps: /^(-m|--(model|variant)) /,
   readOnlyCheck: () => ({ ...SHOW_CONFIG, read: ({ stdout }) => readOnlySetup(stdout) }),
   addOns: (user) => toolFolders(user).map((path) => ({ kind: "custom tools", path })),
   // It holds the project's id, which opencode can work out again.
   gitLitter: "opencode",
   skipsInstructions: "when-read-only",
   droppedVariables: ["OPENCODE", "OPENCODE_PID"],
+  accountVariables: [
+    "OPENCODE_CONFIG",
+    "OPENCODE_CONFIG_DIR",
+    "OPENCODE_DB",
+    "OPENCODE_PERMISSION",
+    "OPENCODE_DISABLE_*",
+    "ANTHROPIC_BASE_URL",
+    "OPENAI_BASE_URL",
+    "AZURE_RESOURCE_NAME",
+  ],
+  loginKeys: () => PROVIDERS.map((provider) => `${provider}_API_KEY`),
   environment: { OPENCODE_DISABLE_AUTOUPDATE: "1" },
   // The models that the user last chose in opencode.
   settingsFile: (home, { XDG_STATE_HOME }) =>
@@ -174,6 +197,7 @@ export const opencode: Adapter = {
       ...option("--model", request.model),
       ...option("--variant", request.effort),
       ...option("--session", request.sessionId),
+      ...request.userArgs,
     ],
     input: request.prompt,
     environment: {
@@ -182,6 +206,7 @@ export const opencode: Adapter = {
       ...(request.web && { OPENCODE_ENABLE_EXA: "1" }),
     },
   }),
+  interactiveArgs: (id) => ["--session", id],
   reader: () => new OpencodeReader(),
 
   startsSlowly: true,

@@ -54,7 +54,8 @@ export function judgeTurn(run: Run, turn: FinishedTurn): Fact[] {
     transcript,
     cliExitCode,
     stop: wasInterrupted ? FOR_A_MESSAGE : stop,
-    report: collectReport(run, launch),
+    // A turn that only asks for the verdict leaves the report to the turn before it.
+    report: why === "verdict" ? "" : collectReport(run, launch),
     logErrors: (adapter.logErrors && log.match(adapter.logErrors)?.join("\n")) ?? "",
     resuming: launch.resumedId !== null,
     model: run.plan.model,
@@ -96,7 +97,7 @@ export function judgeTurn(run: Run, turn: FinishedTurn): Fact[] {
     },
     workedMs,
   };
-  const step = run.validate && !stop
+  const step = run.validate && !stop && why !== "verdict"
     ? withData(judged, judgement, run.validate, (text) => run.redact(text))
     : judged;
   // A report that holds the value needs no sign-off after it.

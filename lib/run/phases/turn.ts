@@ -4,11 +4,14 @@ import { basename, join } from "node:path";
 import { FILE, RunDirectory, type RunFile } from "../../capture/run-directory.ts";
 import { Transcript } from "../../capture/transcript.ts";
 import { adapterOf } from "../../registry/clis.ts";
+import { argsUnderReadOnly } from "../../registry/user-args.ts";
 import { hasMessages } from "../../store/inbox.ts";
 import type { Launch } from "../../store/turn-step.ts";
 import type { Reason } from "../../store/reason.ts";
 import type { Fact } from "../../store/steps.ts";
+import { copyPrivately } from "../../system/files.ts";
 import type { Command } from "../../system/launch.ts";
+import { oneLine } from "../../text/display.ts";
 import { SECOND } from "../../text/duration.ts";
 import { childCommand, type TurnInput } from "../child-command.ts";
 import { toldMessages } from "../messages.ts";
@@ -27,6 +30,11 @@ export async function takeTurn(run: Run, why: Reason): Promise<Fact[]> {
   const { plan, host } = run;
   if (why !== "task") await run.workspace.reenter();
   const adapter = adapterOf(plan);
+  const { dropped } = argsUnderReadOnly(adapter, plan.readOnly ? plan.extraArgs : []);
+  if (why === "task" && dropped.length > 0) {
+    const shown = oneLine(run.redact(dropped.join(" ")), 300);
+    run.warn(`a read-only run leaves out these of [clis.${adapter.name}] args: ${shown}`);
+  }
   const { launch, prompt } = await briefTurn(run, adapter, why);
   // The session has the images, unless a limit refused the request that held them.
   const needsImages = why === "task" || why === "limit" || launch.resumedId === null;
@@ -124,6 +132,6 @@ async function launchCli(
 
 function copyOf(image: string, index: number, { directory }: Launch): string {
   const copy = join(directory, `image-${index + 1}-${basename(image).replace(/[,"]/g, "")}`);
-  fs.copyFileSync(image, copy, fs.constants.COPYFILE_EXCL);
+  copyPrivately(image, copy);
   return copy;
 }

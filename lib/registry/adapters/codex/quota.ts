@@ -1,29 +1,36 @@
 import * as z from "zod/mini";
-import { formatDuration, MINUTE, SECOND } from "../../text/duration.ts";
-import { PRODUCT, VERSION } from "../../version.ts";
-import { loose, text } from "../events.ts";
-import { amount, type QuotaWindow, refusedQuota } from "../quota.ts";
-import { rpcQuestion } from "../rpc.ts";
+import { once } from "../../../once.ts";
+import { formatDuration, MINUTE, SECOND } from "../../../text/duration.ts";
+import { PRODUCT, VERSION } from "../../../version.ts";
+import { loose, text } from "../../events.ts";
+import { amount, type QuotaWindow, refusedQuota } from "../../quota.ts";
+import { rpcQuestion } from "../../rpc.ts";
 
 const NO_CHATGPT_LOGIN = -32600;
 
-const window = loose(
-  z.object({ usedPercent: amount, windowDurationMins: amount, resetsAt: amount }),
+const window = once(() =>
+  loose(
+    z.object({ usedPercent: amount, windowDurationMins: amount, resetsAt: amount }),
+  )
 );
-const limitSchema = z.object({
-  limitId: text,
-  limitName: text,
-  planType: text,
-  primary: window,
-  secondary: window,
-});
-const resultSchema = z.object({
-  rateLimits: limitSchema,
-  /** Some models have windows of their own. */
-  rateLimitsByLimitId: loose(z.record(z.string(), limitSchema)),
-});
+const limitSchema = once(() =>
+  z.object({
+    limitId: text,
+    limitName: text,
+    planType: text,
+    primary: window(),
+    secondary: window(),
+  })
+);
+const resultSchema = once(() =>
+  z.object({
+    rateLimits: limitSchema(),
+    /** Some models have windows of their own. */
+    rateLimitsByLimitId: loose(z.record(z.string(), limitSchema())),
+  })
+);
 
-function windowsOf(limit: z.infer<typeof limitSchema>, models?: string): QuotaWindow[] {
+function windowsOf(limit: z.infer<ReturnType<typeof limitSchema>>, models?: string): QuotaWindow[] {
   return [limit.primary, limit.secondary].filter((each) => each !== undefined)
     .map(({ usedPercent, windowDurationMins: minutes, resetsAt }) => ({
       name: minutes ? formatDuration(minutes * MINUTE) : undefined,

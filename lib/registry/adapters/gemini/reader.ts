@@ -1,6 +1,7 @@
 /** gemini's stream, and the debug output that comes beside it. */
 import * as z from "zod/mini";
-import type { TurnReader } from "../adapter.ts";
+import { once } from "../../../once.ts";
+import type { TurnReader } from "../../adapter.ts";
 import {
   type ChildEvent,
   count,
@@ -11,27 +12,29 @@ import {
   text,
   tooOld,
   usageEvent,
-} from "../events.ts";
+} from "../../events.ts";
 
 export const GEMINI_VERSION = "0.60.0";
 
 const totals = { total_tokens: count, input_tokens: count, cached: count };
-const eventSchema = z.object({
-  type: z.string(),
-  session_id: text,
-  role: text,
-  content: text,
-  tool_name: text,
-  tool_id: text,
-  parameters: z.optional(z.unknown()),
-  status: text,
-  output: text,
-  severity: text,
-  message: text,
-  error: loose(z.object({ type: text, message: text })),
-  stats: loose(z.object({ ...totals, models: loose(z.record(z.string(), z.object(totals))) })),
-});
-type Event = z.infer<typeof eventSchema>;
+const eventSchema = once(() =>
+  z.object({
+    type: z.string(),
+    session_id: text,
+    role: text,
+    content: text,
+    tool_name: text,
+    tool_id: text,
+    parameters: z.optional(z.unknown()),
+    status: text,
+    output: text,
+    severity: text,
+    message: text,
+    error: loose(z.object({ type: text, message: text })),
+    stats: loose(z.object({ ...totals, models: loose(z.record(z.string(), z.object(totals))) })),
+  })
+);
+type Event = z.infer<ReturnType<typeof eventSchema>>;
 
 const REFUSALS = ["policy_violation", "tool_not_registered", "path_not_in_workspace"];
 /** What gemini adds below a command's own output. */
@@ -49,7 +52,7 @@ export class GeminiReader implements TurnReader {
   #isAtWork = false;
 
   event(line: unknown): ChildEvent[] | undefined {
-    const event = eventSchema.safeParse(line).data;
+    const event = eventSchema().safeParse(line).data;
     if (!event) return undefined;
     switch (event.type) {
       case "init":

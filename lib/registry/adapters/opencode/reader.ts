@@ -1,9 +1,10 @@
 /** opencode's stream has no final event. Only its log shows the model, and a failed request. */
 import * as z from "zod/mini";
-import { printable } from "../../text/display.ts";
-import { MINUTE } from "../../text/duration.ts";
-import { parseJson } from "../../text/json.ts";
-import type { TurnReader } from "../adapter.ts";
+import { once } from "../../../once.ts";
+import { printable } from "../../../text/display.ts";
+import { MINUTE } from "../../../text/duration.ts";
+import { parseJson } from "../../../text/json.ts";
+import type { TurnReader } from "../../adapter.ts";
 import {
   addTokens,
   causeOfStatus,
@@ -17,7 +18,7 @@ import {
   toolDetail,
   tooOld,
   usageEvent,
-} from "../events.ts";
+} from "../../events.ts";
 
 export const OPENCODE_VERSION = "1.19.5";
 
@@ -26,36 +27,42 @@ const PATIENCE_MS = 2 * MINUTE;
 /** A limit that says how long it lasts. Nothing more is learnt by waiting for opencode to give up. */
 const LONG_LIMIT = /\b(limit|quota|usage)\b.*\breset.*\d/i;
 
-const partSchema = z.object({
-  text,
-  tool: text,
-  state: loose(z.object({
-    status: text,
-    input: z.optional(z.unknown()),
-    error: text,
-    metadata: loose(z.object({ exit: loose(z.number()) })),
-  })),
-  reason: text,
-  cost: count,
-  tokens: loose(z.object({
-    input: count,
-    output: count,
-    reasoning: count,
-    cache: loose(z.object({ read: count, write: count })),
-  })),
-});
-type Part = z.infer<typeof partSchema>;
+const partSchema = once(() =>
+  z.object({
+    text,
+    tool: text,
+    state: loose(z.object({
+      status: text,
+      input: z.optional(z.unknown()),
+      error: text,
+      metadata: loose(z.object({ exit: loose(z.number()) })),
+    })),
+    reason: text,
+    cost: count,
+    tokens: loose(z.object({
+      input: count,
+      output: count,
+      reasoning: count,
+      cache: loose(z.object({ read: count, write: count })),
+    })),
+  })
+);
+type Part = z.infer<ReturnType<typeof partSchema>>;
 
-const errorSchema = z.object({
-  name: text,
-  data: loose(z.object({ message: text, statusCode: loose(z.number()), responseBody: text })),
-});
-const eventSchema = z.object({
-  type: z.string(),
-  sessionID: text,
-  part: loose(partSchema),
-  error: loose(errorSchema),
-});
+const errorSchema = once(() =>
+  z.object({
+    name: text,
+    data: loose(z.object({ message: text, statusCode: loose(z.number()), responseBody: text })),
+  })
+);
+const eventSchema = once(() =>
+  z.object({
+    type: z.string(),
+    sessionID: text,
+    part: loose(partSchema()),
+    error: loose(errorSchema()),
+  })
+);
 
 const LOG_LINE = /^timestamp=\S+ level=(\w+) /;
 const REQUEST =
@@ -69,7 +76,7 @@ export class OpencodeReader implements TurnReader {
   #loggedError: string | undefined;
 
   event(line: unknown): ChildEvent[] | undefined {
-    const event = eventSchema.safeParse(line).data;
+    const event = eventSchema().safeParse(line).data;
     if (!event) return undefined;
     const { type, sessionID, part, error } = event;
     const events = type === "error" ? this.#failure(error) : part ? this.#part(type, part) : [];
@@ -154,7 +161,7 @@ export class OpencodeReader implements TurnReader {
     return [{ kind: "end", failure, patienceMs: PATIENCE_MS }];
   }
 
-  #failure(error: z.infer<typeof errorSchema> | undefined): ChildEvent[] {
+  #failure(error: z.infer<ReturnType<typeof errorSchema>> | undefined): ChildEvent[] {
     const { message = error?.name ?? "failed", statusCode, responseBody } = error?.data ?? {};
     const isVague = message.startsWith("Unexpected server error");
     if (isVague && this.#state === "failed") return [];
@@ -175,11 +182,11 @@ function errorIn(line: string): string | undefined {
   return parseJson(value ?? "", z.string())?.replace(/^AI_\w+: /, "");
 }
 
-const unavailableSchema = z.object({ tool: z.string(), error: z.string() });
+const unavailableSchema = once(() => z.object({ tool: z.string(), error: z.string() }));
 
 /** A call is announced only when it is over. */
 function toolCall({ tool = "tool", state }: Part): ChildEvent[] {
-  const invalid = tool === "invalid" ? unavailableSchema.safeParse(state?.input).data : undefined;
+  const invalid = tool === "invalid" ? unavailableSchema().safeParse(state?.input).data : undefined;
   const [name, detail] = invalid ? [invalid.tool, ""] : [tool, toolDetail(state?.input)];
   const call: ChildEvent = { kind: "tool", name, detail };
   const action = `${name} ${detail}`.trim();

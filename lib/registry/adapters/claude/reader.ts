@@ -1,7 +1,8 @@
 /** claude's stream. One launch can send several results: it goes on when a command finishes. */
 import * as z from "zod/mini";
-import { someOf } from "../../text/display.ts";
-import type { TurnReader } from "../adapter.ts";
+import { once } from "../../../once.ts";
+import { someOf } from "../../../text/display.ts";
+import type { TurnReader } from "../../adapter.ts";
 import {
   addTokens,
   causeOfStatus,
@@ -17,49 +18,55 @@ import {
   toolDetail,
   type TurnEnd,
   usageEvent,
-} from "../events.ts";
-import { BackgroundCommands } from "../services.ts";
-import { Conversation, messageField, textOf, tokensOf, usageField } from "./content-blocks.ts";
+} from "../../events.ts";
+import { BackgroundCommands } from "../../services.ts";
+import { Conversation, messageField, textOf, tokensOf, usageField } from "../content-blocks.ts";
 
-const eventSchema = z.object({
-  type: z.string(),
-  subtype: text,
-  session_id: text,
-  model: text,
-  permissionMode: text,
-  message: messageField,
-  error: text,
-  tool_name: text,
-  tool_use_id: text,
-  task_id: text,
-  status: text,
-  summary: text,
-  tasks: loose(z.array(z.object({ task_id: text, description: text }))),
-  rate_limit_info: loose(z.object({ status: text, resetsAt: count, rateLimitType: text })),
-});
-type Event = z.infer<typeof eventSchema>;
+const eventSchema = once(() =>
+  z.object({
+    type: z.string(),
+    subtype: text,
+    session_id: text,
+    model: text,
+    permissionMode: text,
+    message: messageField(),
+    error: text,
+    tool_name: text,
+    tool_use_id: text,
+    task_id: text,
+    status: text,
+    summary: text,
+    tasks: loose(z.array(z.object({ task_id: text, description: text }))),
+    rate_limit_info: loose(z.object({ status: text, resetsAt: count, rateLimitType: text })),
+  })
+);
+type Event = z.infer<ReturnType<typeof eventSchema>>;
 
-const resultSchema = z.object({
-  subtype: text,
-  session_id: text,
-  result: text,
-  is_error: flag,
-  num_turns: loose(z.number()),
-  errors: loose(z.array(z.string())),
-  stop_reason: text,
-  terminal_reason: text,
-  api_error: text,
-  api_error_status: count,
-  startup_failure_reason: text,
-  permission_denials: loose(
-    z.array(z.object({ tool_name: text, tool_use_id: text, tool_input: z.optional(z.unknown()) })),
-  ),
-  usage: usageField,
-  total_cost_usd: count,
-  modelUsage: loose(z.record(z.string(), z.object({ outputTokens: count }))),
-  model_usage_since_last_result: loose(z.record(z.string(), z.object({ costUSD: count }))),
-});
-type Result = z.infer<typeof resultSchema>;
+const resultSchema = once(() =>
+  z.object({
+    subtype: text,
+    session_id: text,
+    result: text,
+    is_error: flag,
+    num_turns: loose(z.number()),
+    errors: loose(z.array(z.string())),
+    stop_reason: text,
+    terminal_reason: text,
+    api_error: text,
+    api_error_status: count,
+    startup_failure_reason: text,
+    permission_denials: loose(
+      z.array(
+        z.object({ tool_name: text, tool_use_id: text, tool_input: z.optional(z.unknown()) }),
+      ),
+    ),
+    usage: usageField(),
+    total_cost_usd: count,
+    modelUsage: loose(z.record(z.string(), z.object({ outputTokens: count }))),
+    model_usage_since_last_result: loose(z.record(z.string(), z.object({ costUSD: count }))),
+  })
+);
+type Result = z.infer<ReturnType<typeof resultSchema>>;
 
 const CAUSES = new Map<string | undefined, StatedCause>([
   ["usage_limit_reached", "limit"],
@@ -86,9 +93,9 @@ export class ClaudeReader implements TurnReader {
   #costUsd = 0;
 
   event(line: unknown): ChildEvent[] | undefined {
-    const event = eventSchema.safeParse(line).data;
+    const event = eventSchema().safeParse(line).data;
     if (!event) return undefined;
-    if (event.type === "result") return this.#result(resultSchema.parse(line));
+    if (event.type === "result") return this.#result(resultSchema().parse(line));
     if (event.type === "system") return this.#system(event);
     if (event.type === "assistant") return this.#assistant(event);
     if (event.type === "user") return this.#user(event);

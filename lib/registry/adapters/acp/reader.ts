@@ -1,8 +1,9 @@
 /** Reads what the bridge prints of one turn of an ACP agent. */
 import { Buffer } from "node:buffer";
 import * as z from "zod/mini";
-import { type Report, reportSchema } from "../acp-bridge.ts";
-import type { TurnReader } from "../adapter.ts";
+import { once } from "../../../once.ts";
+import { type Report, reportSchema } from "../../acp-bridge.ts";
+import type { TurnReader } from "../../adapter.ts";
 import {
   addTokens,
   causeOfStatus,
@@ -13,9 +14,9 @@ import {
   toolDetail,
   type TurnEnd,
   usageEvent,
-} from "../events.ts";
-import { ACP_NEEDS_LOGIN, isAboutLogin } from "../rpc.ts";
-import { tokensIn } from "./acp-usage.ts";
+} from "../../events.ts";
+import { ACP_NEEDS_LOGIN, isAboutLogin } from "../../rpc.ts";
+import { tokensIn } from "./usage.ts";
 
 const ENCODED = "base64.";
 const ID_LIMIT = 128;
@@ -38,20 +39,24 @@ export function agentSessionId(stored: string): string {
   return Buffer.from(stored.slice(ENCODED.length), "base64url").toString();
 }
 
-const callSchema = z.object({
-  toolCallId: text,
-  kind: text,
-  title: text,
-  status: text,
-  rawInput: z.optional(z.unknown()),
-});
-const updateSchema = z.extend(callSchema, {
-  type: z.string(),
-  messageId: text,
-  content: loose(z.object({ text })),
-  cost: loose(z.object({ amount: z.number(), currency: z.literal("USD") })),
-});
-type Update = z.infer<typeof updateSchema>;
+const callSchema = once(() =>
+  z.object({
+    toolCallId: text,
+    kind: text,
+    title: text,
+    status: text,
+    rawInput: z.optional(z.unknown()),
+  })
+);
+const updateSchema = once(() =>
+  z.extend(callSchema(), {
+    type: z.string(),
+    messageId: text,
+    content: loose(z.object({ text })),
+    cost: loose(z.object({ amount: z.number(), currency: z.literal("USD") })),
+  })
+);
+type Update = z.infer<ReturnType<typeof updateSchema>>;
 
 interface Call {
   name: string;
@@ -72,9 +77,9 @@ export class AcpReader implements TurnReader {
   #costUsd: number | undefined;
 
   event(line: unknown): ChildEvent[] | undefined {
-    const report = reportSchema.safeParse(line).data;
+    const report = reportSchema().safeParse(line).data;
     if (report) return this.#readReport(report);
-    const update = updateSchema.safeParse(line).data;
+    const update = updateSchema().safeParse(line).data;
     if (update?.type === "agent_message_chunk") {
       this.#streamedTokens = addTokens(this.#streamedTokens, tokensIn(line) ?? NO_TOKENS);
     }
@@ -94,7 +99,7 @@ export class AcpReader implements TurnReader {
         return report.looksNew ? [session, { kind: "looks-new" }] : [session];
       }
       case "bridge.denied": {
-        const call = this.#callOf(callSchema.safeParse(report.toolCall).data ?? {});
+        const call = this.#callOf(callSchema().safeParse(report.toolCall).data ?? {});
         call.isDenied = true;
         return [{ kind: "denied", action: `${call.name} ${call.detail}` }];
       }
@@ -152,7 +157,9 @@ export class AcpReader implements TurnReader {
     return events;
   }
 
-  #callOf({ toolCallId, kind, title, rawInput }: Partial<z.infer<typeof callSchema>>): Call {
+  #callOf(
+    { toolCallId, kind, title, rawInput }: Partial<z.infer<ReturnType<typeof callSchema>>>,
+  ): Call {
     if (this.#calls.size > OPEN_CALLS_LIMIT) this.#calls.clear();
     const call = this.#calls.get(toolCallId) ?? { name: "tool", detail: "", isShown: false };
     call.name = kind ?? call.name;

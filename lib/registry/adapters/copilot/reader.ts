@@ -1,7 +1,8 @@
 /** copilot's stream. It waits for commands in the background, and answers again after each. */
 import * as z from "zod/mini";
-import { someOf } from "../../text/display.ts";
-import type { TurnReader } from "../adapter.ts";
+import { once } from "../../../once.ts";
+import { someOf } from "../../../text/display.ts";
+import type { TurnReader } from "../../adapter.ts";
 import {
   causeOfStatus,
   type ChildEvent,
@@ -15,38 +16,42 @@ import {
   toolDetail,
   tooOld,
   type TurnEnd,
-} from "../events.ts";
-import { BackgroundCommands } from "../services.ts";
+} from "../../events.ts";
+import { BackgroundCommands } from "../../services.ts";
 
 export const COPILOT_VERSION = "1.0.81";
 
-const number = loose(z.number());
-const dataSchema = z.object({
-  model: text,
-  content: text,
-  deltaContent: text,
-  toolCallId: text,
-  toolName: text,
-  arguments: z.optional(z.unknown()),
-  success: flag,
-  shellExecution: loose(z.object({ exitCode: number })),
-  result: loose(z.object({ content: text })),
-  error: loose(z.object({ code: text, message: text })),
-  kind: loose(z.object({ type: text, shellId: text, exitCode: number })),
-  reason: text,
-  errorType: text,
-  errorMessage: text,
-  message: text,
-  statusCode: number,
-});
-type Data = z.infer<typeof dataSchema>;
+const number = once(() => loose(z.number()));
+const dataSchema = once(() =>
+  z.object({
+    model: text,
+    content: text,
+    deltaContent: text,
+    toolCallId: text,
+    toolName: text,
+    arguments: z.optional(z.unknown()),
+    success: flag,
+    shellExecution: loose(z.object({ exitCode: number() })),
+    result: loose(z.object({ content: text })),
+    error: loose(z.object({ code: text, message: text })),
+    kind: loose(z.object({ type: text, shellId: text, exitCode: number() })),
+    reason: text,
+    errorType: text,
+    errorMessage: text,
+    message: text,
+    statusCode: number(),
+  })
+);
+type Data = z.infer<ReturnType<typeof dataSchema>>;
 
-const eventSchema = z.object({
-  type: z.string(),
-  data: loose(dataSchema),
-  sessionId: text,
-  exitCode: number,
-});
+const eventSchema = once(() =>
+  z.object({
+    type: z.string(),
+    data: loose(dataSchema()),
+    sessionId: text,
+    exitCode: number(),
+  })
+);
 
 const CAUSES = new Map<string | undefined, StatedCause>([
   ["rate_limit", "limit"],
@@ -73,7 +78,7 @@ export class CopilotReader implements TurnReader {
   #hasEnded = false;
 
   event(line: unknown): ChildEvent[] | undefined {
-    const event = eventSchema.safeParse(line).data;
+    const event = eventSchema().safeParse(line).data;
     if (!event) return undefined;
     if (event.type !== "result") return event.data ? this.#read(event.type, event.data) : [];
     const cut = this.#wasCut ? "the answer was cut short" : undefined;
