@@ -5,14 +5,15 @@ import { briefFromText } from "../capture/brief.ts";
 import { Refusal } from "../errors.ts";
 import { checkCli, type Health } from "../health/check.ts";
 import type { Adapter } from "../registry/adapter.ts";
-import { planRuns, refuseInsideARun } from "../request/plan.ts";
-import { remove } from "../system/files.ts";
+import { planRuns } from "../request/plan.ts";
+import { realPath, remove } from "../system/files.ts";
 import type { Host } from "../system/host.ts";
 import { oneLine } from "../text/display.ts";
 import { MINUTE } from "../text/duration.ts";
 import { PRODUCT } from "../version.ts";
 import { adaptersNamed } from "./adapters.ts";
 import { launch } from "./launch.ts";
+import { refuseInsideARun } from "./nesting.ts";
 
 const TRIAL = "This is a health check. Do nothing else but report `VERDICT — ok`.";
 
@@ -38,7 +39,7 @@ async function withTrial(
   row: Health,
   signal?: AbortSignal,
 ): Promise<Health> {
-  const scratch = fs.realpathSync(fs.mkdtempSync(join(tmpdir(), `${PRODUCT}-`)));
+  const scratch = realPath(fs.mkdtempSync(join(tmpdir(), `${PRODUCT}-`)));
   const [project, directory] = [join(scratch, "project"), join(scratch, "run")];
   const withFault = (live: string, fault: string | false): Health => (
     { ...row, live, fix: [row.fix, fault].filter(Boolean).join("; ") || null }

@@ -5,6 +5,7 @@ import type { Adapter } from "../registry/adapter.ts";
 import { chunksOf } from "../system/files.ts";
 import { outerLines } from "../text/display.ts";
 import { Excerpt } from "../text/excerpt.ts";
+import { redact } from "../text/secrets.ts";
 
 export type LogLine = [label: string, text: string];
 
@@ -46,7 +47,8 @@ export class TurnLog {
     switch (event.kind) {
       case "message":
         this.#lastMessage = event.text.trim();
-        return [["say", event.text]];
+        // A key can be whole only now that the pieces of a message are joined.
+        return [["say", redact(event.text, [])]];
       case "tool":
         return [["tool", `${event.name} ${event.detail}`]];
       case "tool-failed": {
