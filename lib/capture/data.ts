@@ -1,11 +1,15 @@
 /** Finds the JSON value that `--schema` asked for in what the child said. */
 import { messageOf, orUndefined } from "../errors.ts";
 
-/** What is wrong with a value; nothing if it fits. */
-export type Validator = (value: unknown) => string[];
+/** What is wrong with a value; nothing if it fits. Throws if it cannot tell within `timeoutMs`. */
+export type Validator = (value: unknown, timeoutMs?: number) => string[];
+
+/** For all the values of one text. Validation blocks the supervisor, which must hear `cancel`. */
+export const VALIDATION_MS = 2000;
 
 export type Finding = { value: unknown } | { faults: string[] };
 
+const CALL_MS = 2;
 const FENCE = /^[ \t>]*(`{3,}|~{3,})(.*)$/gm;
 /** Enough for any answer, and few enough that reading them all stays quick. */
 const MOST_BLOCKS = 200;
@@ -14,6 +18,21 @@ const HAS_MEMBERS = /^[{[]\s*["{]/;
 
 /** The whole text, a fenced block, or an object or array that stands on lines of its own. */
 export function findData(said: string, validate: Validator): Finding | undefined {
+  let leftMs = VALIDATION_MS;
+  try {
+    return search(said, (value) => {
+      const start = performance.now();
+      const faults = validate(value, Math.max(Math.ceil(leftMs), 1));
+      // Starting a timed call has a cost of its own, which is no fault of the value.
+      leftMs -= Math.max(performance.now() - start - CALL_MS, 0);
+      return faults;
+    });
+  } catch (error) {
+    return { faults: [`it could not be validated: ${messageOf(error)}`] };
+  }
+}
+
+function search(said: string, validate: Validator): Finding | undefined {
   const text = said.replace(/\r\n?/g, "\n").trim();
   const whole = parsed(text);
   const blocks = whole.length > 0 ? [text] : blocksIn(text);

@@ -1,7 +1,8 @@
 /** Checks values against a JSON Schema. The library is large, so this is loaded only for one. */
+import vm from "node:vm";
 import { messageOf, orUndefined } from "../errors.ts";
 import { quoted } from "../text/display.ts";
-import type { Validator } from "./data.ts";
+import { VALIDATION_MS, type Validator } from "./data.ts";
 import {
   Ajv,
   Ajv2019,
@@ -14,6 +15,10 @@ import {
 } from "./schema-library.ts";
 
 const MOST_FAULTS = 10;
+const COMPILE_MS = 10_000;
+const TOO_SLOW =
+  "the schema takes too long on it, as a pattern with nested repeats such as (a+)* " +
+  "does on a text that does not match";
 
 /** By what `$schema` holds. Without one, the newest draft that accepts the schema is taken. */
 const DRAFTS = new Map([["2020-12", Ajv2020], ["2019-09", Ajv2019], ["draft-07", Ajv]]);
@@ -38,6 +43,24 @@ const OPTIONS: Options = {
 
 /** Throws, in words for the schema's author, if it cannot be used. */
 export function compileSchema(schema: Record<string, unknown> | boolean): Validator {
+  const validate = within(COMPILE_MS, "it takes too long to compile", () => compile(schema));
+  return (value, timeoutMs = VALIDATION_MS) => within(timeoutMs, TOO_SLOW, () => validate(value));
+}
+
+const timed = { context: vm.createContext({}), script: new vm.Script("work()") };
+
+/** Only the runtime can interrupt a regular expression, and `vm` is its way to ask for that. */
+function within<T>(timeout: number, complaint: string, work: () => T): T {
+  timed.context.work = work;
+  try {
+    return timed.script.runInContext(timed.context, { timeout });
+  } catch (error) {
+    // The error comes from the other context, so it is no instance of our `Error`.
+    throw Object(error).code === "ERR_SCRIPT_EXECUTION_TIMEOUT" ? new Error(complaint) : error;
+  }
+}
+
+function compile(schema: Record<string, unknown> | boolean): Validator {
   const { $schema: named = "", $async: _, ...rules } = typeof schema === "boolean"
     ? { allOf: [schema], $schema: undefined, $async: undefined }
     : schema;

@@ -5,6 +5,7 @@ import { atMost, sleep } from "../system/clock.ts";
 import { appendAll } from "../system/files.ts";
 import { type Command, launch } from "../system/launch.ts";
 import type { Leftover, ProcessTree } from "../system/process-tree.ts";
+import { stayAwake } from "../system/stay-awake.ts";
 import { SECOND } from "../text/duration.ts";
 import { StreamRedactor } from "../text/secrets.ts";
 import { type Limits, type Look, type TimeSpent, watchDeadlines } from "./deadlines.ts";
@@ -58,6 +59,7 @@ export async function superviseProcess(supervision: Supervision): Promise<Exit> 
   const stdout = recorder(supervision.stdout, secrets, fail);
   const stderr = recorder(supervision.stderr, secrets, fail);
   signal.addEventListener("abort", finish);
+  const allowSleep = stayAwake();
   try {
     const marked = await tree.markedCommand(command);
     if (signal.aborted) return exit;
@@ -86,6 +88,7 @@ export async function superviseProcess(supervision: Supervision): Promise<Exit> 
     fail(error);
     exit.leftovers.push(...await tree.end());
   } finally {
+    allowSleep();
     signal.removeEventListener("abort", finish);
     stdout.finish();
     stderr.finish();

@@ -18,7 +18,19 @@ const LONGEST_PAUSE_MS = 100;
 /** Without a lifeline, an entry this old belongs to a pid that has been reused. */
 const STALE_MS = 2 * MINUTE;
 
-export async function withLock<T>(folder: string, work: () => Promise<T>): Promise<T> {
+export interface Waiting {
+  /** Gives up the wait, with the signal's reason. */
+  signal?: AbortSignal;
+  patienceMs?: number;
+  /** Called after each try that met a rival. */
+  onWait?(): void;
+}
+
+export async function withLock<T>(
+  folder: string,
+  work: () => Promise<T>,
+  { signal, patienceMs = PATIENCE_MS, onWait }: Waiting = {},
+): Promise<T> {
   makePrivateFolder(folder);
   const name = `${process.pid}-${randomHex(6)}`;
   const [aside, entry] = [join(folder, `.${name}`), join(folder, name)];
@@ -28,13 +40,15 @@ export async function withLock<T>(folder: string, work: () => Promise<T>): Promi
     orUndefined(() => fs.utimesSync(path, new Date(), new Date()));
   const heartbeat = setInterval(() => lifeline ?? [aside, entry].forEach(touch), STALE_MS / 10);
   try {
-    for (const end = Date.now() + PATIENCE_MS;; await sleep(Math.random() * LONGEST_PAUSE_MS)) {
+    for (const end = Date.now() + patienceMs;; await sleep(Math.random() * LONGEST_PAUSE_MS)) {
+      signal?.throwIfAborted();
       fs.renameSync(aside, entry);
       const rival = fs.readdirSync(folder)
         .find((other) => other !== name && !other.startsWith(".") && survives(folder, other));
       if (rival === undefined) return await work();
       fs.renameSync(entry, aside);
       if (Date.now() > end) throw new Error(`process ${parseInt(rival)} still holds ${folder}`);
+      onWait?.();
     }
   } finally {
     clearInterval(heartbeat);

@@ -1,7 +1,7 @@
 /** Decides which processes belong to a run. It looks at a list and touches nothing. */
 import process from "node:process";
 import { randomHex } from "./platform.ts";
-import type { ProcessRow } from "./process-table.ts";
+import type { ProcessRow } from "./process-row.ts";
 import { isSharedServer } from "./shared-servers.ts";
 
 /** Windows stamps a process with a coarser clock than ours. */

@@ -6,9 +6,10 @@ import type { ChildProcess } from "node:child_process";
 import process from "node:process";
 import { orUndefined } from "../errors.ts";
 import { sleep } from "./clock.ts";
-import { findProgram, windowsTool } from "./find-program.ts";
+import { windowsTool } from "./find-program.ts";
 import { type Command, runTool } from "./launch.ts";
-import { type Environment, isWindows, SYSTEM_ENVIRONMENT } from "./platform.ts";
+import { setLockLimit, withLockLimit } from "./lock-limit.ts";
+import { type Environment, isWindows } from "./platform.ts";
 import {
   CLOCK_SLACK_MS,
   lockLimitsOf,
@@ -26,7 +27,10 @@ const KILL_MS = 3000;
 const POLL_MS = 100;
 const LISTING_TRIES = 3;
 
-/** What became of a process that was still there at the end. The launched one is not counted. */
+/**
+ * What became of a process that was still there at the end. The launched one counts only if it
+ * survived, or to stand for whatever it started if that is unknown.
+ */
 export interface Leftover {
   pid: number;
   name: string;
@@ -39,10 +43,14 @@ export class ProcessTree {
   /** The last list that could be had. */
   #members: Members = { own: [], shared: [] };
 
-  constructor(
-    readonly identity: TreeIdentity = newTreeIdentity(),
-    private readonly list: typeof listProcesses = listProcesses,
-  ) {}
+  /** No earlier process has launched anything with this mark, which makes a listing cheaper. */
+  isNew: boolean;
+  readonly identity: TreeIdentity;
+
+  constructor(identity?: TreeIdentity, private readonly list = listProcesses) {
+    this.identity = identity ?? newTreeIdentity();
+    this.isNew = identity === undefined;
+  }
 
   /** The environment with this tree's mark, which every descendant inherits. */
   marked(environment: Environment): Environment {
@@ -50,14 +58,9 @@ export class ProcessTree {
   }
 
   /** The command with the mark in its environment and, where `prlimit` can set it, as a limit. */
-  async markedCommand(command: Command): Promise<Command> {
+  markedCommand(command: Command): Promise<Command> {
     const marked = { ...command, env: this.marked(command.env) };
-    const args = [`--locks=${lockLimitsOf(this.identity).own}:`, "--"];
-    // A hard limit can forbid ours, and that must not keep the command from starting.
-    const program = await prlimit([...args, "true"]);
-    return program
-      ? { ...marked, program, args: [...args, command.program, ...command.args] }
-      : marked;
+    return withLockLimit(marked, lockLimitsOf(this.identity).own);
   }
 
   adopt(child: ChildProcess, launchedAt: number): void {
@@ -71,14 +74,17 @@ export class ProcessTree {
   /** Looks the members up and remembers them. If the list fails, it forgets nothing. */
   async survey(): Promise<boolean> {
     const { identity } = this;
-    const rows = await this.list(`${MARK_VARIABLE}=${identity.mark}`).catch(() => undefined);
+    const rows = await this.list(`${MARK_VARIABLE}=${identity.mark}`, {
+      marksOnlyNewer: this.isNew,
+    })
+      .catch(() => undefined);
     if (identity.root && this.#liveChild()) identity.root.until = Date.now();
     if (!rows) return false;
     this.#members = membersOf(identity, rows, this.#child?.pid);
     identity.known = this.#members.own.map(({ pid, start }) => ({ pid, start }));
     const { own, shared } = lockLimitsOf(identity);
     for (const { pid, lockLimit } of this.#members.shared) {
-      if (lockLimit === own) await prlimit([`--pid=${pid}`, `--locks=${shared}:`]);
+      if (lockLimit === own) await setLockLimit(pid, shared);
     }
     return true;
   }
@@ -104,16 +110,24 @@ export class ProcessTree {
 
     const fates = new Map<number, Leftover>();
     const note = (processes: Named[], fate: Leftover["fate"]): void =>
-      processes.forEach(({ pid, name }) => fates.set(pid, { pid, name, fate }));
+      processes.forEach(({ pid, name }) =>
+        fates.set(Math.abs(pid), { pid: Math.abs(pid), name, fate })
+      );
     note(Array.from(asked, ([pid, name]) => ({ pid, name })), "ended");
     if (!alive.isListed) note(this.#remembered(), "unknown");
-    if (launched !== undefined) fates.delete(launched);
+    if (launched !== undefined) {
+      if (alive.isListed) fates.delete(launched);
+      else note([{ pid: launched, name: "" }], "unknown");
+    }
     note(alive.processes, "survived");
     note(this.#members.shared, "shared");
     return [...fates.values()];
   }
 
-  /** Without a list only the child is certain: any other pid may be someone else's by now. */
+  /**
+   * Without a list only the child and its process group are certain: any other pid may be someone
+   * else's by now. A group is named by its leader's negated pid, as `kill` takes it.
+   */
   async #alive(): Promise<{ processes: Named[]; isListed: boolean }> {
     let isListed = await this.survey();
     for (let tries = 1; !isListed && tries < LISTING_TRIES; tries++) {
@@ -121,9 +135,16 @@ export class ProcessTree {
       isListed = await this.survey();
     }
     const listed = isListed ? this.#members.own : [];
-    const pid = this.#liveChild();
+    const pid = (isListed ? undefined : this.#liveGroup()) ?? this.#liveChild();
     const isMissing = pid !== undefined && !listed.some((row) => row.pid === pid);
     return { processes: isMissing ? [{ pid, name: "" }, ...listed] : listed, isListed };
+  }
+
+  /** The system reuses no pid while a group has it as its id. */
+  #liveGroup(): number | undefined {
+    const pid = this.#child?.pid;
+    if (isWindows || pid === undefined) return undefined;
+    return orUndefined(() => process.kill(-pid, 0)) ? -pid : undefined;
   }
 
   #remembered(): Named[] {
@@ -146,12 +167,3 @@ export class ProcessTree {
 }
 
 type Named = Pick<ProcessRow, "pid" | "name">;
-
-/** Runs Linux's `prlimit`, and gives its path if that went well. */
-async function prlimit(args: string[]): Promise<string | undefined> {
-  const program = process.platform === "linux" && findProgram("prlimit", SYSTEM_ENVIRONMENT);
-  if (!program) return undefined;
-  const finished = await runTool({ program, args, env: SYSTEM_ENVIRONMENT }, GRACE_MS)
-    .catch(() => undefined);
-  return finished?.code === 0 ? program : undefined;
-}

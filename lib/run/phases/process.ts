@@ -4,9 +4,14 @@ import { FILE } from "../../capture/run-directory.ts";
 import type { Look } from "../../spawn/deadlines.ts";
 import { superviseProcess, type Supervision } from "../../spawn/supervise-process.ts";
 import { lastStep } from "../../store/steps.ts";
+import { runSecrets } from "../../system/run-secrets.ts";
+import { spellingsOf } from "../../text/secrets.ts";
 import { remainingMs } from "../next.ts";
 import type { Run } from "../run.ts";
 import { failure, timeout } from "../stops.ts";
+
+const UNLISTED = "the processes could not be listed, so one that left the child's process group " +
+  "may still be running";
 
 export interface Job extends Pick<Supervision, "command" | "stdout" | "stderr" | "onExit"> {
   look(): Look & { action: string | null };
@@ -25,6 +30,9 @@ export function cwdOf({ record, plan }: Run): string {
 }
 
 export async function runProcess(run: Run, job: Job): Promise<Finish> {
+  const isFirst = run.record.history.every(({ is }) => is === "admitted" || is === "prepared");
+  if (isFirst) run.tree.isNew = true;
+  else addNewSecrets(run);
   let lastProgress = 0;
   const look = (): Look => {
     const seen = job.look();
@@ -46,6 +54,7 @@ export async function runProcess(run: Run, job: Job): Promise<Finish> {
   });
   look();
   run.noteLeftovers(leftovers);
+  if (leftovers.some(({ fate }) => fate === "unknown")) run.warn(UNLISTED);
   if (error !== undefined) {
     run.directory.remove(FILE.reserve);
     return { code, stop: failure(error), workedMs };
@@ -53,4 +62,10 @@ export async function runProcess(run: Run, job: Job): Promise<Finish> {
   // A shutdown's SIGTERM can reach the process just before it reaches us.
   const stop = expired ? timeout(run.plan, expired) : code === 0 ? undefined : run.stop;
   return { code, stop, workedMs };
+}
+
+/** A setup or the child may have made a `.env` file since the run began. */
+function addNewSecrets(run: Run): void {
+  const found = runSecrets({ env: run.host.env, project: cwdOf(run) });
+  run.secrets = spellingsOf([], [...run.secrets, ...found]);
 }
