@@ -1,12 +1,51 @@
 /** The variables with which a run starts its child, its setup and its check. */
+import { relative, resolve } from "node:path";
+import type { Copy } from "../check/copy.ts";
+import { redirectVariables } from "../check/variables.ts";
+import type { RunState } from "../store/record.ts";
+import { lastStep, type StepOf } from "../store/steps.ts";
 import { RUN_VARIABLE } from "../system/host.ts";
 import { type Environment, isWindows } from "../system/platform.ts";
+import type { Run } from "./run.ts";
 
-export function insideRun(parent: Environment, directory: string, cwd: string): Environment {
+export type { Copy };
+type Place = StepOf<"prepared">["place"];
+
+/** With a `copy`, whatever led into the project leads into that. */
+export function insideRun(
+  parent: Environment,
+  directory: string,
+  cwd: string,
+  copy?: Copy,
+): Environment {
   // Without this, an npm shim would take a `node.cmd` in the project for Node.
   const system = isWindows ? { NoDefaultCurrentDirectoryInExePath: "1" } : { PWD: cwd };
   // A parent inside a git hook would point the child's git at the user's own index.
-  const inherited = Object.entries(parent)
-    .filter(([name]) => !/^GIT_(DIR|WORK_TREE|INDEX_FILE)$/.test(name));
-  return { ...Object.fromEntries(inherited), ...system, [RUN_VARIABLE]: directory };
+  const inherited = Object.fromEntries(
+    Object.entries(parent).filter(([name]) => !/^GIT_(DIR|WORK_TREE|INDEX_FILE)$/.test(name)),
+  );
+  const own = copy ? redirectVariables(inherited, copy).env : inherited;
+  return { ...own, ...system, [RUN_VARIABLE]: directory };
+}
+
+/** The run's worktree, if it has one. */
+export function copyOf(
+  state: Pick<RunState, "plan" | "history">,
+  place: Place | undefined = lastStep(state, "prepared")?.place,
+): Copy | undefined {
+  if (!place?.worktree) return undefined;
+  const to = place.worktree.path;
+  return { from: resolve(state.plan.project, relative(place.cwd, to)), to };
+}
+
+/** Gives a worktree its own environment, and warns of what still leads into the project. */
+export function prepareEnvironment(run: Run, place: Place): Promise<void> {
+  const copy = copyOf(run.record, place);
+  const unchanged = copy ? redirectVariables(run.host.env, copy).unchanged : [];
+  if (unchanged.length > 0) {
+    run.warn(
+      `these still lead into the project, to a path that the copy lacks: ${unchanged.join(", ")}`,
+    );
+  }
+  return Promise.resolve();
 }
