@@ -13,6 +13,8 @@ import { type Created, createWorktree } from "./worktree/create.ts";
 import { describeInPlace, describeWorktree } from "./describe.ts";
 import { Disk } from "./snapshot/disk.ts";
 import { detach } from "./format-1.ts";
+import { Comparison } from "./snapshot/compare.ts";
+import { sidesSince } from "./pending.ts";
 import { InPlace } from "./in-place.ts";
 import { changedMeanwhile, watchProject } from "./meanwhile.ts";
 import { NO_WORK, type Place, type Work } from "./outline.ts";
@@ -32,7 +34,30 @@ export interface Site extends Owner {
   worktree: { id: string; throwaway: boolean } | null;
   /** Whether the run has a `--setup` command. */
   hasSetup: boolean;
+  /** The id of the run whose session or task this one continues. */
+  resumes?: string | null;
+  /** For a throwaway worktree: it starts from this run's files, and not from the project's. */
+  copyOf?: RunRef | null;
+  /** For a new worktree: it starts from the project with the work of these runs. */
+  after?: RunRef[];
 }
+
+export type RunRef = Pick<Owner, "runId" | "worktree">;
+
+export interface ChangedFile {
+  /** From the repository's root. */
+  path: string;
+  kind: "added" | "changed" | "deleted";
+}
+
+export interface Copy {
+  root: string;
+  /** The folder in it that stands for the run's project. */
+  cwd: string;
+}
+
+/** The work of the runs in `Site.after` cannot be combined. */
+export class WorkConflict extends Error {}
 
 type Warn = (warning: string) => void;
 
@@ -68,6 +93,34 @@ export class Workspace {
       (this.#isFirstRun || this.site.worktree?.throwaway);
     await (isNew ? adoptSetup : putBack)(worktree);
     worktree.update({ setup: "done" });
+  }
+
+  beforeTurn(): Promise<void> {
+    return this.reenter();
+  }
+
+  beforeCheck(): Promise<string[]> {
+    return Promise.resolve([]);
+  }
+
+  noteCrash(_lastSeenAt: number): void {}
+
+  async changes(): Promise<ChangedFile[]> {
+    if (!this.#shelf.hasState) return [];
+    return (await this.#shelf.open()).work.changesSince(0).map(({ path, from, to }) => ({
+      path: toText(path),
+      kind: !from ? "added" : to ? "changed" : "deleted",
+    }));
+  }
+
+  withCopy<T>(_originals: string[], _use: (copy: Copy) => Promise<T>): Promise<T> {
+    return Promise.reject(new Error("a scratch copy cannot be made"));
+  }
+
+  async diffText(limitBytes: number, _since?: string): Promise<string | undefined> {
+    const { work } = await this.#shelf.open();
+    const patch = await new Comparison(work.store, ...sidesSince(work, 0)).patch();
+    return patch.length > limitBytes ? undefined : patch.toString();
   }
 
   /** Before every turn but the first, which may come hours and a reboot later. */
