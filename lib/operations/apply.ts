@@ -11,8 +11,12 @@ import { deliver, type Delivery, type Scene } from "./deliver.ts";
 import { sharesWork, shelfOf } from "./work.ts";
 
 /** Merges a run's work into the project. With `merge`, conflicts are marked and not refused. */
-export function apply(host: Host, run: string, { merge = false } = {}): Promise<Delivery> {
-  return deliver(host, run, {
+export function apply(
+  host: Host,
+  runs: string | string[],
+  { merge = false }: { merge?: boolean; verify?: string } = {},
+): Promise<Delivery> {
+  return deliver(host, [runs].flat()[0] ?? "", {
     action: "apply",
     merge,
     async afterwards(scene) {

@@ -14,7 +14,11 @@ export interface Discarded {
 }
 
 /** Goes on past a run that cannot be discarded, and throws for all of those at the end. */
-export async function* discardAll(host: Host, runs: string[]): AsyncGenerator<Discarded> {
+export async function* discardAll(
+  host: Host,
+  runs: string[],
+  _options: { force?: boolean } = {},
+): AsyncGenerator<Discarded> {
   // A mistyped run is refused before any other is discarded.
   const ids = new Set(runs.map((run) => findRecord(host, run).plan.id));
   const failures: string[] = [];

@@ -5,7 +5,11 @@ import { sortedText } from "../work/git/paths.ts";
 import { deliver, type Delivery } from "./deliver.ts";
 
 /** Takes a run's work out of the project, and keeps the edits that were made since. */
-export function undo(host: Host, run: string, { merge = false } = {}): Promise<Delivery> {
+export function undo(
+  host: Host,
+  run: string,
+  { merge = false }: { merge?: boolean; paths?: string[] } = {},
+): Promise<Delivery> {
   return deliver(host, run, {
     action: "undo",
     merge,
