@@ -1,5 +1,4 @@
 /** Puts a child's report and its messages together, so that nothing that it reported is lost. */
-import { oneLine } from "../text/display.ts";
 import { agree, takesBack } from "./stance.ts";
 import type { Transcript } from "./transcript.ts";
 import { findVerdict, type Verdict } from "./verdict.ts";
@@ -41,7 +40,6 @@ export function answerOf(transcript: Transcript, report: string): Answer & { war
       verdict = { ...found, text, source: "message" };
     }
   }
-  if (verdict?.rival) warnings.push(`the child also concluded: ${oneLine(verdict.rival)}`);
   return { verdict, finalMessage, report, warnings };
 }
 

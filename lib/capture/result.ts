@@ -27,6 +27,7 @@ export const usageSchema = z.object({
   output_tokens: number,
   cost_usd: number,
   cost_estimated: z.boolean(),
+  cost_is_upper_bound: z.prefault(z.boolean(), false),
 });
 
 export const leftoverSchema = z.object({
@@ -77,6 +78,7 @@ export const resultSchema = z.object({
     z.array(z.object({ id: text, model: z.string(), conclusion: z.nullable(conclusionSchema) })),
     [],
   ),
+  caps_kept: z.prefault(z.array(z.enum(["usd", "tokens"])), []),
   review_rounds: z.prefault(z.number(), 0),
   processes: added(z.array(leftoverSchema)),
 });

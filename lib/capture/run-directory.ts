@@ -35,6 +35,7 @@ export const FILE = {
   result: "result.json",
   patch: "changes.patch",
   verifyLog: "verify.log",
+  originalTestsLog: "verify-original-tests.log",
   setupLog: "setup.log",
   failedCheck: "failed-check.log",
   diff: "review.diff",

@@ -40,7 +40,9 @@ const RULE = /^[\s=_*-]*$/;
 /** An assignment, a field or a type, as in `verdict = run()` and `verdict: "pass",`. */
 const CODE = /^\s*(?:verdict\s*=|verdict:.*[,;{(]\s*$|VERDICT\s*=.*["'();])/;
 /** The prompt's own wording, repeated. */
-const PLACEHOLDER = /<the main reason>|^(?:NEEDS INPUT: )?<(?:result|question)>/;
+const PLACEHOLDER = /<(?:the main reason|summary|what is left|reason|question|result)>/;
+/** One of several choices, and not the one that was made. */
+const UNTICKED = /^\W{0,4}(?:\[ ?\]|\( \)|[☐⬜])/;
 const POINTER = /^(?:see|as) (?:above|below)\W*$/i;
 const TABLE_ROW = /^\| ?[* ]{0,20}(verdict)[*: ]{0,40}\|([^|]{1,500})\|\s*$/i;
 
@@ -81,7 +83,7 @@ export function readVerdictLine(lines: string[], index: number): VerdictLine | u
     result = next.trim().replace(/^(?:[-*+>]|#{1,6})\s+/, "");
   }
   result = result.replace(/^(\*\*|__)(.+?)\1/, "$2");
-  if (PLACEHOLDER.test(result) || POINTER.test(result)) return undefined;
+  if ([PLACEHOLDER, UNTICKED, POINTER].some((pattern) => pattern.test(result))) return undefined;
   const isPlain = last === index && line.startsWith("VERDICT") && line.trimEnd().endsWith(result);
   const plain = isPlain ? line : `VERDICT${separator.includes(":") ? ":" : " —"} ${result}`;
   const [isHeading, isFinal] = [heading !== undefined, Boolean(before ?? after)];

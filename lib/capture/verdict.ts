@@ -1,5 +1,6 @@
 /** Finds a report's conclusion among all its lines that look like one. */
 import { printable } from "../text/display.ts";
+import { conclusionOf } from "./conclusion.ts";
 import { agree, stanceOf } from "./stance.ts";
 import { FENCE, MENTIONS_VERDICT, readVerdictLine, type VerdictLine } from "./verdict-line.ts";
 
@@ -12,11 +13,14 @@ export interface Verdict {
   rival?: string;
 }
 
-/** How well a line can stand for the whole report. Among equals, the last one counts. */
-const RANK = { aside: 0, hedged: 1, finding: 2, plain: 3, asRequested: 4, final: 5 };
+/**
+ * How well a line can stand for the whole report. The ranks only choose what to show, and among
+ * equals a success comes last. Lines that disagree make us ask the child.
+ */
+const RANK = { aside: 0, finding: 1, plain: 2, asRequested: 3, final: 4 };
 
 /** What the heading above a line has announced, until a verdict has answered it. */
-type Part = "finding" | "section" | "quotation" | undefined;
+type Part = "finding" | "quotation" | undefined;
 
 interface Candidate extends VerdictLine {
   part: Part;
@@ -24,18 +28,12 @@ interface Candidate extends VerdictLine {
   rank: number;
 }
 
-/** In the result itself, not in the reason that follows it. */
-const HEDGE =
-  /^[^:]*first (?:sight|glance|impression)|^\W*(?:\w+[^\w:]+){0,2}(?:preliminary|provisional|tentative)/i;
 const QUOTES = /\b(?:said|says|wrote|reads|printed|prints|output(?! of my)|quot\w+|example)\b/i;
 const EARLIER_VERDICT =
-  /\b(?:previously|(?:previous|earlier|prior|old|original) (?:\w+ )?(?:verdict|review(?:er)?|report|run|round|answer|result|one))\b/i;
+  /\b(?:previously|round \d|(?:previous|earlier|prior|old|original|last|first) (?:\w+ )?(?:verdict|review(?:er)?|report|run|round|answer|result|time|one))\b/i;
 const REPEATS_PROMPT = /\b(?:asked|told) me to\b.*\b(?:with|write|say|line)\W*$/i;
 const INTRODUCES_REPORT = /\bhere(?:['’]s| is) (?:my|the) (?:full |final )?(?:report|review)\W*$/i;
 const HEADING = /^(?:#{1,6}\s|(?:<details>)?<summary>)/;
-const ITEM = /^(?:\d{1,3}[.)] \*\*|\*\*[^*]{1,200}\*\*:?\s*$)/;
-const CONCLUSION =
-  /\b(?:verdict|conclusion|summary|final|overall|result|outcome|update|correction|recommendation|decision)\b/i;
 /** Such as "### 2. Race in the cache", "**Finding 3:**" or "Claim #1". */
 const FINDING =
   /^(?:(?:#{1,6}\s+|\*\*)[*[#]*[A-Z]?\d{1,3}\b|[#*\s]{0,9}(?:[Ff]inding|Issue|Bug|Claim|Item) #?\w{1,3}\b)/;
@@ -47,21 +45,27 @@ export function findVerdict(report: string): Verdict | undefined {
     lines.map((line) => line.includes("\x1b") ? printable(line) : line),
   );
   const top = candidates.reduce((highest, { rank }) => Math.max(highest, rank), 0);
-  const best = candidates.findLast(({ rank }) => rank === top);
+  const equals = candidates.filter(({ rank }) => rank === top);
+  const best = equals.findLast(({ result }) => isAgainst(result)) ??
+    equals.findLast(({ result }) => stanceOf(result)) ?? equals.at(-1);
   if (!best) return undefined;
   const disagrees = (other: Candidate): boolean => !agree(other.result, best.result);
   // Verdicts on single items do not add up to one.
   if (best.rank === RANK.aside && candidates.some(disagrees)) return undefined;
-  const rival = candidates.findLast((other) => mayConclude(other, best) && disagrees(other));
+  const rival = candidates.findLast((other) => mayConclude(other) && disagrees(other));
   const opens = best.marker !== "|" &&
     lines.slice(0, best.index).every((line) => line.trim() === "");
   const body = opens ? lines.slice(best.last + 1) : ["", ...lines];
   return { result: best.result, text: [best.plain, ...body].join("\n"), rival: rival?.result };
 }
 
-function mayConclude({ rank, index, result }: Candidate, best: Candidate): boolean {
-  if (rank === RANK.hedged) return index > best.index;
-  return rank === RANK.finding ? stanceOf(result) !== undefined : rank >= RANK.plain;
+/** A verdict on one item can put the whole in doubt, but cannot pass it. */
+function mayConclude({ rank, result }: Candidate): boolean {
+  return rank >= RANK.plain || isAgainst(result);
+}
+
+function isAgainst(result: string): boolean {
+  return (stanceOf(result) ?? "success") !== "success";
 }
 
 /** The inside of a report that is one code fence from start to end, or is indented throughout. */
@@ -87,7 +91,6 @@ function candidatesIn(lines: string[]): Candidate[] {
   let fence = "";
   let previous = "";
   let part: Part;
-  let hasOpened = false;
   for (const [index, line] of lines.entries()) {
     const [, marks = "", info = ""] = FENCE.exec(line) ?? [];
     if (fence) {
@@ -98,8 +101,7 @@ function candidatesIn(lines: string[]): Candidate[] {
       const found = readVerdictLine(lines, index);
       const rank = found && rankOf(found, line, previous, part);
       if (found && rank !== undefined) candidates.push({ ...found, index, rank, part });
-      hasOpened ||= rank === RANK.asRequested;
-      part = found ? undefined : partAt(line, part, hasOpened);
+      part = found ? undefined : partAt(line, part);
     }
     if (/^[^\s>]/.test(line)) previous = line.slice(-200);
   }
@@ -111,15 +113,10 @@ function candidatesIn(lines: string[]): Candidate[] {
   return candidates;
 }
 
-/** Once the report has given its verdict, any section but a conclusion is about one item. */
-function partAt(line: string, current: Part, hasOpened: boolean): Part {
+function partAt(line: string, current: Part): Part {
   if (FINDING.test(line)) return "finding";
-  const isHeading = HEADING.test(line);
-  if (isHeading && EARLIER_VERDICT.test(line)) return "quotation";
-  if (hasOpened && (isHeading || ITEM.test(line))) {
-    return CONCLUSION.test(line) ? undefined : "section";
-  }
-  return isHeading ? undefined : current;
+  if (!HEADING.test(line)) return current;
+  return EARLIER_VERDICT.test(line) ? "quotation" : undefined;
 }
 
 /** `undefined` for a quotation. `previous` is the last line that was neither quoted nor indented. */
@@ -129,17 +126,13 @@ function rankOf(
   previous: string,
   part: Part,
 ): number | undefined {
-  const isSetOff = found.marker.includes(">") || /^[ \t]/.test(line);
-  const isIntroduced = part === "quotation" || introducesQuotation(previous);
-  if (/^(?: {4}|\t)/.test(line) || (isSetOff && isIntroduced)) return undefined;
-  if (isIntroduced || found.marker.includes(">") || found.mayBeMention) return RANK.aside;
+  if (/^(?: {4}|\t)/.test(line) || part === "quotation" || introducesQuotation(previous)) {
+    return undefined;
+  }
+  if (found.marker.includes(">") || found.mayBeMention) return RANK.aside;
   if (found.isFinal) return RANK.final;
-  if (isSetOff || found.marker) return RANK.aside;
-  // One section can fail the whole, but it cannot pass it.
-  const stance = stanceOf(found.result) ?? "success";
-  const isOfPart = part === "finding" || (part === "section" && stance === "success");
-  if (isOfPart && !found.isHeading) return RANK.finding;
-  if (HEDGE.test(found.result)) return RANK.hedged;
+  if (/^[ \t]/.test(line) || found.marker) return RANK.aside;
+  if (part === "finding" && !found.isHeading) return RANK.finding;
   return found.inCapitals ? RANK.asRequested : RANK.plain;
 }
 
@@ -149,7 +142,6 @@ function introducesQuotation(line: string): boolean {
   return /:\W*$/.test(sentence) && (QUOTES.test(sentence) || EARLIER_VERDICT.test(sentence));
 }
 
-/** An emoji or emphasis may come first. */
 export function needsInput(verdict: string | null): boolean {
-  return /^[^a-z\d]{0,8}NEEDS[ _-]INPUT(?![a-z])/i.test(verdict ?? "");
+  return conclusionOf(verdict) === "needs-input";
 }

@@ -57,7 +57,9 @@ export async function resume(
     "idle-timeout": plan.idleTimeoutMs,
     ...given,
   };
-  const { failedCheck, ...material } = brief ? { brief, failedCheck: null } : carryOver(latest);
+  const { failedCheck, ...material } = brief
+    ? { brief, failedCheck: null }
+    : carryOver(host, latest);
   const plans = await planRuns(host, {
     options,
     title: brief ? titleOf(redact(brief.text, secretsIn(host.env))) : plan.title,

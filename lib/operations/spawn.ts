@@ -20,7 +20,7 @@ import {
 import { blamingSettings, type Defaults, defaultsFor, readSettings } from "../request/settings.ts";
 import { childCommand } from "../run/child-command.ts";
 import type { Material } from "../run/create.ts";
-import { REVIEW_TASK } from "../run/prompt.ts";
+import { REVIEW_TASK } from "../run/prompts/review.ts";
 import { statePath } from "../store/home.ts";
 import { isOurFile } from "../store/own-files.ts";
 import type { Plan } from "../store/plan.ts";

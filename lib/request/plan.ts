@@ -14,6 +14,8 @@ import type { Plan } from "../store/plan.ts";
 import { realPathOfFuture, remove } from "../system/files.ts";
 import { findProgram } from "../system/find-program.ts";
 import { type Host, isInsideARun, RUN_VARIABLE } from "../system/host.ts";
+import { runSecrets } from "../system/run-secrets.ts";
+import { redact } from "../text/secrets.ts";
 import { spokenSelf } from "../system/self.ts";
 import { HOUR, MINUTE, SECOND } from "../text/duration.ts";
 import { PRODUCT } from "../version.ts";
@@ -115,12 +117,15 @@ async function planRun(
     effort,
     price: priceOf(models.find((each) => each.cli === backend && each.id === model)),
     ...checkExtras(host.cwd, adapter, options, { project, readOnly, worktree }),
-    extraArgs: readOnly ? [] : request.cliArgs?.get(backend) ?? [],
+    extraArgs: request.cliArgs?.get(backend) ?? [],
     readOnly,
     readOnlyArgs: args,
     worktree,
     setup: options.setup || null,
     verify: options.verify || null,
+    verifyShown: options.verify
+      ? redact(options.verify, runSecrets({ env: host.env, project, commands: [options.verify] }))
+      : null,
     verifyIn: null,
     reviewers: [],
     fixRounds: options["fix-rounds"] ?? 0,

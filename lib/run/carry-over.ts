@@ -1,7 +1,7 @@
 /** What a resume without a task takes over from its session's last run. */
 import { Buffer } from "node:buffer";
 import { briefFromText } from "../capture/brief.ts";
-import { readReport, TEXT_LIMIT } from "../capture/report.ts";
+import { TEXT_LIMIT } from "../capture/report.ts";
 import { FILE, RunDirectory, type RunFile } from "../capture/run-directory.ts";
 import { Refusal } from "../errors.ts";
 import { findAdapter } from "../registry/clis.ts";
@@ -9,15 +9,18 @@ import type { Plan } from "../store/plan.ts";
 import type { RunRecord } from "../store/record.ts";
 import { lastStep, stepsOf } from "../store/steps.ts";
 import { chunksOf, linkStatus } from "../system/files.ts";
+import type { Host } from "../system/host.ts";
+import { failureToPassOn } from "./check-policy.ts";
 import type { Material } from "./create.ts";
-import { CONTINUE_TASK, REPEATED } from "./prompt.ts";
+import { CONTINUE_TASK, REPEATED } from "./prompts/requests.ts";
 import { holdsThisRun } from "./run-files.ts";
+import { briefOf } from "./task.ts";
 
 export type CarryOver = Material & Pick<Plan, "failedCheck">;
 
-export function carryOver(last: RunRecord): CarryOver {
+export function carryOver(host: Host, last: RunRecord): CarryOver {
   if (wasUnheard(last)) {
-    const task = holdsThisRun(last) ? readReport(fileOf(last, FILE.brief)).text : "";
+    const task = briefOf(host, last) ?? "";
     if (task === "" && findAdapter(last.plan.backend)?.forgetsUnansweredPrompts) {
       throw new Refusal(
         "the model never got the last task, and its brief is gone: pass it with --task",
@@ -44,9 +47,9 @@ export function wasUnheard(run: RunRecord): boolean {
 
 function failedCheckOf(run: RunRecord): Plan["failedCheck"] {
   const { verify, evidence } = run.result;
-  if (!verify?.exit_code) return null;
+  if (!lastStep(run, "imported")) return failureToPassOn(run);
   // A run from format 1 has the failure in its result only.
-  return { exitCode: verify.exit_code, failure: lastStep(run, "check")?.failure ?? evidence ?? "" };
+  return verify?.exit_code ? { exitCode: verify.exit_code, failure: evidence ?? "" } : null;
 }
 
 function fileOf(run: RunRecord, name: RunFile): string {

@@ -5,7 +5,7 @@ import type { Phase } from "../store/record.ts";
 import type { Fact } from "../store/steps.ts";
 import { sleep, waitUntil } from "../system/clock.ts";
 import { toldMessages } from "./messages.ts";
-import { isStoppable } from "./next.ts";
+import { isAtRest, isStoppable } from "./next.ts";
 import { close } from "./phases/close.ts";
 import { prepare, saveWork } from "./phases/files.ts";
 import { takeTurn } from "./phases/turn.ts";
@@ -23,7 +23,7 @@ const SAVE_PAUSE_MS = 100;
  */
 export async function drive(run: Run, perform = performPhase): Promise<void> {
   for (let phase; (phase = run.record.phase).is !== "ended";) {
-    if (phase.is === "waiting" && run.stop?.sparesAWait) return;
+    if (isAtRest(phase) && run.stop?.sparesAWait) return;
     if (await hearMessages(run, phase)) continue;
     if (phase.is === "closing") {
       // The next command would find a run that was cut short, so that is its ending for us too.
@@ -70,7 +70,7 @@ export async function performPhase(run: Run, phase: Phase): Promise<Fact[]> {
     case "setup":
       return await runSetup(run);
     case "turn":
-      return await takeTurn(run, phase.why);
+      return phase.why === "verdict" ? await askForVerdict(run) : await takeTurn(run, phase.why);
     case "saving":
       return await saveWork(run);
     case "checking":
@@ -82,6 +82,12 @@ export async function performPhase(run: Run, phase: Phase): Promise<Fact[]> {
     default:
       throw new Error(`nothing to do in the phase "${phase.is}"`);
   }
+}
+
+/** Only a stop that is meant for the whole run outlasts the question. */
+async function askForVerdict(run: Run): Promise<Fact[]> {
+  const facts = await takeTurn(run, "verdict");
+  return facts.filter((fact) => fact.is !== "stop" || run.stop || fact.outcome === "over-budget");
 }
 
 async function isOnRecord(run: Run): Promise<boolean> {

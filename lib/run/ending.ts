@@ -2,21 +2,23 @@
 import { isLimit, type Outcome } from "../capture/result.ts";
 import { EXIT } from "../errors.ts";
 import type { RunState } from "../store/record.ts";
-import { lastStep, type StepOf, stepsOf } from "../store/steps.ts";
+import { lastStep, stepsOf } from "../store/steps.ts";
+import { type Answer, answersOf, lastAnswer } from "./answers.ts";
+import { failsReview, reviewEvidence } from "./review-result.ts";
 
 export interface Ending {
   outcome: Outcome;
   exitCode: number;
   evidence: string | null;
   /** The turn whose verdict is the run's. */
-  answered: StepOf<"turn"> | undefined;
+  answered: Answer | undefined;
   /** A turn whose verdict a limit, or a later turn, has left in doubt. */
-  drafted: StepOf<"turn"> | undefined;
+  drafted: Answer | undefined;
 }
 
 export function endingOf(state: RunState): Ending {
   const cause = causeOf(state);
-  const turns = stepsOf(state, "turn");
+  const turns = answersOf(state);
   const last = turns.at(-1);
   if (last?.verdict && !isLimit(last)) return { ...cause, answered: last, drafted: undefined };
   const drafted = turns.findLast(({ verdict }) => verdict);
@@ -25,15 +27,18 @@ export function endingOf(state: RunState): Ending {
 }
 
 function causeOf(state: RunState): Pick<Ending, "outcome" | "exitCode" | "evidence"> {
-  const turn = lastStep(state, "turn");
+  const turn = lastAnswer(state);
   // A failed check stands until a later one passes, whatever the child has said since.
   const command = lastStep(state, "check") ?? lastStep(state, "setup");
   const failed = command?.exitCode === 0 ? undefined : command;
+  const findings = reviewEvidence(state);
   const [stop] = stepsOf(state, "stop");
   if (stop) {
     // A turn that was stopped has the reason in its evidence already.
     const said = turn?.evidence?.startsWith(stop.reason) ? [] : [stop.reason];
-    const evidence = [...said, turn?.evidence, failed?.failure].filter(Boolean).join("\n");
+    const evidence = [...said, turn?.evidence, failed?.failure, ...findings].filter(Boolean).join(
+      "\n",
+    );
     return { outcome: stop.outcome, exitCode: stop.exitCode, evidence };
   }
   if (!turn) {
@@ -41,7 +46,7 @@ function causeOf(state: RunState): Pick<Ending, "outcome" | "exitCode" | "eviden
     return { outcome: "failed", exitCode: EXIT.failed, evidence: evidence.join("\n").trim() };
   }
   const { outcome, exitCode, evidence } = turn;
-  if (!failed) return { outcome, exitCode, evidence };
-  const both = [evidence, failed.failure].filter(Boolean).join("\n");
-  return { outcome, exitCode: exitCode || EXIT.failed, evidence: both || null };
+  if (!failed && !failsReview(state)) return { outcome, exitCode, evidence };
+  const all = [evidence, failed?.failure, ...findings].filter(Boolean).join("\n");
+  return { outcome, exitCode: exitCode || EXIT.failed, evidence: all || null };
 }

@@ -1,23 +1,27 @@
 /** All of a run's policy: from its history, what happens next. */
-import { needsInput } from "../capture/verdict.ts";
+import type { Conclusion } from "../capture/conclusion.ts";
 import type { Phase, RunState } from "../store/record.ts";
 import type { Reason } from "../store/reason.ts";
 import { lastStep, type Step, type StepOf, stepsOf } from "../store/steps.ts";
 import { NOT_SAVED } from "../store/turn-step.ts";
+import { conclusionIn, lacksVerdict, lastAnswer } from "./answers.ts";
+import { deservesFixRound } from "./check-policy.ts";
 import { hasUnsentMessages } from "./messages.ts";
+import { dueReviewers, freshObjections, limitedReviews, wasDisputed } from "./review-policy.ts";
 
 type Past = Pick<RunState, "plan" | "history" | "sessionId">;
 
 const CLOSING: Phase = { is: "closing" };
 /** Steps that leave the run where it was. */
-const ASIDES: Step["is"][] = ["saved", "moved", "told"];
+const ASIDES: Step["is"][] = ["saved", "moved", "told", "taken-up", "review-requested"];
 
 export function next(past: Past): Phase {
   if (lastStep(past, "closed") ?? lastStep(past, "imported")) return { is: "ended" };
   if (unsavedSteps(past).length > 0) return { is: "saving" };
   if (lastStep(past, "stop")) return CLOSING;
 
-  const last = past.history.findLast(({ is }) => !ASIDES.includes(is));
+  const steps = past.history.filter(({ is }) => !ASIDES.includes(is));
+  const last = steps.at(-1);
   switch (last?.is) {
     case undefined:
       return { is: past.plan.after.length > 0 || past.plan.parallel ? "queued" : "preparing" };
@@ -32,35 +36,69 @@ export function next(past: Past): Phase {
     case "turn":
       return afterTurn(past, last);
     case "waited":
-      return { is: "turn", why: "limit" };
+      return steps.at(-2)?.is === "reviewed" ? afterWork(past) : { is: "turn", why: "limit" };
     case "check":
       return afterCheck(past, last);
+    case "reviewed":
+      return afterReviews(past);
     default:
       return CLOSING;
   }
 }
 
+/** A question for the verdict that fails changes nothing, so the answer before it decides. */
 function afterTurn(past: Past, turn: StepOf<"turn">): Phase {
   const { waitsForLimit, verify } = past.plan;
-  if (turn.resumeAt !== null) {
-    const mayWait = waitsForLimit && stepsOf(past, "waited").length === 0 && canResume(past);
-    return mayWait ? { is: "waiting", until: turn.resumeAt } : CLOSING;
+  const answer = lastAnswer(past) ?? turn;
+  if (answer.resumeAt !== null) {
+    const mayWait = waitsForLimit && turnsFor(past, "limit") === 0 && canResume(past);
+    return mayWait ? { is: "waiting", until: answer.resumeAt } : CLOSING;
   }
-  const endedWell = turn.outcome === "reported" || turn.outcome === "no-verdict";
-  if (!endedWell && !turn.wasInterrupted) return CLOSING;
-  if (hasUnsentMessages(past) && canResume(past)) return { is: "turn", why: "message" };
-  if (needsInput(turn.verdict?.result ?? null)) return CLOSING;
-  if (turn.schemaFaults && turnsFor(past, "schema") === 0 && canResume(past)) {
-    return { is: "turn", why: "schema" };
+  const endedCleanly = answer.outcome === "reported" || answer.outcome === "no-verdict";
+  if (!endedCleanly && !answer.wasInterrupted) return CLOSING;
+  if (hasMessageTurn(past)) return { is: "turn", why: "message" };
+  if (!endedCleanly || conclusion(past) === "needs-input") return CLOSING;
+  if (canResume(past)) {
+    if (answer.schemaFaults && turnsFor(past, "schema") === 0) return { is: "turn", why: "schema" };
+    if (lacksVerdict(past)) return { is: "turn", why: "verdict" };
   }
-  return verify !== null && turn.outcome === "reported" ? { is: "checking" } : CLOSING;
+  return verify !== null ? { is: "checking" } : afterWork(past);
 }
 
 function afterCheck(past: Past, check: StepOf<"check">): Phase {
-  if (!canResume(past)) return CLOSING;
-  const hasRounds = turnsFor(past, "check") < past.plan.fixRounds;
-  if (check.exitCode !== 0 && hasRounds && !isStuck(past)) return { is: "turn", why: "check" };
-  return hasUnsentMessages(past) ? { is: "turn", why: "message" } : CLOSING;
+  if (check.exitCode === 0) return afterWork(past);
+  if (hasFixRound(past) && deservesFixRound(past)) return { is: "turn", why: "check" };
+  return hasMessageTurn(past) ? { is: "turn", why: "message" } : CLOSING;
+}
+
+/** The child has finished, and any check has passed. */
+function afterWork(past: Past): Phase {
+  if (hasMessageTurn(past)) return { is: "turn", why: "message" };
+  const isDue = conclusion(past) !== "blocked" && dueReviewers(past).length > 0;
+  return isDue ? { is: "reviewing" } : CLOSING;
+}
+
+function afterReviews(past: Past): Phase {
+  const resets = limitedReviews(past).flatMap(({ resumeAt }) => resumeAt ?? []);
+  if (resets.length > 0) return { is: "waiting", until: Math.max(...resets) };
+  if (freshObjections(past).length > 0 && hasFixRound(past) && !wasDisputed(past)) {
+    return { is: "turn", why: "review" };
+  }
+  return hasMessageTurn(past) ? { is: "turn", why: "message" } : CLOSING;
+}
+
+function conclusion(past: Past): Conclusion | null {
+  return conclusionIn(past, lastAnswer(past));
+}
+
+function hasMessageTurn(past: Past): boolean {
+  return hasUnsentMessages(past) && canResume(past);
+}
+
+/** Checks and reviews share the rounds. A blocked child has said that another would not help. */
+export function hasFixRound(past: Past): boolean {
+  const used = turnsFor(past, "check") + turnsFor(past, "review");
+  return used < past.plan.fixRounds && canResume(past) && conclusion(past) !== "blocked";
 }
 
 function canResume(past: Past): boolean {
@@ -70,18 +108,6 @@ function canResume(past: Past): boolean {
 
 export function turnsFor(past: Pick<Past, "history">, reason: Reason): number {
   return stepsOf(past, "turn").filter(({ why }) => why === reason).length;
-}
-
-/** The last two checks saw the same work. Outside git that is unknown, and the rounds go on. */
-export function isStuck({ history }: Pick<Past, "history">): boolean {
-  const checked: (string | undefined)[] = [];
-  let work: string | undefined;
-  for (const step of history) {
-    if (step.is === "turn") work = undefined;
-    if (step.is === "saved") work = step.work?.fingerprint ?? work;
-    if (step.is === "check") checked.push(work);
-  }
-  return checked.at(-1) !== undefined && checked.at(-1) === checked.at(-2);
 }
 
 /** The turns and checks that have touched the files since the work was last saved. */

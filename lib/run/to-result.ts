@@ -1,6 +1,5 @@
 /** The only author of a run's result. It reads the state, and nothing else. */
 import { join } from "node:path";
-import { concludedBy } from "../capture/conclusion.ts";
 import type { RunResult } from "../capture/result.ts";
 import { FILE } from "../capture/run-directory.ts";
 import { needsInput } from "../capture/verdict.ts";
@@ -8,11 +7,16 @@ import { EXIT } from "../errors.ts";
 import { directoryOf, type RunRecord, type RunState, sessionOf } from "../store/record.ts";
 import { lastStep, stepsOf } from "../store/steps.ts";
 import { shellLine } from "../system/self.ts";
+import { oneLine } from "../text/display.ts";
 import { isoInstant } from "../text/duration.ts";
+import { conclusionIn, lastAnswer } from "./answers.ts";
+import { isStuck } from "./check-policy.ts";
 import { commandsOf } from "./check-result.ts";
 import { type Ending, endingOf } from "./ending.ts";
 import { undeliveredMessages } from "./messages.ts";
-import { advance, isAtRest, isStoppable, isStuck, standstill, turnsFor } from "./next.ts";
+import { advance, hasFixRound, isAtRest, isStoppable, standstill, turnsFor } from "./next.ts";
+import { freshObjections, latestReviews, wasDisputed } from "./review-policy.ts";
+import { reviewEvidence, reviewsOf, reviewUsage, totalUsage } from "./review-result.ts";
 import { LOST } from "./stops.ts";
 import { usageOf } from "./usage.ts";
 import { filesOf } from "./work-result.ts";
@@ -47,7 +51,10 @@ export function asSeen(
 function fromHistory(state: RunState): RunResult {
   const { plan, phase, activity } = state;
   const turns = stepsOf(state, "turn");
-  const turn = turns.at(-1);
+  const turn = lastAnswer(state);
+  // What the run waits for, or ended at, may be a reviewer's limit.
+  const reviewerLimit = latestReviews(state).find((review) => review?.resetAt);
+  const resetAt = turn?.resetAt ?? reviewerLimit?.resetAt;
   const closed = lastStep(state, "closed");
   const ending = closed && endingOf(state);
   const isWaiting = phase.is === "waiting";
@@ -59,7 +66,7 @@ function fromHistory(state: RunState): RunResult {
     title: plan.title,
     run: directoryOf(state),
     project: plan.project,
-    resumed_from: plan.resumes && (plan.resumes.runId ?? plan.resumes.originRun),
+    resumed_from: plan.resumes ? plan.resumes.runId ?? plan.resumes.originRun : plan.follows,
     resumed_as: null,
     backend: plan.backend,
     model: plan.model,
@@ -72,19 +79,15 @@ function fromHistory(state: RunState): RunResult {
     phase: phase.is,
     unwatched: false,
     verdict,
-    conclusion: concludedBy({
-      verdict,
-      otherVerdict: ending?.answered?.otherVerdict,
-      hasData: ending?.answered?.data !== undefined,
-    }, plan.review !== null),
+    conclusion: conclusionIn(state, ending?.answered),
     other_verdict: ending?.answered?.otherVerdict ?? null,
     report: closed?.report ?? null,
     data: ending?.answered?.data ?? null,
-    evidence: ending ? ending.evidence : isWaiting ? turn?.evidence ?? null : null,
+    evidence: ending ? ending.evidence : isWaiting ? waitEvidence(state) : null,
     denials: [...new Set(turns.flatMap(({ denials }) => denials))],
     warnings: warningsOf(state, ending),
     undelivered: ending ? undeliveredMessages(state).map(({ text }) => text) : null,
-    reset_at: (ending || isWaiting) && turn?.resetAt ? isoInstant(turn.resetAt) : null,
+    reset_at: (ending || isWaiting) && resetAt ? isoInstant(resetAt) : null,
     resume_at: isWaiting ? isoInstant(phase.until) : null,
     resume_command: isWaiting || (ending && !isComplete) ? resumeCommand(state) : null,
     exit_code: ending?.exitCode ?? null,
@@ -93,13 +96,19 @@ function fromHistory(state: RunState): RunResult {
     ended_at: closed ? new Date(closed.at).toISOString() : null,
     last_action: activity.action,
     last_action_at: activity.at === null ? null : new Date(activity.at).toISOString(),
-    usage: usageOf(state),
+    usage: totalUsage([usageOf(state), ...reviewUsage(state)]),
     ...filesOf(state),
     ...commandsOf(state),
-    reviews: [],
-    review_rounds: 0,
+    reviews: reviewsOf(state),
+    caps_kept: [],
+    review_rounds: turnsFor(state, "review"),
     processes: leftoversOf(state),
   };
+}
+
+function waitEvidence(state: RunState): string | null {
+  const turn = lastAnswer(state);
+  return turn?.resumeAt ? turn.evidence : reviewEvidence(state).join("\n") || null;
 }
 
 /** A process that several steps met is given once, with its last fate. */
@@ -113,14 +122,18 @@ function warningsOf(state: RunState, ending: Ending | undefined): string[] {
   const wasSetAside = ending?.drafted?.verdict?.source === "report" &&
     stepsOf(state, "turn").some(({ why }) => why === "limit");
   const gaveUp = ending && lastStep(state, "check")?.exitCode && isStuck(state) &&
-    turnsFor(state, "check") < state.plan.fixRounds;
+    hasFixRound(state);
+  const { otherVerdict } = lastAnswer(state) ?? {};
+  const isDisputed = ending && freshObjections(state).length > 0 && wasDisputed(state);
   const draft = join(directoryOf(state), FILE.draft);
   return [
     ...new Set([
       ...history.flatMap(({ warnings }) => warnings),
       // The first stop is the outcome; trouble after it must not go unsaid.
       ...stepsOf(state, "stop").slice(1).map(({ reason }) => reason),
+      ...(otherVerdict ? [`the child also concluded: ${oneLine(otherVerdict)}`] : []),
       ...(gaveUp ? ["the last fix round changed nothing, so no more were tried"] : []),
+      ...(isDisputed ? ["the last fix round changed nothing, and the objection stands"] : []),
       ...(wasSetAside ? [`the report from before the limit is in ${draft}`] : []),
     ]),
   ];

@@ -20,6 +20,7 @@ export function usageOf(state: RunState): RunResult["usage"] {
     cached_input_tokens: tokens?.cached ?? null,
     output_tokens: tokens?.output ?? null,
     cost_usd: cost === undefined ? null : Number(cost.toFixed(8)),
+    cost_is_upper_bound: false,
     cost_estimated: cost !== undefined && !isExact,
   };
 }

@@ -23,7 +23,13 @@ const cliSchema = z.object({
   /** The model as the CLI is told it; for cursor this holds the effort too. */
   modelArgument: text,
   effort: text,
-  price: z.nullable(z.object({ usdPerMtokIn: z.number(), usdPerMtokOut: z.number() })),
+  price: z.nullable(
+    z.object({
+      usdPerMtokIn: z.number(),
+      usdPerMtokOut: z.number(),
+      usdPerMtokCached: z.optional(z.number()),
+    }),
+  ),
   /** What read-only needs under the user's settings. */
   readOnlyArgs: z.array(z.string()),
   /** From the user's settings. */
@@ -51,6 +57,8 @@ export const planSchema = z.object({
   worktree: z.nullable(z.object({ id, throwaway: z.boolean() })),
   setup: text,
   verify: text,
+  /** The check as it may be shown, with its secrets masked. */
+  verifyShown: added(z.string()),
   /** The folder of the settings' project table that gave the check, if one did. */
   verifyIn: added(z.string()),
   reviewers: z.prefault(z.array(cliSchema), []),

@@ -18,6 +18,8 @@ const factSchema = z.discriminatedUnion("is", [
   /** A look at the child's work; `null` if it showed nothing new, or there is no git. */
   z.object({ is: z.literal("saved"), work: z.nullable(workSchema) }),
   z.object({ is: z.literal("waited") }),
+  /** Another process has taken the run up. Its warnings say what could not be restored. */
+  z.object({ is: z.literal("taken-up") }),
   z.object({
     is: z.literal("told"),
     messages: z.array(z.object({ name: z.string(), text: z.string() })),

@@ -98,9 +98,7 @@ test("a report and a final message that disagree are both shown", () => {
   const { verdict, warnings } = judged("claude", claude.finish("VERDICT — FAILED\nWhy."), {
     report,
   });
-  assert.deepEqual([verdict.result, verdict.rival, warnings], ["all tests pass", "FAILED", [
-    "the child also concluded: FAILED",
-  ]]);
+  assert.deepEqual([verdict.result, verdict.rival, warnings], ["all tests pass", "FAILED", []]);
   assert.match(verdict.text, /^VERDICT — all tests pass\n[^]*VERDICT — FAILED\nWhy\./);
   const agreed = judged("claude", claude.finish("Verdict: DONE"), { report });
   assert.deepEqual([agreed.verdict.text, agreed.warnings], [report, []]);

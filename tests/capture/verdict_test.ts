@@ -106,8 +106,16 @@ test("a report that ends with its verdict is kept whole", () => {
 
 /** A report, its conclusion, and another that is shown beside it. */
 const CONCLUSIONS = [
-  ["Verdict: approve, at first sight.\nA race.\nFinal verdict: reject", "reject"],
-  ["VERDICT — approve, at first sight.\nA race.\nVerdict: reject", "reject"],
+  [
+    "Verdict: approve, at first sight.\nA race.\nFinal verdict: reject",
+    "reject",
+    "approve, at first sight.",
+  ],
+  [
+    "VERDICT — approve, at first sight.\nA race.\nVerdict: reject",
+    "approve, at first sight.",
+    "reject",
+  ],
   ["Verdict: approve\nThen I ran it.\nVerdict: reject", "reject", "approve"],
   ["VERDICT — PASS\nThen I ran it.\nVERDICT — FAIL", "FAIL", "PASS"],
   ["VERDICT — DONE\nAll well.\n## Verdict\nFixed.", "DONE"],
@@ -124,7 +132,11 @@ const CONCLUSIONS = [
   ["### 1. Race\nVerdict: real\n### 2. Leak\nVerdict: false alarm", undefined],
   ["VERDICT — reject\n### 1. Race\nVerdict: confirmed", "reject"],
   ["VERDICT — approve\n### 1. Race\nIt is real.\n\nVERDICT — reject", "approve", "reject"],
-  ["Verdict: approve at first glance\n### 1. Race\nIt is real.\n\nVerdict: reject", "reject"],
+  [
+    "Verdict: approve at first glance\n### 1. Race\nIt is real.\n\nVerdict: reject",
+    "approve at first glance",
+    "reject",
+  ],
   ["## 1. Scope\nAll.\n## 2. Verdict\nreject", "reject"],
   ["- Verdict: real\n- Verdict: false alarm", undefined],
   ["```\nVERDICT — fenced\nWhy.\n```\n", "fenced"],
@@ -132,15 +144,19 @@ const CONCLUSIONS = [
   ["```markdown\nVERDICT — fenced\n```\nx\n```\n```", "fenced"],
   ["```\nVERDICT — PASS\n```\nVERDICT — FAIL\n```\nlog\n```", "FAIL"],
   ["    VERDICT — indented throughout\n\n    Why.", "indented throughout"],
-  ["VERDICT — reject\n1. **Race**\nVERDICT — real\n2. **Leak**\nVERDICT — false alarm", "reject"],
-  ["VERDICT — reject\n### Cache\nVERDICT — FAIL\n### Logging\nVERDICT — PASS", "reject"],
+  [
+    "VERDICT — reject\n1. **Race**\nVERDICT — real\n2. **Leak**\nVERDICT — false alarm",
+    "reject",
+    "false alarm",
+  ],
+  ["VERDICT — reject\n### Cache\nVERDICT — FAIL\n### Logging\nVERDICT — PASS", "FAIL", "PASS"],
   ["VERDICT — reject\n### Logging\nVERDICT — PASS", "reject", "PASS"],
   ["VERDICT — PASS\n### Tests\nI ran them.\nVERDICT — FAIL", "FAIL", "PASS"],
-  ["VERDICT — FAIL\n## Update\nI fixed it.\nVERDICT — PASS", "PASS", "FAIL"],
+  ["VERDICT — FAIL\n## Update\nI fixed it.\nVERDICT — PASS", "FAIL", "PASS"],
   ["VERDICT — BLOCKED\nYou asked me to end with\n\nVERDICT — DONE\n\nbut I cannot.", "BLOCKED"],
   ["## Previous verdict\nVERDICT — APPROVE\n## Now\nVerdict: reject", "reject"],
   ["VERDICT — FAIL\n<details>\n<summary>Old run</summary>\n\nVERDICT — PASS\n</details>", "FAIL"],
-  ["Here is the output of my review:\nVERDICT — ok\n### Style\nVerdict: plain", "ok"],
+  ["Here is the output of my review:\nVERDICT — ok\n### Style\nVerdict: plain", "ok", "plain"],
   ["I checked the earlier findings:\nVERDICT — ok\n- Verdict: fixed\n- Verdict: no bug", "ok"],
   ["VERDICT — reject\n`VERDICT — APPROVE` would need a lock.", "reject"],
   ["VERDICT — FAIL\nVERDICT lines are parsed in a.ts.\n## VERDICT DETAILS\nVERDICT = PASS", "FAIL"],
@@ -149,14 +165,21 @@ const CONCLUSIONS = [
   ["VERDICT — DONE: a provisional cache\nVerdict: ok", "DONE: a provisional cache"],
   ["| Field | Value |\n|---|---|\n| **Verdict** | APPROVE |", "APPROVE"],
   ["## Verdict\n\n| Claim | Result |\n|---|---|\n| a | true |", undefined],
+  ["## Verdict\n\n[ ] APPROVED\n[x] REVISE", undefined],
+  ["## Verdict\n- [ ] APPROVE\n- [x] REQUEST CHANGES", undefined],
+  ["VERDICT — APPROVE\n\n## Round 1\nVERDICT — REQUEST CHANGES: a race", "APPROVE"],
+  ["Verdict: approve\nLast round I concluded:\nFinal verdict: reject", "approve"],
+  ["REVISE\n\nMy earlier verdict was:\nVERDICT — APPROVE", undefined],
+  ["VERDICT — APPROVE\nThen I read on.\n- Verdict: reject", "APPROVE", "reject"],
   ["I cannot write, so here is my report:\n```markdown\nVERDICT — DONE\n```", "DONE"],
 ];
 
-test("the verdict is the conclusion: no first impression, quotation or single finding", () => {
-  for (const [report, result, rival] of CONCLUSIONS) {
-    const verdict = findVerdict(report);
-    assert.deepEqual([verdict?.result, verdict?.rival], [result, rival], report);
-  }
+test("the verdict is no quotation or single finding, and one that disagrees is found too", () => {
+  const found = CONCLUSIONS.map(([report]) => [report, findVerdict(report)]);
+  assert.deepEqual(
+    found.map(([report, verdict]) => [report, verdict?.result, verdict?.rival]),
+    CONCLUSIONS.map(([report, result, rival]) => [report, result, rival]),
+  );
 });
 
 test("a success that is denied or taken back does not agree with one", () => {

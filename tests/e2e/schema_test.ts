@@ -38,14 +38,31 @@ for (const name of CLIS) {
 test("without a value that fits the exit code is 1, whatever the verdict", async (box) => {
   answers(box, "codex", "VERDICT — DONE\n\nTwo bugs.");
   const result = await box.task("codex", [...WITH, "--verify", "exit 0"], 1);
-  assert.deepEqual([result.outcome, result.data, result.verify, box.launches.length], [
+  assert.deepEqual([result.outcome, result.data, result.verify.exit_code, box.launches.length], [
     "no-verdict",
     null,
-    null,
+    0,
     2,
   ]);
   assert.match(result.evidence, /does not fit the schema/);
   assert.match(read(result.run, "last.md"), /Two bugs/);
+});
+
+test("a child that is blocked is not made to give a value", async (box) => {
+  answers(box, "codex", "VERDICT — BLOCKED: the folder is unreadable", '{"bugs": 0}');
+  const { verdict, conclusion, data } = await box.task("codex", WITH, 1);
+  assert.deepEqual([verdict, conclusion, data, box.launches.length], [
+    "BLOCKED: the folder is unreadable",
+    "blocked",
+    null,
+    1,
+  ]);
+});
+
+test("a repair keeps the verdict that came with the bad value", async (box) => {
+  answers(box, "codex", 'VERDICT — PARTIAL: half read\n\n{"bugs": "one"}', '{"bugs": 1}');
+  const { conclusion, data } = await box.task("codex", WITH);
+  assert.deepEqual([conclusion, data], ["partial", { bugs: 1 }]);
 });
 
 test("a question is not repaired, and the schema stays with a resume", async (box) => {
@@ -53,7 +70,7 @@ test("a question is not repaired, and the schema stays with a resume", async (bo
   const { id, verdict } = await box.task("claude", [...WITH, "--read-only"], 1);
   assert.deepEqual([verdict, box.launches.length], ["NEEDS INPUT: which file?", 1]);
   const second = await box.json(["resume", id, "--task", "a.ts"]);
-  assert.deepEqual(second.data, { bugs: 0 });
+  assert.deepEqual([second.data, second.conclusion], [{ bugs: 0 }, "done"]);
   assert.match((await box.run(["status", second.id])).stdout, /\n {2}\{"bugs": 0\}\n/);
   assert.equal((await box.json(["resume", id, "--schema", ""])).verdict, "free");
 });
@@ -88,5 +105,5 @@ test("a schema reads the same however it is saved, and a bad one is refused", as
     box.write("schema.json", text);
     await box.refused(task, message);
   }
-  await box.refused([...task, "--schema", "none.json"], /does not exist/);
+  await box.refused([...task.slice(0, -1), "none.json"], /does not exist/);
 });

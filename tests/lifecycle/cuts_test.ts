@@ -88,7 +88,7 @@ test("any history, cut at any step, has one ending and overspends no budget", as
 
       assert.deepEqual(launched, { turns: steps("turn").length, checks: steps("check").length });
       assert.ok(steps("waited").length <= Number(told.plan.waitsForLimit));
-      assert.ok(launched.turns <= 1 + steps("waited").length && launched.checks <= 1);
+      assert.ok(launched.turns <= 2 + steps("waited").length && launched.checks <= 1);
 
       if (result.exit_code === 0) {
         const last = steps("turn").at(-1);

@@ -22,10 +22,36 @@ test("a run goes from its task through its check to its end, saving after each",
   ]);
 });
 
-test("only a turn that reported, and asks nothing, is checked", () => {
-  for (const last of [turn("NEEDS INPUT: which?"), turn(null), turn("x", { outcome: "failed" })]) {
+test("a turn that ended cleanly and asks nothing is checked, with or without a verdict", () => {
+  for (const last of [turn("NEEDS INPUT: which?"), turn("x", { outcome: "failed" })]) {
     assert.equal(phaseAfter([PREPARED, last, SAVED], { verify: "make" }).is, "closing");
   }
+  const why = "verdict";
+  for (const reply of [turn("DONE", { why }), turn(null, { why }), limit(HOUR, null, { why })]) {
+    const facts = [PREPARED, turn(null), SAVED, reply, SAVED];
+    assert.equal(phaseAfter(facts, { verify: "make" }).is, "checking");
+  }
+});
+
+test("a missing or contradicted verdict is asked for, until a question goes unanswered", () => {
+  const plan = { verify: "make", fixRounds: 1 };
+  const QUESTION = { is: "turn", why: "verdict" };
+  for (const first of [turn(null), turn("DONE", { otherVerdict: "FAILED" })]) {
+    assert.deepEqual(phaseAfter([PREPARED, first, SAVED], plan), QUESTION);
+  }
+  assert.equal(phaseAfter([PREPARED, turn("free text"), SAVED], plan).is, "checking");
+  const afterRound = (reply) =>
+    phaseAfter([
+      ...[PREPARED, turn(null), SAVED, turn(reply, { why: "verdict" }), SAVED],
+      ...[check(1), SAVED, turn(null, { why: "check" }), SAVED],
+    ], plan);
+  assert.deepEqual([afterRound("DONE"), afterRound(null)], [QUESTION, { is: "checking" }]);
+});
+
+test("a blocked child gets no fix round", () => {
+  const after = (verdict) =>
+    phaseAfter([PREPARED, turn(verdict), SAVED, check(1), SAVED], { verify: "make", fixRounds: 2 });
+  assert.deepEqual([after("BLOCKED: no database").is, after("FAILED").is], ["closing", "turn"]);
 });
 
 test("a limit is waited out once, and only with a session", () => {
@@ -34,7 +60,7 @@ test("a limit is waited out once, and only with a session", () => {
   assert.deepEqual(phaseAfter([...first, { is: "waited" }]), { is: "turn", why: "limit" });
   const session = { unavailable: "gone", tokens: null };
   const stops = [
-    phaseAfter([...first, { is: "waited" }, limit(30 * HOUR), SAVED]),
+    phaseAfter([...first, { is: "waited" }, limit(30 * HOUR, null, { why: "limit" }), SAVED]),
     phaseAfter(first, { waitsForLimit: false }),
     phaseAfter([...first, stop("cancelled")]),
     phaseAfter([PREPARED, limit(null), SAVED]),

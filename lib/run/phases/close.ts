@@ -5,8 +5,9 @@ import { FILE, RunDirectory } from "../../capture/run-directory.ts";
 import { messageOf, orUndefined } from "../../errors.ts";
 import { findAdapter } from "../../registry/clis.ts";
 import type { RunRecord } from "../../store/record.ts";
-import { type Fact, type StepOf, stepsOf } from "../../store/steps.ts";
+import { type Fact, stepsOf } from "../../store/steps.ts";
 import { pathWithin } from "../../system/platform.ts";
+import { type Answer, answersOf, lastAnswer, reportUnderVerdict } from "../answers.ts";
 import { endingOf } from "../ending.ts";
 import { keepOwnDirectory, writeSession } from "../run-files.ts";
 import type { Run } from "../run.ts";
@@ -33,13 +34,14 @@ export async function close(run: Run): Promise<void> {
 }
 
 function saidIn(run: Run): Said {
-  const turns = stepsOf(run.record, "turn");
+  const turns = answersOf(run.record);
   const last = turns.at(-1);
   const { answered, drafted } = endingOf(run.record);
-  const textOf = (turn: StepOf<"turn"> | undefined): string | undefined =>
-    turn && run.answerOf(turns.indexOf(turn)).text;
+  const textOf = (turn: Answer | undefined): string | undefined => turn && reportOf(run, turn);
   // A draft from before a limit has its own file.
-  const earlier = turns.slice(0, -1).filter((turn) => turn !== drafted && !isLimit(turn))
+  const earlier = turns.slice(0, -1).filter((turn) =>
+    turn.index !== drafted?.index && !isLimit(turn)
+  )
     .filter(({ verdict, wasInterrupted }) => verdict || !wasInterrupted);
   return {
     answer: textOf(answered),
@@ -47,6 +49,10 @@ function saidIn(run: Run): Said {
     unjudged: last?.verdict ? undefined : textOf(last),
     earlier: earlier.flatMap((turn) => textOf(turn) || []),
   };
+}
+
+function reportOf(run: Run, answer: Answer): string {
+  return reportUnderVerdict(answer, run.answerOf(answer.index).text);
 }
 
 function writeLastFiles(run: Run, ended: RunRecord, said: Said): void {
@@ -60,7 +66,7 @@ function writeLastFiles(run: Run, ended: RunRecord, said: Said): void {
     .filter(({ why, directory }) => why === "limit" && pathWithin(run.directory.path, directory))
     .map(({ directory }) => new RunDirectory(directory));
   for (const directory of [...retries, run.directory]) {
-    directory.write(FILE.finalMessage, run.answerOf(turns.length - 1).finalMessage);
+    directory.write(FILE.finalMessage, run.answerOf(lastAnswer(ended)?.index ?? 0).finalMessage);
     directory.write(FILE.answer, answer);
     writeSession(directory, ended);
     directory.writeResult(result);

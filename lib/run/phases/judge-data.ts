@@ -1,7 +1,7 @@
 /** Under `--schema`, a JSON value that fits stands in for the verdict line. */
 import type { Answer } from "../../capture/answer.ts";
+import { conclusionOf } from "../../capture/conclusion.ts";
 import { findData, type Validator } from "../../capture/data.ts";
-import { needsInput } from "../../capture/verdict.ts";
 import { EXIT } from "../../errors.ts";
 import type { Fact } from "../../store/steps.ts";
 import { oneLine } from "../../text/display.ts";
@@ -15,7 +15,8 @@ export function withData(
   mask: (text: string) => string,
 ): Turn {
   if (turn.outcome !== "reported" && turn.outcome !== "no-verdict") return turn;
-  if (needsInput(turn.verdict?.result ?? null)) return { ...turn, exitCode: EXIT.failed };
+  const conclusion = conclusionOf(turn.verdict?.result ?? null);
+  if (conclusion === "needs-input") return { ...turn, exitCode: EXIT.failed };
   const findings = ([["report", report], ["message", finalMessage]] as const)
     .flatMap(([source, text]) => {
       const finding = findData(text, validate);
@@ -32,10 +33,13 @@ export function withData(
       data: masked(found.value, mask),
     };
   }
+  // A child that says it has no result would make one up if a repair demanded it.
+  if (conclusion === "blocked" || conclusion === "failed") {
+    return { ...turn, exitCode: EXIT.failed };
+  }
   const schemaFaults = (found?.faults ?? ["it holds no JSON"]).map((each) => oneLine(mask(each)));
   const evidence = ["the answer does not fit the schema:", ...schemaFaults].join("\n");
-  const unfit = { outcome: "no-verdict", exitCode: EXIT.failed, verdict: null } as const;
-  return { ...turn, ...unfit, evidence, schemaFaults };
+  return { ...turn, outcome: "no-verdict", exitCode: EXIT.failed, evidence, schemaFaults };
 }
 
 function masked(value: unknown, mask: (text: string) => string): unknown {

@@ -1,0 +1,68 @@
+/** A task over all of its runs: what the parent asked for, and what was said in reply. */
+import { readReport } from "../capture/report.ts";
+import { FILE, RunDirectory, type RunFile } from "../capture/run-directory.ts";
+import { loadAnswer } from "../store/answers.ts";
+import { loadBrief } from "../store/briefs.ts";
+import type { Plan } from "../store/plan.ts";
+import { directoryOf, type RunRecord } from "../store/record.ts";
+import { loadRecord } from "../store/records.ts";
+import type { Review } from "../store/review-step.ts";
+import { lastStep } from "../store/steps.ts";
+import type { Host } from "../system/host.ts";
+import { answersOf, reportUnderVerdict } from "./answers.ts";
+import { toldMessages } from "./messages.ts";
+import { CONTINUE_TASK } from "./prompts/requests.ts";
+import type { Findings } from "./prompts/review.ts";
+import { nameOf } from "./review-result.ts";
+import { holdsThisRun } from "./run-files.ts";
+
+/** This run and those before it that still have a record, oldest first. */
+export function runsOfTask(host: Host, last: RunRecord): RunRecord[] {
+  const runs = [last];
+  for (let id = last.plan.follows; id !== null; id = runs[0]?.plan.follows ?? null) {
+    const earlier = loadRecord(host, id);
+    if (!earlier) break;
+    runs.unshift(earlier);
+  }
+  return runs;
+}
+
+/** `undefined` if it is gone. */
+export function briefOf(host: Host, record: RunRecord): string | undefined {
+  return loadBrief(host, record.plan.id) ?? fromDirectory(record, FILE.brief);
+}
+
+/** The briefs and the messages, in order, without those that only say to go on. */
+export function instructionsIn(host: Host, runs: readonly RunRecord[]): string[] {
+  const texts = runs.flatMap((record) => {
+    const brief = briefOf(host, record) ?? `${record.plan.title} (the rest of this brief is lost)`;
+    const messages = toldMessages(record).map(({ text }) => text);
+    return brief.startsWith(CONTINUE_TASK) ? messages : [brief, ...messages];
+  });
+  return [...new Set(texts.map((text) => text.trim()))];
+}
+
+/** The last report or, from a turn that was stopped, the last words. Empty if there are none. */
+export function lastReportOf(host: Host, record: RunRecord): string {
+  if (lastStep(record, "imported")) return fromDirectory(record, FILE.answer) ?? "";
+  const reports = answersOf(record).map((answer) =>
+    reportUnderVerdict(answer, loadAnswer(host, record.plan.id, answer.index).text)
+  );
+  return reports.findLast((text) => text.trim() !== "") ?? "";
+}
+
+/** The whole reports of these reviews, or their excerpts once `clean` has removed them. */
+export function findingsIn(host: Host, plan: Plan, reviews: readonly Review[]): Findings[] {
+  return reviews.map(({ id, reviewer, excerpt }) => {
+    const [record, cli] = [loadRecord(host, id), plan.reviewers[reviewer]];
+    return {
+      model: cli ? nameOf(cli) : id,
+      report: record && lastReportOf(host, record) || excerpt,
+    };
+  });
+}
+
+function fromDirectory(record: RunRecord, name: RunFile): string | undefined {
+  if (!holdsThisRun(record)) return undefined;
+  return readReport(new RunDirectory(directoryOf(record)).file(name)).text || undefined;
+}
