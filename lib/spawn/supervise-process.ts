@@ -31,6 +31,8 @@ export interface Supervision {
   tree: ProcessTree;
   /** Stops the process. */
   signal: AbortSignal;
+  /** For a process that would destroy its work on SIGTERM, unless it has finished that work. */
+  killsAtOnce?: boolean;
   look(): Look;
   /** Told that `tree.identity` has changed, which a clean-up after our death would need. */
   onTreeChange(): Promise<void>;
@@ -65,7 +67,7 @@ export async function superviseProcess(supervision: Supervision): Promise<Exit> 
     if (signal.aborted) return exit;
     const launchedAt = Date.now();
     const { child, exited, drain } = launch(marked, { stdout: stdout.push, stderr: stderr.push });
-    tree.adopt(child, launchedAt);
+    tree.adopt(child, launchedAt, supervision.killsAtOnce);
     exited.then((code) => {
       if (over.signal.aborted) return;
       exit.code = code;
@@ -77,6 +79,7 @@ export async function superviseProcess(supervision: Supervision): Promise<Exit> 
     Object.assign(exit, await watchDeadlines(supervision.limits, supervision.look, over.signal));
     finish();
     await surveying;
+    if (supervision.look().lingering) delete tree.identity.root?.killsAtOnce;
     if (command.keepsInput) {
       // The end of its input asks it to stop in good order, also where there are no signals.
       child.stdin?.end();

@@ -11,7 +11,13 @@ export const CLOCK_SLACK_MS = 50;
 export interface TreeIdentity {
   mark: string;
   /** The launched process, and the span in which its pid was certainly ours. */
-  root: { pid: number; from: number; until: number } | null;
+  root: {
+    pid: number;
+    from: number;
+    until: number;
+    /** Its process group gets SIGKILL with no SIGTERM first, on which it would destroy work. */
+    killsAtOnce?: boolean;
+  } | null;
   /** Members seen earlier, which may since have shed their environment and their parent. */
   known: { pid: number; start: string }[];
 }

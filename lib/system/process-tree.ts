@@ -63,10 +63,10 @@ export class ProcessTree {
     return withLockLimit(marked, lockLimitsOf(this.identity).own);
   }
 
-  adopt(child: ChildProcess, launchedAt: number): void {
+  adopt(child: ChildProcess, launchedAt: number, killsAtOnce = false): void {
     if (child.pid === undefined) return;
     const root = { pid: child.pid, from: launchedAt, until: Date.now() + CLOCK_SLACK_MS };
-    this.identity.root = root;
+    this.identity.root = killsAtOnce ? Object.assign(root, { killsAtOnce }) : root;
     this.#child = child;
     child.on("exit", () => root.until = Date.now());
   }
@@ -96,6 +96,10 @@ export class ProcessTree {
     const killAt = performance.now() + GRACE_MS;
     const asked = new Map<number, string>();
     if (isWindows) await this.#killOnWindows();
+    else if (this.identity.root?.killsAtOnce) {
+      const leader = alive.processes.find(({ pid }) => Math.abs(pid) === launched);
+      if (leader) orUndefined(() => process.kill(-Math.abs(leader.pid), "SIGKILL"));
+    }
     while (alive.processes.length > 0 && performance.now() < killAt + KILL_MS) {
       const force = performance.now() >= killAt;
       for (const { pid, name } of alive.processes.filter(({ pid }) => force || !asked.has(pid))) {

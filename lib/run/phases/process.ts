@@ -13,7 +13,8 @@ import { failure, timeout } from "../stops.ts";
 const UNLISTED = "the processes could not be listed, so one that left the child's process group " +
   "may still be running";
 
-export interface Job extends Pick<Supervision, "command" | "stdout" | "stderr" | "onExit"> {
+export interface Job
+  extends Pick<Supervision, "command" | "stdout" | "stderr" | "onExit" | "killsAtOnce"> {
   look(): Look & { action: string | null };
 }
 
