@@ -1,22 +1,13 @@
 /** Keeps a child from starting or changing runs. */
 import process from "node:process";
-import { orUndefined, Refusal } from "../errors.ts";
-import { recordIn } from "../store/lookup.ts";
+import { Refusal } from "../errors.ts";
+import { isInsideARun } from "../store/lookup.ts";
 import { loadRecords } from "../store/records.ts";
 import { type Host, RUN_VARIABLE } from "../system/host.ts";
 import { membersOf, newTreeIdentity } from "../system/process-members.ts";
 import { listProcesses } from "../system/process-table.ts";
 import { MARK_VARIABLE } from "../system/process-tree.ts";
 import { goesOn } from "./work.ts";
-
-/**
- * The variable can outlive its run, in a tmux server that the child started. So it does not count
- * once that run has ended. A value that we cannot place still counts.
- */
-export function isInsideARun(host: Host): boolean {
-  const directory = host.env[RUN_VARIABLE];
-  return Boolean(directory) && orUndefined(() => recordIn(host, directory))?.phase.is !== "ended";
-}
 
 export function refuseInsideARun(host: Host): void {
   if (!isInsideARun(host)) return;

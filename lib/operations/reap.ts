@@ -1,5 +1,6 @@
 /** What the watchdog does once its supervisor has gone. */
 import { orUndefined } from "../errors.ts";
+import { advanceQueue } from "../run/queue/advance.ts";
 import { recover } from "../run/recover.ts";
 import { cancellation, LOST } from "../run/stops.ts";
 import { takeCustody } from "../store/custody.ts";
@@ -10,8 +11,13 @@ import { ProcessTree } from "../system/process-tree.ts";
 
 const KILLED = cancellation("the command that started the run was killed");
 
-/** `line` is the last record that the supervisor sent. */
+/** `line` is the last record that the supervisor sent. The queue's patrol comes with none. */
 export async function reap(host: Host, line: string): Promise<void> {
+  await endRun(host, line);
+  await advanceQueue(host);
+}
+
+async function endRun(host: Host, line: string): Promise<void> {
   const told = migrate(orUndefined(() => JSON.parse(line)));
   if (typeof told === "string") return;
   const { plan, supervisor } = told;

@@ -1,9 +1,11 @@
-/** How runs stand. Nothing here writes or launches. */
-import type { RunResult } from "../capture/result.ts";
+/** How runs stand. Nothing here changes or launches one. */
+import { isUnfinished, type RunResult } from "../capture/result.ts";
 import { asSeen } from "../run/to-result.ts";
 import { inspect, type Inspection } from "../store/custody.ts";
-import { findShowable, inThisProject } from "../store/lookup.ts";
-import { loadRecords, recordIds, type Unread } from "../store/records.ts";
+import { findShowable, inThisProject, isTask } from "../store/lookup.ts";
+import type { RunRecord } from "../store/record.ts";
+import { loadRecords, type Unread } from "../store/records.ts";
+import { markShown } from "../store/run-index.ts";
 import { latestRunId } from "../store/sessions.ts";
 import type { Host } from "../system/host.ts";
 
@@ -19,21 +21,52 @@ export function resultOf(host: Host, { record, isUnwatched }: Inspection): RunRe
 
 export async function status(host: Host, run: string): Promise<RunResult> {
   const { record, result } = findShowable(host, run);
-  return record ? resultOf(host, await inspect(host, record)) : result;
+  return record ? await show(host, record) : result;
+}
+
+async function show(host: Host, record: RunRecord): Promise<RunResult> {
+  const result = resultOf(host, await inspect(host, record));
+  if (!isUnfinished(result)) markShown(host, result.id);
+  return result;
 }
 
 export interface Listing extends Unread {
   results: RunResult[];
   /** There are runs of other projects, or older ones. */
   hasMore: boolean;
+  /** How many of this project's runs were left out to keep the list short. */
+  cut: number;
 }
 
-/** This project's ten newest runs, or every run. */
-export async function listRuns(host: Host, { all }: { all?: boolean }): Promise<Listing> {
-  const { records, ...unread } = loadRecords(host, all ? undefined : inThisProject(host));
+export interface ListOptions {
+  all?: boolean;
+  /** In milliseconds: every run that was unfinished at some time in this period. */
+  since?: number;
+}
+
+/** Newest first. By default, the runs of this project's ten newest tasks. */
+export async function listRuns(host: Host, { all, since }: ListOptions): Promise<Listing> {
+  const { records: stored, ...unread } = loadRecords(host);
+  const runs = stored.filter(isTask);
+  const wanted = all ? runs : runs.filter(inThisProject(host));
+  const from = host.clock.now() - (since ?? Infinity);
+  const recent = wanted.filter(({ result }) => !(Date.parse(result.ended_at ?? "") < from));
+  const listed = all || since !== undefined ? recent : ofNewestTasks(recent);
   const results: RunResult[] = [];
-  for (const record of all ? records : records.slice(0, NEWEST)) {
-    results.push(resultOf(host, await inspect(host, record)));
+  for (const record of listed) {
+    results.push(all ? resultOf(host, await inspect(host, record)) : await show(host, record));
   }
-  return { results, hasMore: recordIds(host).length > results.length, ...unread };
+  const cut = recent.length - listed.length;
+  return { results, hasMore: runs.length > listed.length, cut, ...unread };
+}
+
+/** A task is a run and those that follow it. `records` is newest first. */
+function ofNewestTasks(records: RunRecord[]): RunRecord[] {
+  const followed = new Set<string | null>();
+  let tasks = 0;
+  return records.filter(({ plan: { id, follows } }) => {
+    const isListed = followed.has(id) || ++tasks <= NEWEST;
+    if (isListed) followed.add(follows);
+    return isListed;
+  });
 }

@@ -1,19 +1,20 @@
+import type { RunResult } from "../capture/result.ts";
 import { CommandError, Refusal } from "../errors.ts";
+import { say, suggest } from "../message.ts";
 import { toldMessages } from "../run/messages.ts";
 import { recoverIfCut } from "../run/recover.ts";
+import { secretsOfRun } from "../run/run.ts";
 import { postMessage } from "../store/inbox.ts";
 import { findRecord } from "../store/lookup.ts";
 import type { RunRecord } from "../store/record.ts";
 import { checkWritable } from "../store/records.ts";
 import { stepsOf } from "../store/steps.ts";
-import { sleep } from "../system/clock.ts";
+import { countdown, sleep } from "../system/clock.ts";
 import type { Host } from "../system/host.ts";
-import { suggestedCommand } from "../system/self.ts";
 import { SECOND } from "../text/duration.ts";
-import { redact, secretsIn } from "../text/secrets.ts";
+import { maskingWarning, redact } from "../text/secrets.ts";
 import { refuseInsideARun } from "./nesting.ts";
 import { resultOf } from "./status.ts";
-import type { RunResult } from "../capture/result.ts";
 
 const PATIENCE_MS = 20 * SECOND;
 const POLL_MS = 100;
@@ -24,6 +25,8 @@ export interface Telling {
   /** Otherwise the run holds the message for its next turn. */
   isDelivered: boolean;
   result: RunResult;
+  /** Says so if a secret in the message was masked. */
+  warning?: string;
 }
 
 /** Redirects a run that goes on. Throws if the run does not take the message. */
@@ -36,18 +39,20 @@ export async function tell(host: Host, run: string, text: string): Promise<Telli
   let { record } = await recoverIfCut(host, findRecord(host, run));
   if (record.phase.is === "ended") throw refusal(record);
   checkWritable(host, record.plan.id);
-  const name = postMessage(host, record.plan.id, redact(text.trim(), secretsIn(host.env)));
+  const masked = redact(text.trim(), secretsOfRun(host, record.plan));
+  const warning = masked === text.trim() ? undefined : maskingWarning("the message");
+  const name = postMessage(host, record.plan.id, masked);
   if (name === undefined) throw refusal(record);
 
-  for (const deadline = Date.now() + PATIENCE_MS;; await sleep(POLL_MS)) {
+  for (const timeLeft = countdown(PATIENCE_MS);; await sleep(POLL_MS)) {
     const found = await recoverIfCut(host, record);
     ({ record } = found);
     const isDelivered = [...stepsOf(record, "turn"), record.launch]
       .some((turn) => turn?.messages.includes(name));
     if (!isDelivered && record.phase.is === "ended") throw refusal(record, name);
     const isTakenSoon = ["turn", "saving", "closing"].includes(record.phase.is);
-    if (isDelivered || !isTakenSoon || Date.now() >= deadline) {
-      return { isDelivered, result: resultOf(host, found) };
+    if (isDelivered || !isTakenSoon || timeLeft() === 0) {
+      return { isDelivered, result: resultOf(host, found), warning };
     }
   }
 }
@@ -55,12 +60,13 @@ export async function tell(host: Host, run: string, text: string): Promise<Telli
 function refusal(record: RunRecord, name?: string): CommandError {
   const { plan: { id }, phase, result } = record;
   const why = phase.is === "ended" ? `has ended (${result.outcome})` : "takes no more messages";
-  const resume = suggestedCommand("resume", id);
+  const resume = suggest("resume", id);
+  const resumeWithTask = suggest("resume", id, { task: "YOUR MESSAGE" });
   const hasNoSession = phase.is === "ended" && record.sessionId === null;
   const fix = hasNoSession
     ? "it has no session, so start a new task with it"
     : toldMessages(record).some((message) => message.name === name)
-    ? `it goes with: ${resume}`
-    : `${phase.is === "ended" ? "" : "once it has ended, "}say it with: ${resume} --task TEXT`;
-  return new CommandError(`the message was not delivered: run ${id} ${why}; ${fix}`);
+    ? say`it goes with: ${resume}`
+    : say`${phase.is !== "ended" && "once it has ended, "}say it with: ${resumeWithTask}`;
+  return new CommandError(say`the message was not delivered: run ${id} ${why}; ${fix}`);
 }

@@ -1,17 +1,22 @@
 import { isUnfinished, type RunResult } from "../capture/result.ts";
-import { orUndefined, Refusal } from "../errors.ts";
-import { handOver } from "../run/background.ts";
-import { recoverIfCut } from "../run/recover.ts";
-import { inspect, type Inspection, takeCustody } from "../store/custody.ts";
-import { findShowable, inThisProject } from "../store/lookup.ts";
+import { Refusal } from "../errors.ts";
+import { say } from "../message.ts";
+import { advanceQueue } from "../run/queue/advance.ts";
+import { takeUp } from "../run/take-up.ts";
+import { findShowable, inThisProject, isTask } from "../store/lookup.ts";
 import type { RunRecord } from "../store/record.ts";
 import { loadRecords } from "../store/records.ts";
+import { markShown, unshownIds } from "../store/run-index.ts";
+import { countdown } from "../system/clock.ts";
 import type { Host } from "../system/host.ts";
+import { SECOND } from "../text/duration.ts";
 import type { Caller } from "./caller.ts";
-import { isInsideARun } from "./nesting.ts";
 import { resultOf } from "./status.ts";
 
 const POLL_MS = 100;
+/** A long backlog is looked at less often, so that waiting for it costs little. */
+const POLL_MS_PER_RUN = 5;
+const QUEUE_CHECK_MS = 2 * SECOND;
 
 export interface WaitOptions {
   /** In milliseconds; by default, until the end. */
@@ -27,7 +32,7 @@ export function firstEnded(results: readonly RunResult[]): RunResult | undefined
     .sort((a, b) => (a.ended_at ?? "").localeCompare(b.ended_at ?? ""))[0];
 }
 
-/** Waits for these runs or, without any, for the unfinished ones. */
+/** Waits for these runs or, without any, for those whose ending has not been shown. */
 export async function wait(
   host: Host,
   runs: string[],
@@ -35,23 +40,49 @@ export async function wait(
   caller: Caller = {},
 ): Promise<RunResult[]> {
   if (options.all && runs.length > 0) {
-    throw new Refusal("--all means every unfinished run: leave it out, or the ids");
+    throw new Refusal(say`--all means every unfinished run: leave it out, or the ids`);
   }
+  // A login script runs `wait --all`, and nobody reads its output.
+  if (options.all) return await waitForRuns(host, findRuns(host, goesOn, caller), options, caller);
   if (runs.length === 0) {
-    const isWanted = options.all ? () => true : inThisProject(host);
-    const { records, ...unread } = loadRecords(
-      host,
-      (each) => each.phase.is !== "ended" && isWanted(each),
-    );
-    caller.onUnread?.(unread);
-    return await waitForRuns(host, records.reverse(), options, caller);
+    const [isHere, unshown] = [inThisProject(host), unshownIds(host)];
+    const isWanted = (each: RunRecord): boolean =>
+      isHere(each) && (goesOn(each) || unshown.has(each.plan.id));
+    return await waitAndShow(host, findRuns(host, isWanted, caller), options, caller);
   }
   const found = runs.map((run) => findShowable(host, run));
   const records = found.flatMap(({ record }) => record ?? []);
   // A run without a record has ended.
   const wait = options.any && records.length < found.length ? 0 : options.wait;
-  const waited = await waitForRuns(host, records, { ...options, wait }, caller);
+  const waited = await waitAndShow(host, records, { ...options, wait }, caller);
   return found.map(({ record, result }) => record && waited.shift() || result);
+}
+
+function goesOn({ phase }: RunRecord): boolean {
+  return phase.is !== "ended";
+}
+
+/** Oldest first. It reads every record, since earlier releases list their runs nowhere else. */
+function findRuns(host: Host, test: (record: RunRecord) => boolean, caller: Caller): RunRecord[] {
+  const { records, ...unread } = loadRecords(host, (each) => isTask(each) && test(each));
+  caller.onUnread?.(unread);
+  return records.reverse();
+}
+
+/** As `waitForRuns`, for a caller who will see the endings. */
+export async function waitAndShow(
+  host: Host,
+  records: RunRecord[],
+  options: WaitOptions,
+  caller: Caller,
+): Promise<RunResult[]> {
+  const results = await waitForRuns(host, records, options, caller);
+  caller.signal?.throwIfAborted();
+  const first = options.any ? firstEnded(results) : undefined;
+  for (const result of first ? [first] : results) {
+    if (!isUnfinished(result)) markShown(host, result.id);
+  }
+  return results;
 }
 
 /** Returns when all have ended, at the deadline, or when none can end before it. */
@@ -62,26 +93,23 @@ export async function waitForRuns(
   { signal, onProgress }: Caller,
 ): Promise<RunResult[]> {
   const { clock } = host;
-  const deadline = clock.now() + waitMs;
+  const timeLeft = countdown(waitMs, clock);
   const mayEndInTime = (result: RunResult): boolean =>
     isUnfinished(result) && !result.unwatched &&
-    (result.resume_at === null || Date.parse(result.resume_at) <= deadline);
-  for (;; await clock.sleep(POLL_MS, signal)) {
+    (result.resume_at === null || Date.parse(result.resume_at) <= clock.now() + timeLeft());
+  const pauseMs = Math.max(POLL_MS, records.length * POLL_MS_PER_RUN);
+  let untilQueueCheck = countdown(0);
+  for (;; await clock.sleep(Math.min(pauseMs, timeLeft()), signal)) {
     signal?.throwIfAborted();
-    const seen = await Promise.all(records.map((record) => keepGoing(host, record)));
+    if (untilQueueCheck() === 0 && records.some(({ phase }) => phase.is === "queued")) {
+      await advanceQueue(host);
+      untilQueueCheck = countdown(QUEUE_CHECK_MS);
+    }
+    const seen = await Promise.all(records.map((record) => takeUp(host, record)));
     records = seen.map(({ record }) => record);
     const results = seen.map((each) => resultOf(host, each));
     const isEnough = any && firstEnded(results);
-    if (isEnough || !results.some(mayEndInTime) || clock.now() >= deadline) return results;
+    if (isEnough || !results.some(mayEndInTime) || timeLeft() === 0) return results;
     onProgress?.(results);
   }
-}
-
-/** Ends a run that was cut short, and gives a waiting one a new supervisor with our keys. */
-async function keepGoing(host: Host, seen: RunRecord): Promise<Inspection> {
-  const found = await recoverIfCut(host, seen);
-  const { record, isUnwatched, term } = found;
-  if (!isUnwatched || record.phase.is !== "waiting" || isInsideARun(host)) return found;
-  const custody = orUndefined(() => takeCustody(host, record.plan.id, term));
-  return await inspect(host, custody ? await handOver(host, record, custody) : record);
 }

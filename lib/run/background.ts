@@ -1,7 +1,7 @@
 /** Hands a run to a supervisor of its own, which outlives the command. */
 import { EXIT, orUndefined } from "../errors.ts";
 import { type Custody, endCustody, takeCustody } from "../store/custody.ts";
-import { openInbox } from "../store/inbox.ts";
+import { hasTicket } from "../store/queue-files.ts";
 import type { RunRecord } from "../store/record.ts";
 import { loadRecord } from "../store/records.ts";
 import { sleep } from "../system/clock.ts";
@@ -9,12 +9,15 @@ import type { Host } from "../system/host.ts";
 import { selfCommand } from "../system/self.ts";
 import { SECOND } from "../text/duration.ts";
 import { startHelper } from "./helper-process.ts";
+import { startWaiter } from "./queue/waiter.ts";
 import { recover } from "./recover.ts";
-import { Run } from "./run.ts";
-import { supervise } from "./supervise.ts";
 
 const HANDOVER_MS = 30 * SECOND;
 const POLL_MS = 20;
+
+export const SANDBOX_WARNING = "this command runs in a sandbox that ends all of its processes " +
+  "when it returns, so the run cannot go on after that. Start it outside the sandbox or through " +
+  "the MCP server, or keep the command running until the run has ended";
 
 /** Starts us again in a session of our own, for the run that is in the hands of `term`. */
 export function startDetached(host: Host, command: string, id: string, term: number): void {
@@ -23,7 +26,8 @@ export function startDetached(host: Host, command: string, id: string, term: num
 
 /**
  * Resolves once the supervisor has signed the record. It is started through a process that exits
- * at once: some agents end a command by walking its descendants, and it must not be one.
+ * at once: some agents end a command by walking its descendants, and it must not be one. A
+ * queued run gets only a waiter, where the system can have one.
  */
 export async function handOver(
   host: Host,
@@ -31,11 +35,17 @@ export async function handOver(
   custody: Custody,
 ): Promise<RunRecord> {
   const { id } = record.plan;
+  const isInQueue = record.phase.is === "queued" && !hasTicket(host, id);
+  if (isInQueue && startWaiter(host, id, custody)) {
+    endCustody(custody);
+    return record;
+  }
   startDetached(host, "internal-detach", id, custody.term);
   let stored = record;
   for (let waited = 0; waited < HANDOVER_MS; waited += POLL_MS) {
     stored = loadRecord(host, id) ?? stored;
-    if (stored.supervisor.term > custody.term) break;
+    const isLeavingQueue = stored.phase.is === "queued" && !isInQueue;
+    if (stored.supervisor.term > custody.term && !isLeavingQueue) break;
     await sleep(POLL_MS);
   }
   // Taking the supervisor's term keeps it from starting late.
@@ -48,19 +58,4 @@ export async function handOver(
   return await recover(host, stored, regained, stop);
 }
 
-/** The supervisor's side of `handOver`. It does nothing if the run has changed hands since. */
-export async function superviseDetached(
-  host: Host,
-  id: string,
-  term: number,
-  signal: AbortSignal,
-): Promise<void> {
-  const record = loadRecord(host, id);
-  const isAtRest = record?.phase.is === "preparing" || record?.phase.is === "waiting";
-  const custody = isAtRest && takeCustody(host, id, term);
-  if (!record || !custody) return;
-  // A run from format 1 has none yet.
-  orUndefined(() => openInbox(host, id));
-  const supervisor = { ...record.supervisor, detached: true };
-  await supervise(new Run(host, { ...record, supervisor }, custody), signal);
-}
+export { superviseDetached } from "./detached.ts";

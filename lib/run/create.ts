@@ -1,7 +1,7 @@
 /** Gives planned runs their directories and records: all of them, or none. */
 import fs from "node:fs";
 import { tmpdir } from "node:os";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import process from "node:process";
 import type { Brief } from "../capture/brief.ts";
 import { FILE, RunDirectory, type RunFile } from "../capture/run-directory.ts";
@@ -10,11 +10,19 @@ import { say } from "../message.ts";
 import { holdsARun, NOTICE_FILES } from "../request/places.ts";
 import { saveBrief } from "../store/briefs.ts";
 import { beginCustody, type Custody, endCustody } from "../store/custody.ts";
+import { rememberEnvironment } from "../store/environment.ts";
 import { statePath, stateUnusable } from "../store/home.ts";
 import { openInbox, postMessage } from "../store/inbox.ts";
 import type { Plan } from "../store/plan.ts";
+import { usesQueue } from "../store/queue-files.ts";
 import { RECORD_FORMAT, type RunRecord, type RunState } from "../store/record.ts";
-import { saveRecord } from "../store/records.ts";
+import { flush, saveRecord } from "../store/records.ts";
+import {
+  dropFromUnfinished,
+  listAsUnfinished,
+  listAsUnshown,
+  markShown,
+} from "../store/run-index.ts";
 import { claimSession } from "../store/sessions.ts";
 import {
   linkStatus,
@@ -42,10 +50,20 @@ type Undo = (() => void)[];
 /** What a run starts with, beside its plan. */
 export interface Material {
   brief: Brief;
+  /** What we tell the child before the brief, such as what another model has done. */
+  background?: string;
   /** For the child to read. */
   files?: Partial<Record<RunFile, string | Uint8Array>>;
   /** Those that the session's last run could not deliver. */
   messages?: string[];
+}
+
+/** What the records keep of the call. */
+export interface Origin {
+  /** Stands for the request, so that a repeat of it finds these runs. */
+  key?: string;
+  /** The project's branch, for runs in place that begin in the queue. */
+  branch?: RunRecord["branch"];
 }
 
 export function createRuns(
@@ -53,17 +71,30 @@ export function createRuns(
   plans: Plan[],
   material: Material,
   detached: boolean,
+  { key, branch }: Origin = {},
 ): NewRun[] {
+  const request = key === undefined ? undefined : { key, runs: plans.map(({ id }) => id) };
   return undoneOnError((undo) =>
     plans.map((plan) => {
       claimDirectory(plan, material, undo);
-      const run = recordRun(host, plan, material.brief, detached, undo);
+      const record = { ...newRecord(host, plan, detached), request, branch };
+      const run = recordRun(host, record, material, undo);
       if (material.messages?.length) postMessage(run.host, plan.id, material.messages.join("\n\n"));
       new RunDirectory(plan.directory).writeResult(run.record.result);
       undo.push(() => remove(join(plan.directory, FILE.result)));
+      if (usesQueue(plan)) flushRun(run);
       return run;
     })
   );
+}
+
+/** A queued run has to outlive a power cut, with everything that it will start from. */
+function flushRun({ host, record: { plan } }: NewRun): void {
+  for (const folder of [plan.directory, statePath(host, "records", plan.id)]) {
+    const files = fs.readdirSync(folder, { withFileTypes: true }).filter((each) => each.isFile());
+    for (const { name } of files) flush(join(folder, name));
+    for (const path of [folder, dirname(folder)]) flush(path);
+  }
 }
 
 function undoneOnError<T>(action: (undo: Undo) => T): T {
@@ -109,26 +140,30 @@ function claimDirectory(
 }
 
 /** A call that spawn.sh would have served needs no state directory: it gets one for its time. */
-function recordRun(host: Host, plan: Plan, brief: Brief, detached: boolean, undo: Undo): NewRun {
+function recordRun(host: Host, record: RunRecord, material: Material, undo: Undo): NewRun {
+  const { plan, supervisor: { detached } } = record;
   try {
     if (plan.recorded) {
       return undoneOnError((own) => {
-        const run = store(host, newRecord(plan, detached), brief, own);
+        const run = store(host, record, material, own);
         undo.push(...own);
         return run;
       });
     }
   } catch (error) {
     if (error instanceof CommandError) throw error;
-    if (plan.ownsDirectory || detached || plan.worktree) throw stateUnusable(error);
+    if (plan.ownsDirectory || detached || plan.worktree || usesQueue(plan)) {
+      throw stateUnusable(error);
+    }
   }
   const home = orUndefined(() => fs.mkdtempSync(join(tmpdir(), `${PRODUCT}-`))) ??
     fs.mkdtempSync(join(plan.directory, ".state-"));
   undo.push(() => remove(home));
-  return store({ ...host, home }, newRecord({ ...plan, recorded: false }, detached), brief, undo);
+  const unrecorded = newRecord(host, { ...plan, recorded: false }, detached);
+  return store({ ...host, home }, unrecorded, material, undo);
 }
 
-function store(host: Host, record: RunRecord, brief: Brief, undo: Undo): NewRun {
+function store(host: Host, record: RunRecord, material: Material, undo: Undo): NewRun {
   const { id, backend, resumes, replaces } = record.plan;
   const folder = statePath(host, "records", id);
   makePrivateFolder(folder);
@@ -136,8 +171,12 @@ function store(host: Host, record: RunRecord, brief: Brief, undo: Undo): NewRun 
   const custody = beginCustody(host, id);
   undo.push(() => endCustody(custody));
   openInbox(host, id);
-  saveBrief(host, id, brief.text);
+  saveBrief(host, id, material.brief.text, material.background);
   saveRecord(host, record);
+  listAsUnfinished(host, record);
+  undo.push(() => dropFromUnfinished(host, record));
+  if (record.supervisor.detached) listAsUnshown(host, id);
+  undo.push(() => markShown(host, id));
   for (const session of [resumes && { backend, sessionId: resumes.sessionId }, replaces]) {
     if (!session) continue;
     const claim = claimSession(host, session, id);
@@ -158,13 +197,14 @@ export function firstState(plan: Plan): RunState {
   };
 }
 
-function newRecord(plan: Plan, detached: boolean): RunRecord {
+function newRecord({ env }: Host, plan: Plan, detached: boolean): RunRecord {
   const state = firstState(plan);
   return {
     format: RECORD_FORMAT,
     ...state,
     supervisor: { pid: process.pid, start: null, seenAt: Date.now(), term: 0, detached },
     tree: newTreeIdentity(),
+    environment: rememberEnvironment(env, plan),
     result: toResult(state),
   };
 }

@@ -1,63 +1,108 @@
 /** Takes over a run that nobody drives, and drives it as far as it gets without a launch. */
+import { join } from "node:path";
 import { FILE, RunDirectory } from "../capture/run-directory.ts";
 import { Transcript } from "../capture/transcript.ts";
 import { orUndefined } from "../errors.ts";
 import { adapterOf } from "../registry/clis.ts";
-import { type Custody, inspect, type Inspection, takeCustody } from "../store/custody.ts";
+import {
+  type Custody,
+  HEARTBEAT_MS,
+  inspect,
+  type Inspection,
+  lastSignOfLife,
+  takeCustody,
+} from "../store/custody.ts";
+import { restoreEnvironment } from "../store/environment.ts";
+import { isEarlierBoot, sharesProcesses } from "../store/location.ts";
 import type { RunRecord } from "../store/record.ts";
 import { isCancelRequested } from "../store/records.ts";
 import type { Fact } from "../store/steps.ts";
-import { chunksOf } from "../system/files.ts";
+import { readTerm } from "../store/terms.ts";
+import { chunksOf, linkStatus } from "../system/files.ts";
 import type { Host } from "../system/host.ts";
 import { pathWithin } from "../system/platform.ts";
 import { drive } from "./drive.ts";
-import { standstill } from "./next.ts";
+import { isAtRest, standstill } from "./next.ts";
 import { judgeTurn } from "./phases/judge-turn.ts";
 import { keepOwnDirectory } from "./run-files.ts";
 import { Run } from "./run.ts";
-import { CANCELLED, LOST, type StopRequest } from "./stops.ts";
+import { CANCELLED, LOST, LOST_TO_SANDBOX, type StopRequest } from "./stops.ts";
 import { whileInCustody } from "./supervise.ts";
 
 /**
- * The run as it is now. If it was cut short, it is ended first. It stays unwatched only if it is
- * waiting for a limit, or the state directory is read-only.
+ * The run as it is now. If it was cut short, it is ended first. It stays unwatched only if it is at
+ * rest, or the state directory is read-only.
  */
 export async function recoverIfCut(host: Host, seen: RunRecord): Promise<Inspection> {
   const found = await inspect(host, seen);
   const { record, isUnwatched, term } = found;
   if (!isUnwatched) return found;
   const { id } = record.plan;
-  const isCancelled = standstill(record).is === "waiting" && isCancelRequested(host, id);
-  if (record.phase.is === "waiting" && !isCancelled) return found;
+  const isCancelled = isAtRest(standstill(record)) && isCancelRequested(host, id);
+  if (isAtRest(record.phase) && !isCancelled) return found;
   const custody = orUndefined(() => takeCustody(host, id, term));
   if (!custody) return await inspect(host, record);
-  return await inspect(host, await recover(host, record, custody, isCancelled ? CANCELLED : LOST));
+  const stop = isCancelled ? CANCELLED : lossOf(host, record);
+  return await inspect(host, await recover(host, record, custody, stop));
+}
+
+/** Why a run that was cut short has ended, as far as is known. */
+function lossOf(host: Host, { plan, supervisor }: RunRecord): StopRequest {
+  const { holder } = readTerm(host, plan.id, supervisor.term);
+  return holder?.location.isSandboxed ? LOST_TO_SANDBOX : LOST;
 }
 
 export async function recover(
-  host: Host,
+  caller: Host,
   record: RunRecord,
   custody: Custody,
   stop: StopRequest,
 ): Promise<RunRecord> {
+  const { tree, supervisor, phase } = record;
+  const lastSeenAt = supervisor.lostAt ??= lastSeen(caller, record);
   // A supervisor forgets the root when it exits, so it was ours for as long as that one lived.
-  const { tree: { root }, supervisor } = record;
-  if (root) root.until = Math.max(root.until, supervisor.seenAt);
+  if (tree.root) tree.root.until = Math.max(tree.root.until, lastSeenAt);
+  const isOutOfSight = ranOutOfSight(caller, record);
+  // Its pids would name other processes here.
+  if (isOutOfSight) Object.assign(tree, { root: null, known: [] });
+
+  const host = { ...caller, env: restoreEnvironment(record, caller.env).env };
   const run = new Run(host, record, custody);
   run.requestStop(stop);
   await whileInCustody(run, async () => {
-    run.noteLeftovers(await run.tree.end());
-    if (record.phase.is === "ended") return void run.save();
-    keepOwnDirectory(run, "after a loss");
+    const wasJustAlive = Date.now() - lastSeenAt < HEARTBEAT_MS;
+    const leftovers = isAtRest(phase) ? [] : await run.tree.end();
+    run.noteLeftovers(leftovers);
+    if (phase.is === "ended") return void run.save();
+    if (isOutOfSight && (record.launch || record.command)) run.warn(OUT_OF_SIGHT);
+    keepOwnDirectory(run, isAtRest(phase) ? "after a wait" : "after a loss");
     try {
+      const wasAlive = wasJustAlive || leftovers.some(({ fate }) => fate === "ended");
+      if (!isAtRest(phase)) run.workspace.noteCrash(wasAlive ? Date.now() : lastSeenAt);
       run.adopt(run.after(salvage(run, stop)));
     } catch (error) {
       run.adopt(run.after([run.failure(error)]));
     }
-    run.save();
+    await run.checkpoint();
     await drive(run);
   });
   return run.record;
+}
+
+const OUT_OF_SIGHT = "the run was on another machine or in another container, so any of its " +
+  "processes that are left could not be seen from here";
+
+/** The child's output is a sign of life too, and may be newer than the heartbeat. */
+function lastSeen(host: Host, record: RunRecord): number {
+  const events = record.launch && linkStatus(join(record.launch.directory, FILE.events));
+  return Math.max(lastSignOfLife(host, record, record.supervisor.term), events?.mtimeMs ?? 0);
+}
+
+/** A restart and the end of a sandbox leave no process, so there is none to miss. */
+function ranOutOfSight(host: Host, { plan, supervisor }: RunRecord): boolean {
+  const there = readTerm(host, plan.id, supervisor.term).holder?.location;
+  return there !== undefined && !sharesProcesses(there) && !isEarlierBoot(there) &&
+    !there.isSandboxed;
 }
 
 /** The step for the process that was under way, from what reached the disk. */

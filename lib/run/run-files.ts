@@ -9,6 +9,7 @@ import { linkStatus, realPathOfFuture } from "../system/files.ts";
 import type { Run } from "./run.ts";
 
 export function publishResult(run: Run): void {
+  if (!run.holdsTerm()) return;
   keepOwnDirectory(run, "while it runs");
   run.directory.writeResult(run.record.result);
 }

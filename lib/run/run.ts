@@ -5,32 +5,40 @@ import { FILE, RunDirectory } from "../capture/run-directory.ts";
 import { orUndefined } from "../errors.ts";
 import { loadAnswer, saveAnswer } from "../store/answers.ts";
 import type { Custody } from "../store/custody.ts";
+import { finderOfLostSecrets } from "../store/fingerprints.ts";
 import { homeOf } from "../store/home.ts";
 import type { Plan } from "../store/plan.ts";
 import { directoryOf, type RunRecord, type RunState } from "../store/record.ts";
 import { saveRecord } from "../store/records.ts";
 import { type Fact, stepsOf } from "../store/steps.ts";
+import { hasTermEnded } from "../store/terms.ts";
 import type { Host } from "../system/host.ts";
 import { OwnCode } from "../system/own-code.ts";
 import { type Leftover, ProcessTree } from "../system/process-tree.ts";
 import { runSecrets } from "../system/run-secrets.ts";
 import { oneLine } from "../text/display.ts";
-import { redact } from "../text/secrets.ts";
+import { redact, spellingsOf } from "../text/secrets.ts";
 import { type Site, Workspace } from "../work/index.ts";
-import { advance } from "./next.ts";
-import { failure, stopFact, type StopRequest } from "./stops.ts";
+import { branchToKeep } from "./branch.ts";
+import { advance, isAtRest, standstill } from "./next.ts";
+import { failure, stopFact, type StopRequest, TAKEN_OVER } from "./stops.ts";
 import { toResult } from "./to-result.ts";
 
 export function siteOf(host: Host, state: RunState): Site {
   const { id: runId, project, readOnly, worktree, setup } = state.plan;
   const runDirectory = directoryOf(state);
   const [home, hasSetup] = [homeOf(host), setup !== null];
-  return { env: host.env, home, runId, runDirectory, project, readOnly, worktree, hasSetup };
+  const resumes = state.plan.follows ?? undefined;
+  const { env } = host;
+  return { env, home, runId, runDirectory, project, readOnly, worktree, hasSetup, resumes };
 }
 
 export function secretsOfRun({ env }: Host, { project, setup, verify }: Plan): string[] {
   return runSecrets({ env, project, commands: [setup, verify] });
 }
+
+/** Thrown at a checkpoint once another process has taken the run: this one must do no more. */
+export class TermEnded extends Error {}
 
 /** A run in the hands of the one process that may change it. */
 export class Run {
@@ -46,19 +54,21 @@ export class Run {
   validate: Validator | undefined;
   #record: RunRecord;
   #saved: RunRecord | undefined;
+  #wasTakenOver = false;
   #workspace: Workspace | undefined;
   #warnings: string[] = [];
   #leftovers: Leftover[] = [];
+  readonly #findLostSecrets: (text: string) => string[];
   readonly #answers = new Map<number, AnswerTexts>();
   readonly #stopping = new AbortController();
 
   constructor(readonly host: Host, record: RunRecord, readonly custody: Custody) {
-    const { detached } = record.supervisor;
     const signed = { pid: process.pid, start: null, seenAt: Date.now(), term: custody.term };
-    this.#record = { ...record, supervisor: { ...signed, detached } };
+    this.#record = { ...record, supervisor: { ...record.supervisor, ...signed } };
     this.plan = record.plan;
     this.tree = new ProcessTree(record.tree);
     this.secrets = secretsOfRun(host, this.plan);
+    this.#findLostSecrets = finderOfLostSecrets(record.environment, this.secrets);
     this.ownCode = this.plan.agent && new OwnCode();
   }
 
@@ -82,6 +92,22 @@ export class Run {
     return this.stopSignal.reason;
   }
 
+  /** A signal is ending a supervisor in the background, as happens when the machine shuts down. */
+  get isShuttingDown(): boolean {
+    return this.stop?.outcome === "cancelled" && this.stop.sparesAWait === true;
+  }
+
+  get wasTakenOver(): boolean {
+    return this.#wasTakenOver;
+  }
+
+  /** Looks whether another process has taken the run. If so, it stops whatever runs here. */
+  holdsTerm(): boolean {
+    this.#wasTakenOver ||= hasTermEnded(this.host, this.plan.id, this.custody.term);
+    if (this.#wasTakenOver) this.requestStop(TAKEN_OVER);
+    return !this.#wasTakenOver;
+  }
+
   /** The first reason wins. */
   requestStop(stop: StopRequest): void {
     this.#stopping.abort(stop);
@@ -94,15 +120,17 @@ export class Run {
   }
 
   redact(text: string): string {
+    const found = this.#findLostSecrets(text);
+    if (found.length > 0) this.secrets = spellingsOf(found, this.secrets);
     return redact(text, this.secrets);
   }
 
-  /** It goes with the next step. */
+  /** The warning is stored with the next step. */
   readonly warn = (warning: string): void => {
     this.#warnings.push(this.redact(warning));
   };
 
-  /** They go with the next step. */
+  /** The leftovers are stored with the next step. */
   noteLeftovers(leftovers: readonly Leftover[]): void {
     // A process chooses its own name.
     const shown = (name: string): string => oneLine(this.redact(name), 60);
@@ -113,7 +141,7 @@ export class Run {
   keepAnswer(answer: AnswerTexts): void {
     const turn = stepsOf(this.#record, "turn").length;
     this.#answers.set(turn, answer);
-    orUndefined(() => saveAnswer(this.host, this.plan.id, turn, answer));
+    if (this.holdsTerm()) orUndefined(() => saveAnswer(this.host, this.plan.id, turn, answer));
   }
 
   answerOf(turn: number): AnswerTexts {
@@ -124,6 +152,12 @@ export class Run {
   note(changes: Partial<Pick<RunState, "sessionId" | "launch" | "command" | "activity">>): void {
     const state = { ...this.#record, ...changes };
     this.#record = { ...state, result: toResult(state) };
+  }
+
+  /** Notes when this process started, by which it is told from a later one with its pid. */
+  noteStart(start: string | null): void {
+    this.#record.supervisor.start = start;
+    this.#saved = undefined;
   }
 
   /** The record as it would be with these facts in its history. */
@@ -153,8 +187,9 @@ export class Run {
   }
 
   /** Says whether it could. A record that cannot be written is no reason to end the child's work. */
-  save(seenAt = Date.now()): boolean {
-    this.#record.supervisor.seenAt = seenAt;
+  save(): boolean {
+    if (!this.holdsTerm()) return false;
+    this.#record.supervisor.seenAt = Date.now();
     try {
       saveRecord(this.host, this.#record);
       this.#saved = this.#record;
@@ -165,9 +200,16 @@ export class Run {
   }
 
   /** Saves the record and tells the watchdog, before a step that cannot be taken back. */
-  checkpoint(): Promise<void> {
+  async checkpoint(): Promise<void> {
+    // The branch is read as soon as a wait is certain, so it is stored with the turn before it.
+    const willRest = isAtRest(standstill(this.#record));
+    if (willRest === (this.#record.branch === undefined)) {
+      const branch = willRest ? await branchToKeep(this.host, this.plan) : undefined;
+      this.#record = { ...this.#record, branch };
+    }
     this.save();
-    return this.onCheckpoint(this.#record);
+    if (this.#wasTakenOver) throw new TermEnded(TAKEN_OVER.reason);
+    await this.onCheckpoint(this.#record);
   }
 
   /** Tells the watchdog at once. The record follows within a moment, with whatever else is new. */

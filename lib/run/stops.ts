@@ -2,11 +2,12 @@
 import type { Stop } from "../capture/judge.ts";
 import { EXIT, hasCode, Interruption, messageOf } from "../errors.ts";
 import type { Limits } from "../spawn/deadlines.ts";
+import type { Phase } from "../store/record.ts";
 import type { Fact } from "../store/steps.ts";
-import { formatDuration } from "../text/duration.ts";
+import { formatDuration, HOUR } from "../text/duration.ts";
 
 export interface StopRequest extends Stop {
-  /** It only means that this supervisor is going, and a wait for a limit needs none. */
+  /** It only means that this supervisor is going, and a run at rest needs none. */
   sparesAWait?: boolean;
 }
 
@@ -17,6 +18,13 @@ export const LOST: StopRequest = {
   sparesAWait: true,
 };
 
+export const LOST_TO_SANDBOX: StopRequest = {
+  ...LOST,
+  reason: "the sandbox in which the run was started has ended it, with all of its processes: " +
+    "resume it outside the sandbox",
+};
+
+export const TAKEN_OVER = cancellation("another process has taken the run over");
 export const CANCELLED = cancellation("cancelled on request");
 /** It ends the turn, and not the run. */
 export const FOR_A_MESSAGE = cancellation("stopped for a message");
@@ -41,6 +49,22 @@ export function failure(error: unknown): Stop {
     ? `the disk is full (${messageOf(error)}): free some space, then resume`
     : messageOf(error);
   return { outcome: "failed", exitCode: EXIT.failed, reason };
+}
+
+/** After this long, the task and the project have probably moved on. */
+export const MOST_LATE_MS = 7 * 24 * HOUR;
+
+export function tooLate(lateMs: number): string {
+  const days = Math.floor(lateMs / (24 * HOUR));
+  return `the run is ${days} days late, and its task may be out of date; if it is not, resume it`;
+}
+
+/** For a run at rest that must not wake. */
+export function notLaunched({ is }: Phase, obstacle: string): Stop {
+  const [outcome, what] = is === "queued"
+    ? ["skipped", "started"] as const
+    : ["failed", "continued after the limit"] as const;
+  return { outcome, exitCode: EXIT.failed, reason: `the task was not ${what}: ${obstacle}` };
 }
 
 export function timeout(limits: Limits, expired: keyof Limits): Stop {

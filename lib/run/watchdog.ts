@@ -6,7 +6,7 @@ import { join as joinForSh } from "shlex";
 import type { RunRecord } from "../store/record.ts";
 import { atMost } from "../system/clock.ts";
 import type { Host } from "../system/host.ts";
-import { isWindows } from "../system/platform.ts";
+import { isWindows, SYSTEM_ENVIRONMENT } from "../system/platform.ts";
 import { selfCommand } from "../system/self.ts";
 import { startHelper } from "./helper-process.ts";
 
@@ -22,12 +22,14 @@ export interface Watchdog {
 
 /**
  * A shell costs a millisecond and a megabyte, and starts us only if there is work. Our command is
- * part of its script, because Deno rewrites the arguments that follow its own path.
+ * part of its script, because Deno rewrites the arguments that follow its own path. `tail` does the
+ * reading, as the shell's `read` takes one byte at a time. It keeps two lines, since the kill may
+ * have cut the last one short, and the dot keeps the shell from trimming their line ends.
  */
 export function watchdogCommand(reap: string[]): string[] {
   if (isWindows) return reap;
-  const script = `while IFS= read -r line; do last=$line; done
-[ -z "$last" ] || printf '%s\\n' "$last" | ${joinForSh(reap)}`;
+  const script = `set -- "$(PATH=${SYSTEM_ENVIRONMENT.PATH} tail -n 2; echo .)"
+case $1 in *'\n\n.') ;; *) printf %s "$1" | ${joinForSh(reap)} ;; esac`;
   return ["/bin/sh", "-c", script];
 }
 

@@ -31,13 +31,23 @@ export function homeOf({ home }: Host): string {
   return home;
 }
 
+type Area =
+  | "runs"
+  | "records"
+  | "sessions"
+  | "worktrees"
+  | "unfinished"
+  | "unshown"
+  | "locks"
+  | "last-patrol";
+
 /**
  * `runs` holds the run directories that we make, and each child can write in its own. The rest is
  * out of its reach.
  */
 export function statePath(
   host: Host,
-  area: "runs" | "records" | "sessions" | "worktrees",
+  area: Area,
   ...below: string[]
 ): string {
   return join(homeOf(host), area, ...below);

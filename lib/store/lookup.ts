@@ -6,7 +6,7 @@ import { FILE, RunDirectory, TURN_PREFIXES } from "../capture/run-directory.ts";
 import { CommandError, orUndefined, Refusal } from "../errors.ts";
 import { say } from "../message.ts";
 import { realPath } from "../system/files.ts";
-import type { Host } from "../system/host.ts";
+import { type Host, RUN_VARIABLE } from "../system/host.ts";
 import { pathWithin } from "../system/platform.ts";
 import { quoted, someOf } from "../text/display.ts";
 import { gitRootAbove } from "../work/index.ts";
@@ -62,12 +62,21 @@ function recordOf(host: Host, run: string): RunRecord | undefined {
 }
 
 /** The newest run that has used this directory. */
-export function recordIn(host: Host, directory: string | undefined): RunRecord | undefined {
+function recordIn(host: Host, directory: string | undefined): RunRecord | undefined {
   if (directory === undefined) return undefined;
   const named = loadRecord(host, basename(directory));
   if (named?.plan.ownsDirectory && named.plan.directory === directory) return named;
   return loadRecords(host, ({ plan, result }) => [plan.directory, result.run].includes(directory))
     .records[0];
+}
+
+/**
+ * The variable can outlive its run, in a tmux server that the child started. So it does not count
+ * once that run has ended. A value that we cannot place still counts.
+ */
+export function isInsideARun(host: Host): boolean {
+  const directory = host.env[RUN_VARIABLE];
+  return Boolean(directory) && orUndefined(() => recordIn(host, directory))?.phase.is !== "ended";
 }
 
 function lastRecord(host: Host): RunRecord {

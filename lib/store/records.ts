@@ -1,8 +1,10 @@
 /** Reads and writes records. While a run goes on, only the holder of its term writes its record. */
 import fs from "node:fs";
+import { dirname } from "node:path";
 import { CommandError, hasCode, messageOf, orUndefined } from "../errors.ts";
 import { replaceFile } from "../system/files.ts";
 import type { Host } from "../system/host.ts";
+import { isWindows } from "../system/platform.ts";
 import { homeAdvice, RUN_ID, statePath, stateUnusable } from "./home.ts";
 import { migrate } from "./migrate.ts";
 import type { RunRecord } from "./record.ts";
@@ -12,12 +14,32 @@ export function recordFile(host: Host, id: string): string {
 }
 
 export function saveRecord(host: Host, record: RunRecord): void {
-  replaceFile(recordFile(host, record.plan.id), (draft) => {
-    const descriptor = fs.openSync(draft, "wx");
+  const file = recordFile(host, record.plan.id);
+  const mustLast = mustOutlivePowerCut(record);
+  replaceFile(file, (draft) => {
+    fs.writeFileSync(draft, JSON.stringify(record), { flag: "wx" });
+    if (mustLast) flush(draft);
+  });
+  if (mustLast) flush(dirname(file));
+}
+
+/**
+ * A run at rest has to be found again, and one that has just woken must not be found at rest, or it
+ * would be launched twice. At any other point a power cut loses the run anyway.
+ */
+function mustOutlivePowerCut({ phase, history }: RunRecord): boolean {
+  const last = history.at(-1)?.is;
+  return phase.is === "waiting" || phase.is === "queued" || last === "waited" ||
+    last === "admitted";
+}
+
+/** Puts a file, or a folder's list of names, on the disk, as far as the system can. */
+export function flush(path: string): void {
+  orUndefined(() => {
+    // Windows flushes only what is open for writing, and so no folder.
+    const descriptor = fs.openSync(path, isWindows ? "r+" : "r");
     try {
-      fs.writeFileSync(descriptor, JSON.stringify(record));
-      // A wait has to outlive a power cut. In any other phase, one loses the run anyway.
-      if (record.phase.is === "waiting") fs.fsyncSync(descriptor);
+      fs.fsyncSync(descriptor);
     } finally {
       fs.closeSync(descriptor);
     }

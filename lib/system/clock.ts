@@ -42,3 +42,15 @@ export async function atMost<T>(milliseconds: number, promise: Promise<T>): Prom
     clearInterval(timer);
   }
 }
+
+/**
+ * Gives the time that is left of `milliseconds`. It is over as soon as either clock says so: the
+ * wall clock can be set back, and the steady one stands still while a laptop sleeps.
+ */
+export function countdown(milliseconds: number, clock: Clock = wallClock): () => number {
+  const [wallStart, steadyStart] = [clock.now(), performance.now()];
+  return () => {
+    const passed = Math.max(clock.now() - wallStart, performance.now() - steadyStart);
+    return Math.max(milliseconds - passed, 0);
+  };
+}

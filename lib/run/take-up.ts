@@ -1,0 +1,31 @@
+/** Gives a run that is waiting or queued, and that nobody watches, a process again. */
+import { orUndefined } from "../errors.ts";
+import { inspect, type Inspection, lastSignOfLife, takeCustody } from "../store/custody.ts";
+import { isInsideARun } from "../store/lookup.ts";
+import type { RunRecord } from "../store/record.ts";
+import { listAsUnfinished } from "../store/run-index.ts";
+import type { Host } from "../system/host.ts";
+import { handOver } from "./background.ts";
+import { isAtRest } from "./next.ts";
+import { recover, recoverIfCut } from "./recover.ts";
+import { MOST_LATE_MS, notLaunched, tooLate } from "./stops.ts";
+
+/** The run as it is now. If it was cut short, it is ended instead. */
+export async function takeUp(host: Host, seen: RunRecord): Promise<Inspection> {
+  const found = await recoverIfCut(host, seen);
+  const { record, isUnwatched, term } = found;
+  const { plan, phase } = record;
+  if (!isUnwatched || !isAtRest(phase) || plan.reviewOf !== null || isInsideARun(host)) {
+    return found;
+  }
+  const custody = orUndefined(() => takeCustody(host, plan.id, term));
+  if (!custody) return await inspect(host, record);
+  // The entry may have been lost in a power cut, and earlier releases made none.
+  orUndefined(() => listAsUnfinished(host, record));
+  // A wait knows when it was due, and checks that as it wakes. The queue has no such time.
+  const lateMs = phase.is === "queued" ? host.clock.now() - lastSignOfLife(host, record, term) : 0;
+  const taken = lateMs > MOST_LATE_MS
+    ? await recover(host, record, custody, notLaunched(phase, tooLate(lateMs)))
+    : await handOver(host, record, custody);
+  return await inspect(host, taken);
+}
