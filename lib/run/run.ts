@@ -6,7 +6,6 @@ import { orUndefined } from "../errors.ts";
 import { loadAnswer, saveAnswer } from "../store/answers.ts";
 import type { Custody } from "../store/custody.ts";
 import { finderOfLostSecrets } from "../store/fingerprints.ts";
-import { homeOf } from "../store/home.ts";
 import type { Plan } from "../store/plan.ts";
 import { directoryOf, type RunRecord, type RunState } from "../store/record.ts";
 import { saveRecord } from "../store/records.ts";
@@ -18,20 +17,14 @@ import { type Leftover, ProcessTree } from "../system/process-tree.ts";
 import { runSecrets } from "../system/run-secrets.ts";
 import { oneLine } from "../text/display.ts";
 import { redact, spellingsOf } from "../text/secrets.ts";
-import { type Site, Workspace } from "../work/index.ts";
+import { Workspace } from "../work/index.ts";
 import { branchToKeep } from "./branch.ts";
 import { advance, isAtRest, standstill } from "./next.ts";
+import { siteOf } from "./site.ts";
 import { failure, stopFact, type StopRequest, TAKEN_OVER } from "./stops.ts";
 import { toResult } from "./to-result.ts";
 
-export function siteOf(host: Host, state: RunState): Site {
-  const { id: runId, project, readOnly, worktree, setup } = state.plan;
-  const runDirectory = directoryOf(state);
-  const [home, hasSetup] = [homeOf(host), setup !== null];
-  const resumes = state.plan.follows ?? undefined;
-  const { env } = host;
-  return { env, home, runId, runDirectory, project, readOnly, worktree, hasSetup, resumes };
-}
+export { siteOf };
 
 export function secretsOfRun({ env }: Host, { project, setup, verify }: Plan): string[] {
   return runSecrets({ env, project, commands: [setup, verify] });
