@@ -1,23 +1,22 @@
-/** The command that a run starts in place of an ACP agent. Only this door loads the ACP library. */
+/** The command that a run starts in place of an ACP agent. Only it loads the ACP library. */
 import process from "node:process";
 import { bridge } from "../bridge/bridge.ts";
+import { defineCommand } from "../commands/command.ts";
 import { EXIT, Refusal } from "../errors.ts";
 import { jobSchema } from "../registry/acp-bridge.ts";
 import { parseJson } from "../text/json.ts";
 import { LineSplitter } from "../text/lines.ts";
-import { defineCommand } from "./command.ts";
-import { interruptions } from "./process.ts";
 
-export const acpBridge = defineCommand({
+export const command = defineCommand({
   name: "internal-bridge",
+  purpose: "",
   about: "For the program's own use.",
   examples: [],
-  options: {},
   needs: ["bridge"],
-  async run() {
+  async run(_values, { interruptible }) {
     const { stdin, stdout, stderr, env } = process;
     const over = new AbortController();
-    interruptions().addEventListener("abort", () => over.abort());
+    interruptible().signal.addEventListener("abort", () => over.abort());
     const lines = new LineSplitter(Infinity);
     const line = await new Promise((resolve) => {
       stdin.on("data", (chunk: Uint8Array) => lines.push(chunk).forEach(resolve));

@@ -1,39 +1,43 @@
-/** While runs go on: a live line on a terminal, and next to nothing in a pipe. */
-import process from "node:process";
+/** While a command waits: a live line for each run on a terminal, and next to nothing in a pipe. */
 import { isUnfinished, type RunResult } from "../capture/result.ts";
-import { fitted } from "../text/width.ts";
-import { printProgress } from "./print.ts";
-import { liveLine, localTime } from "../reply/facts.ts";
+import { localTime } from "../reply/facts.ts";
+import { liveLines } from "../reply/live-lines.ts";
+import type { Host } from "../system/host.ts";
+import type { Output } from "./terminal.ts";
 
-const CLEAR_LINE = "\r\x1b[2K";
+const UP = "\x1b[A";
+const CLEAR_TO_THE_END = "\r\x1b[J";
 
-/** Shows what the operation reports, and wipes the line when it is over. */
-export async function withProgress<T>(
-  operation: (onProgress: (results: RunResult[]) => void) => Promise<T>,
-): Promise<T> {
-  const announced = new Set<string>();
-  let shown = "";
-  const draw = (line: string): void => {
-    if (line !== shown) process.stderr.write(CLEAR_LINE + line);
-    shown = line;
-  };
-  const onProgress = (results: RunResult[]): void => {
+export class Progress {
+  readonly #announced = new Set<string>();
+  #shown: string[] = [];
+
+  constructor(private readonly output: Output, private readonly host: () => Host) {}
+
+  readonly show = (results: RunResult[]): void => {
     const live = results.filter(isUnfinished);
     for (const { id, backend, resume_at: resumeAt } of live) {
-      if (resumeAt === null || announced.has(id)) continue;
-      announced.add(id);
-      draw("");
-      printProgress(`${backend} hit a usage limit; waiting to resume at ${localTime(resumeAt)}`);
+      if (resumeAt === null || this.#announced.has(id)) continue;
+      this.#announced.add(id);
+      this.clear();
+      this.output.print(
+        `${backend} hit a usage limit; waiting to resume at ${localTime(resumeAt)}`,
+      );
     }
-    const { stderr } = process;
-    if (!stderr.isTTY || process.env.TERM === "dumb") return;
-    if (stderr.listenerCount("error") === 0) stderr.on("error", () => {});
-    // A line that wraps cannot be redrawn.
-    draw(fitted(liveLine(results), (stderr.columns || 80) - 1));
+    const screen = this.output.screen();
+    if (!screen || this.host().env.TERM === "dumb") return;
+    // A line that wraps, or scrolls off the screen, cannot be redrawn.
+    this.#draw(liveLines(live, { columns: screen.columns - 1, rows: screen.rows - 1 }));
   };
-  try {
-    return await operation(onProgress);
-  } finally {
-    draw("");
+
+  clear(): void {
+    this.#draw([]);
+  }
+
+  #draw(lines: string[]): void {
+    const text = lines.join("\n");
+    if (text === this.#shown.join("\n")) return;
+    this.output.write(UP.repeat(Math.max(this.#shown.length - 1, 0)) + CLEAR_TO_THE_END + text);
+    this.#shown = lines;
   }
 }

@@ -1,11 +1,10 @@
 /** Answers every call in time, without cutting short the work behind it or doing it twice. */
 import { isDeepStrictEqual } from "node:util";
 import type { RunResult } from "../capture/result.ts";
-import type { Caller } from "../operations/caller.ts";
+import type { Interruptible } from "../commands/command.ts";
 import { sleep } from "../system/clock.ts";
 import { formatDuration, MINUTE, SECOND } from "../text/duration.ts";
-import type { Context, Reply } from "./tool.ts";
-import { toolCall } from "./wording.ts";
+import { toolCall } from "./spelling.ts";
 
 /** The least patient client gives up after 60 seconds, and we promise 50. */
 export const TIMES = { waitMs: 45 * SECOND, answerMs: 48 * SECOND, progressMs: 5 * SECOND };
@@ -23,12 +22,23 @@ export interface Call {
   onProgress(elapsedMs: number, runs: RunResult[]): void;
 }
 
+export interface Answer {
+  text: string;
+  isError?: boolean;
+}
+
+export interface Timing {
+  caller: Interruptible;
+  /** How long the call may still wait for runs, in milliseconds. */
+  timeLeft(): number;
+}
+
 /** It must not reject. Work that cannot stop safely ignores the caller's signal. */
-export type Work = (context: Pick<Context, "caller" | "timeLeft">) => Promise<Reply>;
+export type Work = (timing: Timing) => Promise<Answer>;
 
 interface Job {
   call: Call;
-  reply: Promise<Reply>;
+  reply: Promise<Answer>;
   stop: AbortController;
   /** The ids of the runs that it has launched. */
   started: string[];
@@ -43,7 +53,7 @@ export class Calls {
 
   constructor(private readonly times = TIMES) {}
 
-  async answer(call: Call, work: Work): Promise<Reply> {
+  async answer(call: Call, work: Work): Promise<Answer> {
     const earlier = this.#takeOverdue(call);
     if (earlier?.endedAt) {
       const age = formatDuration(Date.now() - earlier.endedAt);
@@ -59,11 +69,12 @@ export class Calls {
     }
     if (job.started.length > 0) {
       const wait = toolCall("wait", { runs: job.started });
-      return { text: `running\nnext: it goes on, so do not start it again: ${wait}` };
+      return { text: `running\nnext: it is still running, so do not start it again: ${wait}` };
     }
     this.#overdue.add(job);
     return {
-      text: `${call.name} has not finished yet, and goes on\nnext: call ${call.name} again with ` +
+      text:
+        `${call.name} has not finished yet, and continues\nnext: call ${call.name} again with ` +
         "the same arguments, which waits for it and does nothing twice",
     };
   }
@@ -88,7 +99,7 @@ export class Calls {
   #start(call: Call, work: Work): Job {
     const stop = new AbortController();
     const deadline = Date.now() + this.times.waitMs;
-    const caller: Caller = {
+    const caller: Interruptible = {
       signal: stop.signal,
       onStart: ({ id }) => job.started.push(id),
       onProgress: (runs) => job.runs = runs,
@@ -103,7 +114,7 @@ export class Calls {
     return job;
   }
 
-  async #inTime(job: Job, { signal, onProgress }: Call): Promise<Reply | void> {
+  async #inTime(job: Job, { signal, onProgress }: Call): Promise<Answer | void> {
     const { answerMs, progressMs } = this.times;
     const begun = Date.now();
     const progress = setInterval(() => onProgress(Date.now() - begun, job.runs), progressMs);

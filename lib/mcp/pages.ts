@@ -1,20 +1,10 @@
 /** Keeps every result under 20 kB: clients cut a longer one, or hide it in a file. */
 import { Buffer } from "node:buffer";
 import { Refusal } from "../errors.ts";
-import { type Option, parsed } from "../request/option.ts";
 
 /** It leaves room for the lines that are put around a page. */
 const PAGE_BYTES = 18_000;
 const RESULT_BYTES = 19_500;
-
-const pageNumber = (text: string): number | undefined =>
-  /^[1-9]\d*$/.test(text) ? Number(text) : undefined;
-
-export const PAGE: Option<number> = {
-  ...parsed("N", "which page of a long result (default 1)", pageNumber, "a whole number from 1"),
-  type: "integer",
-  readValue: (value) => pageNumber(String(value)),
-};
 
 /**
  * One page of the joined texts, under a heading if there are several. The pages without their

@@ -1,13 +1,13 @@
 /** The tools over MCP. */
 import type { Readable, Writable } from "node:stream";
 import type { RunResult } from "../capture/result.ts";
-import { liveLine } from "../reply/facts.ts";
+import { progressLine } from "../reply/live-lines.ts";
 import type { Host } from "../system/host.ts";
 import { SECOND } from "../text/duration.ts";
 import { PRODUCT, VERSION } from "../version.ts";
 import { INSTRUCTIONS } from "./instructions.ts";
 import { Server, type ServerContext, serveStdio, StdioServerTransport } from "./sdk.ts";
-import { Toolbox } from "./toolbox.ts";
+import { loadTools, Toolbox } from "./toolbox.ts";
 
 /** A longer message ends the connection. A task that is merely too long must get its refusal. */
 const MESSAGE_BYTES = 64 * 1024 * 1024;
@@ -24,7 +24,7 @@ export interface Connection {
 /** Resolves once the connection has ended and no work is left half done. */
 export async function serve(host: Host, connection: Connection): Promise<void> {
   const { input, output, signal, onError } = connection;
-  const toolbox = new Toolbox(host);
+  const toolbox = new Toolbox(host, await loadTools());
   const transport = new StdioServerTransport(input, output, { maxBufferSize: MESSAGE_BYTES });
   const served = serveStdio(() => serverFor(toolbox), { transport, onerror: onError });
   await new Promise<unknown>((resolve) => {
@@ -62,7 +62,7 @@ function sendProgress(
 ): void {
   const progressToken = request._meta?.progressToken;
   if (progressToken === undefined) return;
-  const message = liveLine(runs) || "working";
+  const message = progressLine(runs) || "working";
   const params = { progressToken, progress: elapsedMs / SECOND, message };
   // The client may have gone since.
   request.notify({ method: "notifications/progress", params }).catch(() => {});

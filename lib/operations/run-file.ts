@@ -1,8 +1,8 @@
 import { isUnfinished, type RunResult } from "../capture/result.ts";
 import { FILE, RunDirectory, type RunFile } from "../capture/run-directory.ts";
 import { CommandError } from "../errors.ts";
+import { say, suggest } from "../message.ts";
 import { readRegularFile } from "../system/files.ts";
-import { suggestedCommand } from "../system/self.ts";
 
 const SIZE_LIMIT = 128 * 1024 * 1024;
 
@@ -17,7 +17,7 @@ export function readRunFile(result: RunResult, name: RunFile): string {
   if (file.state === "read") return file.bytes.toString();
   throw new CommandError(
     file.state === "missing" && isUnfinished(result)
-      ? `there is no ${name} yet; first: ${suggestedCommand("wait", result.id)}`
+      ? say`there is no ${name} yet; first: ${suggest("wait", result.id)}`
       : `${directory.file(name)} is ${file.state}${name === FILE.answer ? ": see the logs" : ""}`,
   );
 }

@@ -2,98 +2,99 @@
 import type { RunResult } from "../capture/result.ts";
 import { FILE } from "../capture/run-directory.ts";
 import { needsInput } from "../capture/verdict.ts";
-import type { Spelling } from "../message.ts";
+import { type Message, say, suggest, type Suggestion, type Text } from "../message.ts";
 import { findAdapter } from "../registry/clis.ts";
-import { suggestedCommand } from "../system/self.ts";
-import { formatDuration, MINUTE } from "../text/duration.ts";
-import { PRODUCT } from "../version.ts";
 import { localTime } from "./facts.ts";
 
-const USUAL_WAIT_MS = 8 * MINUTE;
 /** What sh and cmd.exe exit with when a command does not exist. */
 const NOT_FOUND = [127, 9009];
 
-/** How the caller waits and speaks, which the advice keeps to. */
-export interface Manner {
-  wait?: number;
-  any?: boolean;
-  spelling?: Spelling;
-  /** For a caller without a command line. It gets our own sentences, and never the child's. */
-  reword?(sentence: string): string;
+/** @deprecated Return `Lines` that hold messages. */
+export type Manner = unknown;
+
+/** @deprecated Use `say` and `suggest`. */
+export function worded(sentence: string, _manner?: Manner): string {
+  return sentence;
 }
 
-export function worded(sentence: string, { reword }: Manner): string {
-  return reword?.(sentence) ?? sentence;
+export function waitFor(ids: readonly string[], any = false): Message {
+  return suggest("wait", ids, { any: (any && ids.length > 1) || undefined });
 }
 
-export function waitCommand(ids: string[], { wait, any }: Manner): string {
-  const which = any && ids.length > 1 ? ["--any", ...ids] : ids;
-  return suggestedCommand("wait", ...which, "--wait", formatDuration(wait || USUAL_WAIT_MS));
-}
-
-/**
- * A long way to start this program is spelled out in the last command only. Indented lines are the
- * child's, and stay as they are.
- */
-export function withProgramOnce(text: string): string {
-  const program = `${suggestedCommand()} `;
-  const lines = text.split("\n");
-  const hasCommand = (line: string): boolean => !line.startsWith(" ") && line.includes(program);
-  const last = lines.findLastIndex(hasCommand);
-  return lines.map((line, index) =>
-    index < last && hasCommand(line) ? line.replaceAll(program, `${PRODUCT} `) : line
-  ).join("\n");
-}
-
-export function nextStep(result: RunResult, manner: Manner): string {
+export function nextStep(result: RunResult): Text {
   const { id, resume_at: resumeAt, resumed_as: resumedAs } = result;
-  const wait = waitCommand([id], manner);
-  if (resumedAs) return `it was resumed as ${resumedAs}: ${waitCommand([resumedAs], manner)}`;
+  const wait = waitFor([id]);
+  if (resumedAs) return say`it was resumed as ${resumedAs}: ${waitFor([resumedAs])}`;
   if (result.unwatched) {
-    const when = resumeAt ? `, so it will not resume at ${localTime(resumeAt)} by itself` : "";
-    return `nothing is watching it${when}; take it up with: ${wait}`;
+    const when = resumeAt && `, so it will not resume at ${localTime(resumeAt)} by itself`;
+    return say`nothing is watching it${when}; take it up with: ${wait}`;
   }
-  if (result.outcome === "running") return `it goes on, so do not start it again: ${wait}`;
-  if (result.outcome !== "waiting") return afterEnding(result);
-  return "stop polling and tell the user that it resumes by itself at " +
-    `${localTime(resumeAt ?? "")}; after that: ${wait}`;
+  switch (result.outcome) {
+    case "queued":
+      return say`it starts by itself, so do not start it again: ${wait}`;
+    case "running":
+      return say`it is still running, so do not start it again: ${wait}`;
+    case "waiting":
+      return say`stop polling and tell the user that it resumes by itself at
+        ${localTime(resumeAt ?? "")}; after that: ${wait}`;
+    case "reported":
+      return afterReport(result);
+    default:
+      return afterStop(result);
+  }
 }
 
-function afterEnding(result: RunResult): string {
-  const { resume_command: resume, setup, verify, worktree } = result;
-  const orResume = (lead: string, options = ""): string =>
-    resume ? `${lead}: ${resume}${options}` : "start the task again; this run has no session";
+function orResume(result: RunResult, lead: string, options?: Suggestion["options"]): Text {
+  const { id, resume_command: stored } = result;
+  if (stored === null) return "start the task again; this run has no session";
+  // A run without a record is resumed from its files, by the command that its result holds.
+  return say`${lead}: ${
+    stored.includes(` resume ${id}`) ? suggest("resume", id, options) : stored
+  }`;
+}
+
+function afterReport(result: RunResult): Text {
+  const { verify, worktree, verdict, exit_code: exitCode } = result;
+  if (needsInput(verdict)) return orResume(result, "answer it", { task: "YOUR ANSWER" });
+  if (exitCode === 0) return "judge the report";
+  if (worktree && NOT_FOUND.includes(verify?.exit_code ?? 0)) {
+    return say`the worktree lacks a command that the check needs: start again with --setup CMD to
+      install it`;
+  }
+  if (verify?.exit_code) {
+    return say`${FILE.verifyLog} beside the report has the check's output;
+      ${orResume(result, "to send the failure back")}`;
+  }
+  return result.reviews.some(({ conclusion }) => conclusion === "request-changes")
+    ? say`judge the findings; ${orResume(result, "to send them back")}`
+    : say`judge the report; ${orResume(result, "to continue")}`;
+}
+
+function afterStop(result: RunResult): Text {
+  const resume = orResume(result, "resume");
   switch (result.outcome) {
-    case "reported":
-      if (needsInput(result.verdict)) return orResume("answer it", ' --task "YOUR ANSWER"');
-      if (result.exit_code === 0) return "judge the report; captured does not mean correct";
-      if (worktree && NOT_FOUND.includes(verify?.exit_code ?? 0)) {
-        return "the worktree lacks a command that the check needs: start again with --setup CMD " +
-          "to install it";
-      }
-      return `${FILE.verifyLog} beside the report has the check's output; ` +
-        orResume("to send the failure back");
     case "no-verdict":
-      return `read what it said, or ${orResume("ask for a verdict")}`;
+      return say`read what it said, or ${orResume(result, "ask for a verdict")}`;
     case "usage-limit":
-      return `tell the user and do not switch CLI or model; after the reset, ${orResume("resume")}`;
+      return result.reset_at === null
+        ? say`tell the user and do not switch CLI or model; the time of the reset is unknown, and
+          the run will not resume by itself; once the limit is over, ${resume}`
+        : say`tell the user and do not switch CLI or model; after the reset, ${resume}`;
     case "billing":
-      return `tell the user; once they have raised the cap, ${orResume("resume")}`;
+      return say`tell the user; once they have raised the cap, ${resume}`;
+    case "over-budget":
+      return say`tell the user; if they want to spend as much again, ${resume}`;
+    case "skipped":
+      return say`deal with the cause above; then, to queue it again: ${
+        suggest("resume", result.id)
+      }`;
     case "auth": {
       const login = findAdapter(result.backend)?.loginCommand ?? "with the agent's own CLI";
-      return `ask the user to log in (${login}), then ${orResume("resume")}`;
+      return say`ask the user to log in (${login}), then ${resume}`;
     }
     default:
-      return setup?.exit_code && result.session_id === null
-        ? `read ${FILE.setupLog} beside the report, mend --setup and start the task again`
-        : orResume("to go on");
+      return result.setup?.exit_code && result.session_id === null
+        ? say`read ${FILE.setupLog} beside the report, mend --setup and start the task again`
+        : orResume(result, "to go on");
   }
-}
-
-export function describeTelling(isDelivered: boolean, result: RunResult, manner: Manner): string {
-  const fate = isDelivered ? "delivered" : "queued: it goes with the next turn";
-  const ahead = result.ended_at === null
-    ? nextStep(result, manner)
-    : `it has ended since: ${waitCommand([result.id], manner)}`;
-  return `${fate}\nnext: ${worded(ahead, manner)}`;
 }

@@ -1,21 +1,21 @@
-/** Several runs side by side, then each one's report and what it needs. */
+/** Several models' runs of one task side by side, then each one's report and what it needs. */
 import { basename, dirname } from "node:path";
-import type { RunResult } from "../capture/result.ts";
+import { endedWell, isUnfinished, type RunResult } from "../capture/result.ts";
 import { FILE } from "../capture/run-directory.ts";
+import { say, suggest, type Text } from "../message.ts";
 import { withForwardSlashes } from "../system/platform.ts";
-import { suggestedCommand } from "../system/self.ts";
 import { oneLine } from "../text/display.ts";
-import { type Manner, nextStep, waitCommand, worded } from "./advice.ts";
+import { nextStep, waitFor } from "./advice.ts";
 import { checkOf } from "./check-lines.ts";
-import { changedOf, costOf, elapsedOf, fileOf, isPlainSuccess, linesOf } from "./facts.ts";
+import { changedOf, costOf, elapsedOf, isPlainSuccess, linesOf } from "./facts.ts";
 import type { Lines } from "./lines.ts";
-import { evidenceOf, joined, remarksOn, reportOf } from "./summary.ts";
+import { evidenceOf, remarksOn, reportOf, whereToRead } from "./summary.ts";
 import { formatTable } from "./table.ts";
 import { workRemarks } from "./work-lines.ts";
 
 const VERDICT_COLUMNS = 60;
 
-export function compare(results: readonly RunResult[], manner: Manner = {}): string {
+export function compare(results: readonly RunResult[], any = false): Lines {
   const table = formatTable([
     ["MODEL", "OUTCOME", "VERDICT", "FILES", "LINES", "CHECK", "TIME", "COST", "RUN"],
     ...results.map((result) =>
@@ -34,47 +34,50 @@ export function compare(results: readonly RunResult[], manner: Manner = {}): str
   ]);
   const folder = sharedFolder(results);
   const isAnyOver = results.some(({ ended_at }) => ended_at);
-  return joined([
+  const reports = folder && isAnyOver ? `reports: ${folder}/RUN/${FILE.answer}\n` : "";
+  return [
     table,
-    ...results.flatMap((result) => section(result, manner, folder === undefined)),
-    `\n${folder && isAnyOver ? `reports: ${folder}/RUN/${FILE.answer}\n` : ""}` +
-    `next: ${worded(nextForAll(results, manner), manner)}`,
-  ], manner);
+    ...results.flatMap((result) => section(result, folder === undefined)),
+    say`${"\n"}${reports}next: ${nextForAll(results, any)}`,
+  ];
 }
 
 /** The folder in which each run's directory has the run's id for its name. */
-function sharedFolder(results: readonly RunResult[]): string | undefined {
+export function sharedFolder(results: readonly RunResult[]): string | undefined {
   const folder = dirname(results[0]?.run ?? "");
   const isShared = results.every(({ id, run }) => dirname(run) === folder && basename(run) === id);
   return isShared ? withForwardSlashes(folder) : undefined;
 }
 
-function section(result: RunResult, manner: Manner, namesItsFile: boolean): Lines {
+function section(result: RunResult, namesItsFile: boolean): Lines {
   const { verdict, outcome, unwatched } = result;
-  const needsAdvice = !isPlainSuccess(result) && (outcome !== "running" || unwatched);
+  const needsAdvice = !isPlainSuccess(result) &&
+    (!["running", "queued"].includes(outcome) || unwatched);
   const lines = [
     verdict !== null && verdict.length > VERDICT_COLUMNS && `VERDICT — ${oneLine(verdict, 500)}`,
-    evidenceOf(result),
-    ...remarksOn(result, manner),
-    ...workRemarks(result, manner),
-    namesItsFile && result.ended_at && `report: ${fileOf(result, FILE.answer)}`,
-    reportOf(result),
-    needsAdvice && `next for it: ${worded(nextStep(result, manner), manner)}`,
+    ...evidenceOf(result),
+    ...remarksOn(result),
+    ...workRemarks(result, undefined),
+    (namesItsFile || result.data !== null) && result.ended_at && whereToRead(result),
+    ...reportOf(result),
+    needsAdvice && say`next for it: ${nextStep(result)}`,
   ];
   return lines.some(Boolean)
     ? [`\n${result.model ?? result.backend} · ${result.id}`, ...lines]
     : [];
 }
 
-function nextForAll(results: readonly RunResult[], manner: Manner): string {
-  const ids = results.map(({ id }) => id);
-  if (results.some(({ outcome }) => outcome === "running")) {
-    return `they go on, so do not start them again: ${waitCommand(ids, manner)}`;
+function nextForAll(results: readonly RunResult[], any: boolean): Text {
+  const wait = waitFor(results.map(({ id }) => id), any);
+  const unfinished = results.filter(isUnfinished);
+  if (unfinished.some(({ outcome }) => outcome !== "waiting")) {
+    return say`they have not ended, so do not start them again: ${wait}`;
   }
-  if (results.some(({ outcome }) => outcome === "waiting")) {
-    return `after the wait: ${waitCommand(ids, manner)}`;
-  }
-  return results.some(({ worktree }) => worktree?.unapplied)
-    ? `compare them (diff RUN), apply one and discard the rest: ${suggestedCommand("apply", "RUN")}`
+  if (unfinished.length > 0) return say`after the wait: ${wait}`;
+  const candidates = results.filter(({ worktree }) => worktree?.unapplied);
+  const first = candidates.find(endedWell) ?? candidates[0];
+  return first
+    ? say`the project is unchanged; compare them, apply one and discard the rest. To begin:
+      ${suggest("diff", first.id)}`
     : "compare the reports and judge them";
 }

@@ -1,8 +1,9 @@
 /** Single facts of a result, in the words that every view of a run uses. */
 import { join } from "node:path";
-import { isUnfinished, type RunResult } from "../capture/result.ts";
+import type { RunResult } from "../capture/result.ts";
 import { needsInput } from "../capture/verdict.ts";
 import { withForwardSlashes } from "../system/platform.ts";
+import { oneLine } from "../text/display.ts";
 import { formatDuration, formatLocalTime } from "../text/duration.ts";
 
 export function modelOf({ backend, model, effort }: RunResult): string {
@@ -18,23 +19,25 @@ export function activityOf({ last_action, last_action_at, started_at }: RunResul
   return `${last_action ?? "none yet"} (idle ${idle})`;
 }
 
-/** What each unfinished run is doing. */
-export function liveLine(results: readonly RunResult[]): string {
-  return results.filter(isUnfinished).map((result) => {
-    const doing = result.resume_at === null
-      ? result.last_action ?? "starting"
-      : `resumes in ${formatDuration(Date.parse(result.resume_at) - Date.now())}`;
-    return `${result.backend} ${elapsedOf(result)}: ${doing}`;
-  }).join(" | ");
-}
-
 export function localTime(iso: string): string {
   return formatLocalTime(Date.parse(iso));
 }
 
-export function costOf({ usage: { cost_usd: cost, cost_estimated: guessed } }: RunResult): string {
+/** A table marks an estimate with `~`. */
+export function costOf({ usage }: Pick<RunResult, "usage">, isInTable = false): string {
+  const { cost_usd: cost, cost_estimated: isEstimate } = usage;
   if (cost === null) return "";
-  return `$${cost.toFixed(cost < 0.01 ? 4 : 2)}${guessed ? " (estimate)" : ""}`;
+  const amount = `$${cost.toFixed(cost > 0 && cost < 0.01 ? 4 : 2)}`;
+  if (!isEstimate) return amount;
+  return isInTable ? `~${amount}` : `${amount} (estimate)`;
+}
+
+/** `12k tokens`, in and out together. */
+export function tokensOf({ usage }: Pick<RunResult, "usage">): string {
+  if (usage.input_tokens === null) return "";
+  const count = usage.input_tokens + (usage.output_tokens ?? 0);
+  if (count >= 1e6) return `${(count / 1e6).toFixed(1)}M tokens`;
+  return `${count < 1e3 ? count : `${Math.round(count / 1e3)}k`} tokens`;
 }
 
 export function fileOf({ run }: RunResult, name: string): string {
@@ -53,4 +56,14 @@ export function linesOf({ work }: RunResult): string {
 
 export function isPlainSuccess({ exit_code, verdict }: RunResult): boolean {
   return exit_code === 0 && !needsInput(verdict);
+}
+
+/** On one line, and without Markdown. */
+export function plainText(text: string): string {
+  return oneLine(text)
+    .replace(/^(?:[-*+>] |\d+[.)] |#+ |\[[ x]\] )+/, "")
+    .replace(/!?\[([^\]]*)\]\([^)]*\)/g, "$1")
+    .replace(/(?<![\w/*])(\*{1,3}|_{1,2}|~~)(?=[^\s*/.])(.+?)\1(?![\w.]\w)/g, "$2")
+    .replace(/`+|<\/?(?:task|b|i|em|strong|code)>/gi, "")
+    .replace(/^task: +/i, "").trim();
 }

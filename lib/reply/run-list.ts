@@ -1,9 +1,11 @@
 /** Many runs in 80 columns: on one line each if that fits, and else on two. */
 import type { RunResult } from "../capture/result.ts";
+import type { Unread } from "../store/records.ts";
 import { withForwardSlashes } from "../system/platform.ts";
 import { oneLine } from "../text/display.ts";
 import { fitted, widthOf } from "../text/width.ts";
-import { activityOf, elapsedOf, localTime } from "./facts.ts";
+import { activityOf, elapsedOf, localTime, plainText } from "./facts.ts";
+import { type Lines, listed } from "./lines.ts";
 import { formatTable } from "./table.ts";
 
 const COLUMNS = 80;
@@ -32,7 +34,7 @@ function entriesOf(results: RunResult[]): string[] {
     result.outcome,
     fitted(result.model ?? result.backend, MODEL_COLUMNS),
     elapsedOf(result),
-    withoutMarkup(result.title),
+    plainText(result.title),
   ]);
   const news = results.map(newsOf);
   const wide = formatTable([
@@ -59,7 +61,7 @@ function newsOf(result: RunResult): string {
   if (resumeAt !== null) return `resumes at ${localTime(resumeAt)}`;
   if (result.outcome === "running") return oneLine(activityOf(result));
   const said = verdict ?? (data === null ? evidence ?? "" : JSON.stringify(data));
-  return `${verify?.exit_code ? "check failed; " : ""}${withoutMarkup(said)}`;
+  return `${verify?.exit_code ? "check failed; " : ""}${plainText(said)}`;
 }
 
 /** Its end says most. */
@@ -68,11 +70,9 @@ function pathLine(project: string): string {
   return Array.from(fitted(letters.reverse().join(""), COLUMNS)).reverse().join("");
 }
 
-function withoutMarkup(text: string): string {
-  return oneLine(text)
-    .replace(/^(?:[-*+>] |\d+[.)] |#+ |\[[ x]\] )+/, "")
-    .replace(/!?\[([^\]]*)\]\([^)]*\)/g, "$1")
-    .replace(/(?<![\w/*])(\*{1,3}|_{1,2}|~~)(?=[^\s*/.])(.+?)\1(?![\w.]\w)/g, "$2")
-    .replace(/`+|<\/?(?:task|b|i|em|strong|code)>/gi, "")
-    .replace(/^task: +/i, "").trim();
+export function skippedRecords({ damaged, later }: Unread): Lines {
+  return [
+    listed("skipped damaged records", damaged, 3),
+    listed("skipped records of a later release", later, 3),
+  ];
 }

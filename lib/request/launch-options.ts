@@ -257,7 +257,6 @@ export function optionsWith<Column extends keyof Row>(
 }
 
 export type SpawnOptions = Values<Table>;
-export type TaskOptions = Pick<SpawnOptions, "task" | "brief">;
 
 export const RESUME_OPTIONS = {
   ...optionsWith("onResume"),

@@ -1,4 +1,6 @@
 /** The kinds of option: how each reads its value, from a command line and from TOML or JSON. */
+import { Refusal } from "../errors.ts";
+import { option as named, say } from "../message.ts";
 import { parseDuration } from "../text/duration.ts";
 
 export interface Option<T> {
@@ -17,6 +19,10 @@ export interface Option<T> {
   off?: T;
   /** How to say in one value what two would mean, for when it is repeated. */
   combine?: string;
+  /** The other transport does not have it. */
+  only?: "shell" | "tool";
+  /** For a list, the name under which a tool takes one value too. */
+  singular?: string;
   /** What a shell offers for its value. */
   completes?: Completion;
   /** From a command line: every value that was given, in order. `undefined` refuses them. */
@@ -31,6 +37,21 @@ export type Options = Record<string, Option<unknown>>;
 export type Values<O extends Options> = {
   [K in keyof O]?: O[K] extends Pick<Option<infer T>, "read"> ? T : never;
 };
+
+export function optionsFor(
+  transport: "shell" | "tool",
+  options: Options,
+): [name: string, option: Option<unknown>][] {
+  return Object.entries(options).filter(([, { only = transport }]) => only === transport);
+}
+
+export function badValue(name: string, { expected }: Option<unknown>, shown: string): Refusal {
+  return new Refusal(say`${named(name)} cannot be ${shown}: give ${expected}`);
+}
+
+export function givenTwice(name: string, { combine = "keep one" }: Option<unknown>): Refusal {
+  return new Refusal(say`${named(name)} takes one value, and was given several: ${combine}`);
+}
 
 const isFilled = (text: string): boolean => /\S/.test(text);
 
@@ -95,6 +116,18 @@ export function parsed<T>(
 
 export function value(placeholder: string, help: string): Option<string> {
   return parsed(placeholder, help, (text) => isFilled(text) ? text : undefined);
+}
+
+export function oneOf<T extends string>(
+  placeholder: string,
+  help: string,
+  choices: readonly T[],
+): Option<T> {
+  const parse = (text: string): T | undefined => choices.find((choice) => choice === text);
+  return {
+    ...parsed(placeholder, help, parse, `one of ${choices.join(", ")}`),
+    completes: choices,
+  };
 }
 
 export function clearable(placeholder: string, help: string): Option<string> {

@@ -30,6 +30,12 @@ export function formatDuration(milliseconds: number): string {
   return parts.slice(0, 2).join("") || "0s";
 }
 
+/** In the largest unit that divides it, as a person would have typed it: `100s`, `8m`. */
+export function exactDuration(milliseconds: number): string {
+  const [unit, size] = [...UNITS].find(([, size]) => milliseconds % size === 0) ?? ["s", SECOND];
+  return milliseconds === 0 ? "0s" : `${milliseconds / size}${unit}`;
+}
+
 /** `2026-12-31 07:10:57 +01:00`, in the machine's zone. */
 export function formatLocalTime(instant: number): string {
   const offset = -new Date(instant).getTimezoneOffset() * MINUTE;

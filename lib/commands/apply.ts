@@ -1,0 +1,31 @@
+import { apply } from "../operations/apply.ts";
+import { refuseInsideARun } from "../operations/nesting.ts";
+import { describeApply, hasConflicts } from "../replies/work.ts";
+import { TABLE } from "../request/launch-options.ts";
+import { flag, value } from "../request/option.ts";
+import { defineCommand, RUNS } from "./command.ts";
+
+export const command = defineCommand({
+  name: "apply",
+  purpose: "merge runs' work into the project",
+  about: "Merges runs' work into the project, wholly or not at all, and keeps your own edits. " +
+    "It brings what the project lacks, and stages nothing.",
+  examples: ["apply RUN", `apply RUN RUN --verify "npm test"`],
+  operands: { runs: { ...RUNS, singular: "run" } },
+  required: ["runs"],
+  options: {
+    merge: flag("write conflict markers in place of refusing; that still counts as a failure"),
+    verify: {
+      ...value("CMD", "apply only if this check passes on the combined files"),
+      toolHelp: "a shell command, run outside your sandbox, that the combined files must pass",
+      combine: TABLE.verify.combine,
+    },
+  },
+  tool: "acts",
+  needs: ["run", "workspace"],
+  async run({ runs: [run = ""], ...options }, { host }) {
+    refuseInsideARun(host);
+    const delivery = await apply(host, run, options);
+    return { lines: [describeApply(delivery)].flat(), failed: hasConflicts(delivery) };
+  },
+});
