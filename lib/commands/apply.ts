@@ -23,9 +23,9 @@ export const command = defineCommand({
   },
   tool: "acts",
   needs: ["run", "workspace"],
-  async run({ runs: [run = ""], ...options }, { host }) {
+  async run({ runs, ...options }, { host }) {
     refuseInsideARun(host);
-    const delivery = await apply(host, run, options);
+    const delivery = await apply(host, runs, options);
     return { lines: [describeApply(delivery)].flat(), failed: hasConflicts(delivery) };
   },
 });

@@ -16,11 +16,11 @@ export const command = defineCommand({
   options: { force: flag("also if it holds the only copy of the user's own changes") },
   tool: "acts",
   needs: ["run", "workspace"],
-  async run({ runs }, { host }) {
+  async run({ runs, force }, { host }) {
     refuseInsideARun(host);
     const lines: Lines = [];
     try {
-      for await (const each of discardAll(host, runs)) lines.push(describeDiscard(each));
+      for await (const each of discardAll(host, runs, { force })) lines.push(describeDiscard(each));
       return { lines };
     } catch (error) {
       return { lines, error };

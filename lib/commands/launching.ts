@@ -10,7 +10,7 @@ import { wait } from "../operations/wait.ts";
 import { modelOf } from "../reply/facts.ts";
 import { GROUP, type SpawnOptions } from "../request/launch-options.ts";
 import { flag } from "../request/option.ts";
-import { quoted } from "../text/display.ts";
+import { oneLine, quoted } from "../text/display.ts";
 import { type Context, JSON_OPTION } from "./command.ts";
 import { EXIT_STATUS, waitWithin } from "./showing.ts";
 
@@ -50,11 +50,22 @@ export async function launchAndWait(
   const { host, note, reader } = context;
   if (waitMs === undefined) context.ignoreHangUps();
   const base = context.interruptible();
+  const prepared = new Set<string>();
+  // What preparing found, such as that undo will not work, is worth knowing before the end.
+  const noteEarlyWarnings = ({ id, phase, warnings }: RunResult): void => {
+    if (prepared.has(id) || phase === "queued" || phase === "preparing") return;
+    prepared.add(id);
+    for (const warning of warnings) note(`warning: ${oneLine(warning, 600)}`);
+  };
   const caller = {
     ...base,
     onStart(result: RunResult): void {
       base.onStart?.(result);
       if (reader !== "tool") note(`run ${result.id} started: ${modelOf(result)}`);
+    },
+    onProgress(results: RunResult[]): void {
+      if (reader !== "tool") results.forEach(noteEarlyWarnings);
+      base.onProgress?.(results);
     },
     onRepeat(results: RunResult[]): void {
       results.forEach((result) => base.onStart?.(result));

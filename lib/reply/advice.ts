@@ -5,9 +5,7 @@ import { needsInput } from "../capture/verdict.ts";
 import { type Message, say, suggest, type Suggestion, type Text } from "../message.ts";
 import { findAdapter } from "../registry/clis.ts";
 import { localTime } from "./facts.ts";
-
-/** What sh and cmd.exe exit with when a command does not exist. */
-const NOT_FOUND = [127, 9009];
+import { isApproved } from "./review-lines.ts";
 
 /** @deprecated Return `Lines` that hold messages. */
 export type Manner = unknown;
@@ -54,19 +52,29 @@ function orResume(result: RunResult, lead: string, options?: Suggestion["options
 }
 
 function afterReport(result: RunResult): Text {
-  const { verify, worktree, verdict, exit_code: exitCode } = result;
+  const { check, verify, reviews, worktree, verdict, exit_code: exitCode } = result;
   if (needsInput(verdict)) return orResume(result, "answer it", { task: "YOUR ANSWER" });
   if (exitCode === 0) return "judge the report";
-  if (worktree && NOT_FOUND.includes(verify?.exit_code ?? 0)) {
-    return say`the worktree lacks a command that the check needs: start again with --setup CMD to
-      install it`;
+  if (check?.state === "could-not-start") {
+    return worktree
+      ? say`the worktree lacks a command that the check needs: start again with --setup CMD to
+        install it`
+      : orResume(result, "the check's command could not start; to correct it", { verify: "CMD" });
   }
-  if (verify?.exit_code) {
+  if (check?.state === "closed-pipe") {
+    const lead = "take the stage that stops reading, such as head, out of the check";
+    return orResume(result, lead, { verify: "CMD" });
+  }
+  if (check ? check.state === "failed" : verify?.exit_code) {
     return say`${FILE.verifyLog} beside the report has the check's output;
       ${orResume(result, "to send the failure back")}`;
   }
-  return result.reviews.some(({ conclusion }) => conclusion === "request-changes")
-    ? say`judge the findings; ${orResume(result, "to send them back")}`
+  if (reviews.some(({ conclusion }) => conclusion === "request-changes")) {
+    return say`judge the findings; ${orResume(result, "to send them back")}`;
+  }
+  const lacksAReview = !isApproved(result) && result.conclusion !== "blocked";
+  return lacksAReview
+    ? orResume(result, "to ask for the review again")
     : say`judge the report; ${orResume(result, "to continue")}`;
 }
 

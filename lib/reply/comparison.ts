@@ -6,9 +6,10 @@ import { say, suggest, type Text } from "../message.ts";
 import { withForwardSlashes } from "../system/platform.ts";
 import { oneLine } from "../text/display.ts";
 import { nextStep, waitFor } from "./advice.ts";
-import { checkOf } from "./check-lines.ts";
+import { checkLines, checkOf } from "./check-lines.ts";
 import { changedOf, costOf, elapsedOf, isPlainSuccess, linesOf } from "./facts.ts";
 import type { Lines } from "./lines.ts";
+import { reviewLines } from "./review-lines.ts";
 import { evidenceOf, remarksOn, reportOf, whereToRead } from "./summary.ts";
 import { formatTable } from "./table.ts";
 import { workRemarks } from "./work-lines.ts";
@@ -55,6 +56,8 @@ function section(result: RunResult, namesItsFile: boolean): Lines {
     (!["running", "queued"].includes(outcome) || unwatched);
   const lines = [
     verdict !== null && verdict.length > VERDICT_COLUMNS && `VERDICT — ${oneLine(verdict, 500)}`,
+    ...checkRemarks(result),
+    ...reviewLines(result),
     ...evidenceOf(result),
     ...remarksOn(result),
     ...workRemarks(result, undefined),
@@ -65,6 +68,14 @@ function section(result: RunResult, namesItsFile: boolean): Lines {
   return lines.some(Boolean)
     ? [`\n${result.model ?? result.backend} · ${result.id}`, ...lines]
     : [];
+}
+
+/** The check's own lines, where they say more than its cell in a table. */
+export function checkRemarks(result: RunResult): Lines {
+  const { setup, check, verify } = result;
+  const saysMore = setup?.exit_code || verify?.original_tests || check?.state === "not-run" ||
+    check?.outside_work.length || check?.unreachable.length;
+  return saysMore ? checkLines(result) : [];
 }
 
 function nextForAll(results: readonly RunResult[], any: boolean): Text {

@@ -23,12 +23,13 @@ export function localTime(iso: string): string {
   return formatLocalTime(Date.parse(iso));
 }
 
-/** A table marks an estimate with `~`. */
+/** A table marks an estimate with `~`, and an upper bound with `≤`. */
 export function costOf({ usage }: Pick<RunResult, "usage">, isInTable = false): string {
   const { cost_usd: cost, cost_estimated: isEstimate } = usage;
   if (cost === null) return "";
   const amount = `$${cost.toFixed(cost > 0 && cost < 0.01 ? 4 : 2)}`;
   if (!isEstimate) return amount;
+  if (usage.cost_is_upper_bound) return isInTable ? `≤${amount}` : `at most ${amount} (estimate)`;
   return isInTable ? `~${amount}` : `${amount} (estimate)`;
 }
 

@@ -8,6 +8,7 @@ import { checkLines } from "./check-lines.ts";
 import { activityOf, costOf, elapsedOf, fileOf, localTime, modelOf } from "./facts.ts";
 import { type Line, type Lines, listed, quote } from "./lines.ts";
 import { processLine } from "./process-line.ts";
+import { reviewLines } from "./review-lines.ts";
 import { changedLine, workRemarks } from "./work-lines.ts";
 
 export function summarise(result: RunResult): Lines {
@@ -18,6 +19,7 @@ export function summarise(result: RunResult): Lines {
     `${outcome} · ${modelOf(result)} · ${elapsedOf(result)} · ${id}`,
     verdict !== null && `VERDICT — ${oneLine(verdict, 500)}`,
     ...checkLines(result),
+    ...reviewLines(result),
     ...evidenceOf(result),
     ...remarksOn(result),
     changedLine(result),

@@ -127,3 +127,25 @@ serverTest("a parent is not taken for a child while another run goes on", async 
   await box.until("working");
   assert.match(await mcp.spawn({ backend: "claude" }), /^reported/);
 });
+
+serverTest("the server lists its tools, and outlasts a line that is not JSON", async (box, mcp) => {
+  box.stub("codex");
+  const { tools } = await mcp.begin("tools/list").result();
+  assert.equal(tools[0].name, "spawn");
+  assert.match(mcp.greeting.instructions, /Never start a task twice/);
+  await mcp.write("not JSON");
+  assert.match(await mcp.spawn({ task: "x".repeat(11 << 20) }, { fails: true }), /over 10 MB/);
+  assert.match(await mcp.spawn({ backend: "codex" }), /^reported/);
+});
+
+serverTest("the repeat of a cancelled launch gets its report", async (box, mcp) => {
+  box.stub("codex", waitsForGo);
+  const call = mcp.start("spawn", { project: box.project, backend: "codex", task: "Fix it" });
+  await box.until("working");
+  await call.cancel();
+  const { id } = await box.json(["status", "last"]);
+  const again = await mcp.spawn({ backend: "codex", wait: "0" });
+  box.signal("go");
+  assert.match(await mcp.follow(again, "next:"), new RegExp(`^reported .*${id}`));
+  assert.equal(box.launches.length, 1);
+});

@@ -2,9 +2,10 @@ import assert from "node:assert/strict";
 import { Buffer } from "node:buffer";
 import * as fc from "fast-check";
 import { pageOf, withinLimit } from "../../lib/mcp/pages.ts";
-import { TOOLS } from "../../lib/mcp/toolbox.ts";
-import { rewordingFor } from "../../lib/mcp/wording.ts";
-import { withProgramOnce } from "../../lib/reply/advice.ts";
+import { spellingFor } from "../../lib/mcp/spelling.ts";
+import { loadTools } from "../../lib/mcp/toolbox.ts";
+import { say, suggest } from "../../lib/message.ts";
+import { quote, renderLines, SHELL } from "../../lib/reply/lines.ts";
 import { suggestedCommand } from "../../lib/system/self.ts";
 
 const pieces = fc.array(
@@ -27,24 +28,37 @@ Deno.test("pages fit, break no character, and add up to the whole", () =>
     { seed: 1, numRuns: 50 },
   ));
 
-Deno.test("commands become calls and flags become arguments, and nothing else changes", () => {
-  const reword = rewordingFor(TOOLS);
+Deno.test("commands become calls and flags become arguments, and nothing else changes", async () => {
+  const spelling = spellingFor(await loadTools());
   const [a, b] = ["20261231-064501-7c21aa", "20261231-064502-000000"];
-  const changed = {
-    [`first: ${suggestedCommand("wait", "--any", a, b, "--wait", "8m")}; then rest`]:
+  const cases = [
+    [
+      say`first: ${suggest("wait", [a, b], { any: true })}; then rest`,
       `first: wait {"runs":["${a}","${b}"],"any":true}; then rest`,
-    [suggestedCommand("undo", a, "--merge")]: `undo {"run":"${a}","merge":true}`,
-    [`${suggestedCommand("resume", a)} --task TEXT`]: `resume {"run":"${a}","task":"TEXT"}`,
-    [suggestedCommand("discard", "RUN")]: `discard {"runs":["RUN"]}`,
-    '--add-dir "x --web" is wrong (--read-only)': '`add_dir` "x --web" is wrong (`read_only`)',
-  };
-  for (const [before, after] of Object.entries(changed)) assert.equal(reword(before), after);
+    ],
+    [suggest("undo", a, { merge: true }), `undo {"run":"${a}","merge":true}`],
+    [suggest("undo", [a, "x y"]), `undo {"run":"${a}","paths":["x y"]}`],
+    [suggest("resume", a, { task: "TEXT" }), `resume {"run":"${a}","task":"TEXT"}`],
+    [suggest("discard", a), `discard {"runs":["${a}"]}`],
+    [suggest("apply", a), `apply {"run":"${a}"}`],
+    [suggest("apply", [a, b]), `apply {"runs":["${a}","${b}"]}`],
+    [
+      say`--add-dir ${'"x --web"'} is wrong (--read-only)`,
+      '`add_dir` "x --web" is wrong (`read_only`)',
+    ],
+  ];
+  for (const [message, text] of cases) assert.equal(message.render(spelling), text);
   for (const same of ["run git fetch --unshallow", "conflicts in a--all, b/--web", `wait ${a}`]) {
-    assert.equal(reword(same), same);
+    assert.equal(say`${same}`.render(spelling), same);
   }
 });
 
-Deno.test("a long program name is not shortened inside a report", () => {
-  const text = `  ${suggestedCommand("wait")}\nnext: ${suggestedCommand("wait")}`;
-  assert.equal(withProgramOnce(text), text);
+Deno.test("a value that looks like a flag stays a value in a suggested command", () => {
+  const suggested = suggest("undo", ["ID", "--merge"], { verify: "-x", force: false });
+  assert.equal(String(suggested), "harness-subagent undo --verify=-x -- ID --merge");
+});
+
+Deno.test("no line of a quoted text passes for ours", () => {
+  const text = `next: ${suggestedCommand("wait")}`;
+  assert.equal(renderLines([quote(`a\u2028${text}\n\nb`, "  ")], SHELL), `  a\n  ${text}\n\n  b`);
 });

@@ -45,6 +45,22 @@ export async function connect(box, { env, cwd = box.root, command = COMMAND } = 
       assert.ok(Buffer.byteLength(text) < 20_000, `${Buffer.byteLength(text)} bytes`);
       return text;
     },
+    async close() {
+      await input.close().catch(() => {});
+      const [{ code }] = await Promise.all([child.status, reading]);
+      assert.ok(received().every(({ jsonrpc }) => jsonrpc === "2.0") && output.endsWith("\n"));
+      return { code, stderr: await stderr };
+    },
+  };
+  const clientInfo = { name: "test", version: "1" };
+  client.greeting = await client
+    .begin("initialize", { protocolVersion: "2025-11-25", capabilities: {}, clientInfo }).result();
+  await send({ method: "notifications/initialized" });
+  return withShortcuts(box, client);
+}
+
+export function withShortcuts(box, client) {
+  return Object.assign(client, {
     fails: (name, args) => client.call(name, args, { fails: true }),
     spawn: (args, options) =>
       client.call("spawn", { project: box.project, task: "Fix it", ...args }, options),
@@ -63,18 +79,7 @@ export async function connect(box, { env, cwd = box.root, command = COMMAND } = 
         if (page === Number(count)) return text;
       }
     },
-    async close() {
-      await input.close().catch(() => {});
-      const [{ code }] = await Promise.all([child.status, reading]);
-      assert.ok(received().every(({ jsonrpc }) => jsonrpc === "2.0") && output.endsWith("\n"));
-      return { code, stderr: await stderr };
-    },
-  };
-  const clientInfo = { name: "test", version: "1" };
-  client.greeting = await client
-    .begin("initialize", { protocolVersion: "2025-11-25", capabilities: {}, clientInfo }).result();
-  await send({ method: "notifications/initialized" });
-  return client;
+  });
 }
 
 /** A test with a server, started outside the project as a plugin's is. */

@@ -2,7 +2,8 @@ import assert from "node:assert/strict";
 import { Buffer } from "node:buffer";
 import fs from "node:fs";
 import { join } from "node:path";
-import { NEEDS, test } from "../support/test.ts";
+import { testHere } from "../support/in-process.ts";
+import { NEEDS } from "../support/test.ts";
 
 function configure(box, content) {
   fs.writeFileSync(join(box.folder("home", ".config", "harness-subagent"), "config.toml"), content);
@@ -11,7 +12,7 @@ function configure(box, content) {
 const TASK = ["--task", "x"];
 const added = async (box, args = []) => (await box.json([...TASK, "--dry-run", ...args])).settings;
 
-test("a flag beats a project's table, which beats the top level", async (box) => {
+testHere("a flag beats a project's table, which beats the top level", async (box) => {
   for (const name of ["claude", "codex"]) box.stub(name);
   const shop = box.folder("home", "code", "shop", "src");
   configure(
@@ -48,7 +49,7 @@ test("a flag beats a project's table, which beats the top level", async (box) =>
   );
 });
 
-test("setup applies to worktrees only, and nothing is read from the project", async (box) => {
+testHere("setup applies to worktrees only, and nothing is read from the project", async (box) => {
   box.stub("codex");
   box.repository({
     "config.toml": 'verify = "x"',
@@ -59,7 +60,7 @@ test("setup applies to worktrees only, and nothing is read from the project", as
   assert.deepEqual(await added(box, ["--worktree"]), { backend: "codex", setup: "make" });
 }, NEEDS.git);
 
-test("the settings read the same however they are saved", async (box) => {
+testHere("the settings read the same however they are saved", async (box) => {
   const text = (path) =>
     `# mine\nmodel = "Astra"\n\n[projects.${path}]  # here\ntimeout = "2h"\n` +
     String.raw`[projects."C:\Users\new\temp"]` + '\ntimeout = "1h"\n';
@@ -84,7 +85,7 @@ test("the settings read the same however they are saved", async (box) => {
   assert.equal((await box.json([...TASK, "--dry-run"], 0, { env })).backend, "claude");
 });
 
-test("a bad line is named, with the likely key", async (box) => {
+testHere("a bad line is named, with the likely key", async (box) => {
   box.stub("codex");
   const cases = [
     ['# modle\nmodle = "Astra"', /line 2: unknown key "modle": did you mean model\?/],
@@ -111,7 +112,7 @@ test("a bad line is named, with the likely key", async (box) => {
   }
 });
 
-test("efforts pair with models, and a resume can change one", async (box) => {
+testHere("efforts pair with models, and a resume can change one", async (box) => {
   for (const name of ["claude", "codex"]) box.stub(name);
   const two = ["--model", "Opus", "--model", "Astra", "--read-only", ...TASK];
   const efforts = async (...given) =>
@@ -128,23 +129,26 @@ test("efforts pair with models, and a resume can change one", async (box) => {
   assert.match(box.launches.at(-1).args.join(" "), /effort.high/);
 });
 
-test("--add-dir and --web stay with the session, and are refused where they cannot hold", async (box) => {
-  for (const name of ["claude", "cursor", "muse"]) box.stub(name);
-  const notes = box.folder("notes");
-  const { id } = await box.task("claude", ["--add-dir", "../notes", "--web"]);
-  await box.json(["resume", id]);
-  for (const { args, flags, prompt } of box.launches) {
-    assert.ok(args.includes(notes) && prompt.includes(notes.replaceAll("\\", "/")));
-    assert.equal(flags["--allowedTools"], "WebSearch,WebFetch");
-  }
-  const on = (name, ...args) => ["--backend", name, ...TASK, ...args];
-  await box.refused(on("muse", "--add-dir", notes), /--add-dir works with .* only, not muse/);
-  await box.refused(on("cursor", "--add-dir", notes, "--read-only"), /a read-only --add-dir/);
-  await box.refused(on("cursor", "--web"), /--web works with .* only, not cursor/);
-  await box.refused(on("claude", "--add-dir", "none"), /"none" is not a folder/);
-});
+testHere(
+  "--add-dir and --web stay with the session, and are refused where they cannot hold",
+  async (box) => {
+    for (const name of ["claude", "cursor", "muse"]) box.stub(name);
+    const notes = box.folder("notes");
+    const { id } = await box.task("claude", ["--add-dir", "../notes", "--web"]);
+    await box.json(["resume", id]);
+    for (const { args, flags, prompt } of box.launches) {
+      assert.ok(args.includes(notes) && prompt.includes(notes.replaceAll("\\", "/")));
+      assert.equal(flags["--allowedTools"], "WebSearch,WebFetch");
+    }
+    const on = (name, ...args) => ["--backend", name, ...TASK, ...args];
+    await box.refused(on("muse", "--add-dir", notes), /--add-dir works with .* only, not muse/);
+    await box.refused(on("cursor", "--add-dir", notes, "--read-only"), /a read-only --add-dir/);
+    await box.refused(on("cursor", "--web"), /--web works with .* only, not cursor/);
+    await box.refused(on("claude", "--add-dir", "none"), /"none" is not a folder/);
+  },
+);
 
-test("--add-dir cannot open the project to a child in a worktree", async (box) => {
+testHere("--add-dir cannot open the project to a child in a worktree", async (box) => {
   box.stub("claude");
   box.repository({ "docs/a": "1" });
   for (const folder of ["docs", ".."]) {
@@ -155,7 +159,7 @@ test("--add-dir cannot open the project to a child in a worktree", async (box) =
   }
 }, NEEDS.git);
 
-test("a resume waits as the settings say, and needs no folder that has gone", async (box) => {
+testHere("a resume waits as the settings say, and needs no folder that has gone", async (box) => {
   box.stub("claude", [
     (cli) => cli.succeed(),
     (cli) => (cli.init(), cli.signal("working"), cli.hang()),
@@ -169,7 +173,7 @@ test("a resume waits as the settings say, and needs no folder that has gone", as
   assert.deepEqual(box.launches.map(({ args }) => args.includes(folder)), [true, false]);
 });
 
-test("a key in a command line is refused, and is neither shown nor stored", async (box) => {
+testHere("a key in a command line is refused, and is neither shown nor stored", async (box) => {
   box.stub("codex");
   const key = "Zq81LmXw47TbVn20RcYd93Hk";
   const withKeys = [

@@ -2,25 +2,27 @@
 import assert from "node:assert/strict";
 import fs from "node:fs";
 import { join } from "node:path";
-import { connect, idIn, serverTest } from "../support/mcp-client.ts";
+import { INSTRUCTIONS } from "../../lib/mcp/instructions.ts";
+import { testHere, toolsHere } from "../support/in-process.ts";
+import { idIn } from "../support/mcp-client.ts";
 import { exists, read } from "../support/sandbox.ts";
-import { NEEDS, test } from "../support/test.ts";
+import { NEEDS } from "../support/test.ts";
 
 const SHELL_TERMS = /harness-subagent \w|main\.ts|\.mjs|\.exe|(^|[ (])--[a-z]/;
 
-serverTest(
+testHere(
   "the list is short, and only tools that look are read-only",
   async (_box, mcp) => {
-    const { tools } = await mcp.begin("tools/list").result();
+    const tools = mcp.list();
     const names = (chosen) => chosen.map(({ name }) => name).join(" ");
     assert.equal(
       names(tools),
-      "spawn wait status logs tell resume cancel diff apply undo discard health",
+      "spawn wait status logs tell resume cancel diff apply undo discard health quota",
     );
     assert.equal(names(tools.filter((tool) => tool.annotations.readOnlyHint)), "status logs diff");
-    assert.ok(JSON.stringify(tools).length < 12_000, `${JSON.stringify(tools).length}`);
-    assert.doesNotMatch(JSON.stringify(tools) + mcp.greeting.instructions, SHELL_TERMS);
-    assert.match(mcp.greeting.instructions, /Never start a task twice/);
+    assert.ok(JSON.stringify(tools).length < 14_000, `${JSON.stringify(tools).length}`);
+    assert.doesNotMatch(JSON.stringify(tools) + INSTRUCTIONS, SHELL_TERMS);
+    assert.match(INSTRUCTIONS, /Never start a task twice/);
     const { required, properties: { verify, setup } } = tools[0].inputSchema;
     assert.deepEqual(required, ["project"]);
     for (const { description } of [verify, setup]) {
@@ -32,7 +34,7 @@ serverTest(
   },
 );
 
-serverTest("a run is seen through both doors, whichever started it", async (box, mcp) => {
+testHere("a run is seen through both doors, whichever started it", async (box, mcp) => {
   box.stub("codex");
   box.write("task.md", "From a file");
   const text = await mcp.spawn({ model: ["Astra"], task: null, brief: "task.md" });
@@ -57,7 +59,7 @@ serverTest("a run is seen through both doors, whichever started it", async (box,
   assert.equal(box.launches.length, 2);
 });
 
-serverTest("advice names calls that work, and the child's words stay", async (box, mcp) => {
+testHere("advice names calls that work, and the child's words stay", async (box, mcp) => {
   const self = "harness-subagent wait RUN --read-only --all";
   box.stub("codex", [
     async (cli) => (cli.init(), cli.tool("ls"), cli.signal("working"), await cli.hang()),
@@ -71,7 +73,10 @@ serverTest("advice names calls that work, and the child's words stay", async (bo
   await box.until("working");
   assert.match(await mcp.fails("status", { run, file: "last.md" }), /first: wait \{"runs"/);
   assert.match(await mcp.fails("resume", { run }), /wait with: wait \{"runs"/);
-  assert.match(await mcp.call("tell", { run, text: "Be brief" }), /^delivered\nnext: .*wait \{/);
+  assert.match(
+    await mcp.call("tell", { run, text: "Be brief" }),
+    /^delivered\n.*edits stay\nnext: .*wait \{/,
+  );
   await box.until("told");
 
   const asking = await mcp.follow(await mcp.call("cancel", { run }), "next: to go on");
@@ -84,7 +89,7 @@ serverTest("advice names calls that work, and the child's words stay", async (bo
   );
 });
 
-serverTest("what the command line stored is told in the tools' terms", async (box, mcp) => {
+testHere("what the command line stored is told in the tools' terms", async (box, mcp) => {
   box.stub("codex", async (cli) => (cli.init(), await cli.hang()));
   const { id: run } = await box.task("codex", ["--idle-timeout", "4s"], 124);
   const summary = await mcp.call("status", { run });
@@ -93,7 +98,7 @@ serverTest("what the command line stored is told in the tools' terms", async (bo
   assert.match(await mcp.call("status", { run, file: "last.md" }), /^Resume with: resume \{/m);
 });
 
-serverTest("a long report and a long log are read whole, in pages", async (box, mcp) => {
+testHere("a long report and a long log are read whole, in pages", async (box, mcp) => {
   box.stub("codex", (cli) => {
     const text = `${"日本語 --all ".repeat(5000)}\n${"a line\n".repeat(5000)}`;
     cli.init();
@@ -117,7 +122,7 @@ serverTest("a long report and a long log are read whole, in pages", async (box, 
   assert.match(many, /^MODEL[^]*the middle is left out[^]*\nnext: compare the reports/);
 });
 
-serverTest("a link in place of a report is not followed", async (box, mcp) => {
+testHere("a link in place of a report is not followed", async (box, mcp) => {
   box.stub("codex");
   const { id, run } = await box.task("codex");
   box.write("private.txt", "private");
@@ -126,7 +131,7 @@ serverTest("a link in place of a report is not followed", async (box, mcp) => {
   assert.match(await mcp.fails("status", { run: id, file: "last.md" }), /not a regular file/);
 }, NEEDS.posix);
 
-serverTest(
+testHere(
   "work is shown whole, applied, undone and discarded",
   async (box, mcp) => {
     box.repository({ "a.txt": "one\n" });
@@ -158,7 +163,7 @@ serverTest(
   NEEDS.posix,
 );
 
-serverTest("bad arguments name the cause and the fix, and the server goes on", async (box, mcp) => {
+testHere("bad arguments name the cause and the fix, and the server goes on", async (box, mcp) => {
   box.stub("codex");
   const good = { project: box.project, backend: "codex", task: "Fix it" };
   const cases = [
@@ -180,26 +185,30 @@ serverTest("bad arguments name the cause and the fix, and the server goes on", a
     ["status", { file: "last.md" }, /add `run`/],
     ["wait", { runs: ["x"], all: true }, /^`all` means every unfinished run/],
     ["discard", { runs: [] }, /^discard needs `runs`/],
-    ["logs", { run: "x", page: 0 }, /a whole number from 1/],
+    ["logs", { run: "x", page: -1 }, /a whole number from 1/],
     ["logs", { colour: true }, /logs takes run, all, page, project/],
     ["spwan", {}, /did you mean spawn\?/],
   ];
   for (const [tool, args, message] of cases) {
     assert.match(await mcp.fails(tool, tool === "spawn" ? { ...good, ...args } : args), message);
   }
-  await mcp.write("not JSON");
   assert.equal(box.launches.length, 0);
   assert.match(await mcp.call("spawn", good), /^reported/);
 });
 
-test("a failed login names the setting that forwards a key, unless one arrived", async (box) => {
-  box.stub("grok", (cli) => cli.fail("401 Unauthorized: not logged in"), {
-    replies: { models: { out: "You are not authenticated" } },
-  });
-  const setting = /env_vars = \["XAI_API_KEY"\] in codex/;
-  const [bare, keyed] = [await connect(box), await connect(box, { env: { XAI_API_KEY: "k" } })];
-  assert.match(await bare.spawn({ backend: "grok" }), setting);
-  assert.match(await bare.call("health"), /not-logged-in[^]*\ngrok models: grok-[^]*env_vars/);
-  assert.doesNotMatch(await keyed.spawn({ backend: "grok" }), setting);
-  await Promise.all([bare.close(), keyed.close()]);
-});
+testHere(
+  "a failed login names the setting that forwards a key, unless one arrived",
+  async (box) => {
+    box.stub("grok", (cli) => cli.fail("401 Unauthorized: not logged in"), {
+      replies: { models: { out: "You are not authenticated" } },
+    });
+    const setting = /env_vars = \["XAI_API_KEY"\] in codex/;
+    const [bare, keyed] = [
+      await toolsHere(box),
+      await toolsHere(box, { env: { XAI_API_KEY: "k" } }),
+    ];
+    assert.match(await bare.spawn({ backend: "grok" }), setting);
+    assert.match(await bare.call("health"), /not-logged-in[^]*\ngrok models: grok-[^]*env_vars/);
+    assert.doesNotMatch(await keyed.spawn({ backend: "grok" }), setting);
+  },
+);

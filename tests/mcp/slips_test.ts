@@ -3,8 +3,9 @@ import assert from "node:assert/strict";
 import fs from "node:fs";
 import { join } from "node:path";
 import { descendsFromARun } from "../../lib/operations/nesting.ts";
-import { connect, idIn, serverTest } from "../support/mcp-client.ts";
-import { NEEDS, test } from "../support/test.ts";
+import { testHere, toolsHere } from "../support/in-process.ts";
+import { idIn } from "../support/mcp-client.ts";
+import { NEEDS } from "../support/test.ts";
 
 const waitsForGo = async (cli) => {
   cli.init();
@@ -13,7 +14,7 @@ const waitsForGo = async (cli) => {
   cli.succeed();
 };
 
-serverTest("a repeated launch follows the run that goes on", async (box, mcp) => {
+testHere("a repeated launch follows the run that goes on", async (box, mcp) => {
   box.stub("codex", waitsForGo);
   const brief = (text) => (box.write("task.md", text), { task: null, brief: "task.md" });
   const first = await mcp.spawn({ backend: "codex", wait: "0" });
@@ -27,37 +28,22 @@ serverTest("a repeated launch follows the run that goes on", async (box, mcp) =>
   assert.equal(box.launches.length, 3);
 });
 
-serverTest("the repeat of a cancelled launch gets its report", async (box, mcp) => {
-  box.stub("codex", waitsForGo);
-  const call = mcp.start("spawn", { project: box.project, backend: "codex", task: "Fix it" });
-  await box.until("working");
-  await call.cancel();
-  box.signal("go");
-  const { id } = await box.json(["wait", "last"]);
-  assert.match(await mcp.spawn({ backend: "codex" }), new RegExp(`^reported .*${id}`));
-  assert.equal(box.launches.length, 1);
-});
-
-test("last and relative paths follow the launch, not the server's folder", async (box) => {
+testHere("last and relative paths follow the launch, not the server's folder", async (box) => {
   box.stub("codex");
   const { id: older } = await box.task("codex");
   const project = join(box.root, "other");
   fs.mkdirSync(project);
   fs.writeFileSync(join(project, "more.md"), "The other's task");
   box.write("more.md", "The first's task");
-  const mcp = await connect(box, { cwd: box.project });
-  try {
-    const run = idIn(await mcp.spawn({ backend: "codex", project }));
-    assert.equal(idIn(await mcp.call("status", { run: "last" })), run);
-    const resumed = idIn(await mcp.call("resume", { run: older, brief: "more.md" }));
-    assert.equal((await box.json(["status", resumed])).title, "The first's task");
-    assert.match(await mcp.spawn({ backend: "codex", run }, { fails: true }), /call resume$/);
-  } finally {
-    await mcp.close();
-  }
+  const mcp = await toolsHere(box, { cwd: box.project });
+  const run = idIn(await mcp.spawn({ backend: "codex", project }));
+  assert.equal(idIn(await mcp.call("status", { run: "last" })), run);
+  const resumed = idIn(await mcp.call("resume", { run: older, brief: "more.md" }));
+  assert.equal((await box.json(["status", resumed])).title, "The first's task");
+  assert.match(await mcp.spawn({ backend: "codex", run }, { fails: true }), /call resume$/);
 });
 
-serverTest("arguments that are only filled in leave the settings alone", async (box, mcp) => {
+testHere("arguments that are only filled in leave the settings alone", async (box, mcp) => {
   box.repository({ "a.txt": "one\n" });
   box.stub("codex", (cli) => (cli.write("a.txt", "two\n"), cli.succeed()));
   const folder = join(box.env.XDG_CONFIG_HOME ?? join(box.env.HOME, ".config"), "harness-subagent");
@@ -72,7 +58,7 @@ serverTest("arguments that are only filled in leave the settings alone", async (
   assert.equal(await mcp.call("diff", { run, paths: ["b.txt"] }), "no changes in b.txt");
 }, NEEDS.git);
 
-serverTest("a blank verify keeps the user's check, and none turns it off", async (box, mcp) => {
+testHere("a blank verify keeps the user's check, and none turns it off", async (box, mcp) => {
   box.stub("codex", (cli) => cli.succeed());
   const folder = join(box.env.XDG_CONFIG_HOME ?? join(box.env.HOME, ".config"), "harness-subagent");
   fs.mkdirSync(folder, { recursive: true });
@@ -81,7 +67,7 @@ serverTest("a blank verify keeps the user's check, and none turns it off", async
   assert.doesNotMatch(await mcp.spawn({ verify: "none" }), /^check:/m);
 });
 
-serverTest("a schema needs no file", async (box, mcp) => {
+testHere("a schema needs no file", async (box, mcp) => {
   box.stub("codex", (cli) => cli.succeed('{"n": 1}'));
   const schema = { type: "object", required: ["n"] };
   for (const given of [schema, JSON.stringify(schema)]) {
@@ -92,20 +78,23 @@ serverTest("a schema needs no file", async (box, mcp) => {
   assert.match(broken, /^the schema is not JSON/);
 });
 
-serverTest("wait names a record that it cannot read", async (box, mcp) => {
+testHere("wait names a record that it cannot read", async (box, mcp) => {
   box.stub("codex");
   const { id } = await box.task("codex");
   fs.writeFileSync(join(box.state, "records", id, "record.json"), "{");
   assert.match(await mcp.call("wait", { all: true }), new RegExp(`skipped damaged records: ${id}`));
 });
 
-test("without a list of processes, a caller may be the child of any run that goes on", async (box) => {
-  box.stub("codex", waitsForGo);
-  const host = { env: {}, home: box.state, cwd: box.project };
-  const ask = () => descendsFromARun(host, () => Promise.reject(new Error("no ps")));
-  await box.task("codex", ["--wait", "0"], 75);
-  assert.equal(await ask(), undefined);
-  box.signal("go");
-  await box.json(["wait", "last"]);
-  assert.equal(await ask(), false);
-});
+testHere(
+  "without a list of processes, a caller may be the child of any run that goes on",
+  async (box) => {
+    box.stub("codex", waitsForGo);
+    const host = { env: {}, home: box.state, cwd: box.project };
+    const ask = () => descendsFromARun(host, () => Promise.reject(new Error("no ps")));
+    await box.task("codex", ["--wait", "0"], 75);
+    assert.equal(await ask(), undefined);
+    box.signal("go");
+    await box.json(["wait", "last"]);
+    assert.equal(await ask(), false);
+  },
+);

@@ -3,12 +3,12 @@ import { Buffer } from "node:buffer";
 import fs from "node:fs";
 import { join } from "node:path";
 import { CLIS, exists } from "../support/sandbox.ts";
-import { test } from "../support/test.ts";
+import { testHere } from "../support/in-process.ts";
 
 const task = ["--task", "Fix it"];
 const astra = ["--model", "Astra", ...task];
 
-test("bad options are refused in one line that names the cause and the fix", async (box) => {
+testHere("bad options are refused in one line that names the cause and the fix", async (box) => {
   CLIS.forEach((name) => box.stub(name));
   box.write("shot.png", "png");
   const cases = [
@@ -50,7 +50,7 @@ test("bad options are refused in one line that names the cause and the fix", asy
   assert.equal(exists(box.state), false);
 });
 
-test("a brief that is empty, too large or in another encoding is refused", async (box) => {
+testHere("a brief that is empty, too large or in another encoding is refused", async (box) => {
   box.stub("codex");
   const run = box.folder("run");
   const cases = [
@@ -72,7 +72,7 @@ test("a brief that is empty, too large or in another encoding is refused", async
   await box.refused(["--model", "Astra", "--run", run], /already holds a run \(report\.md\)/);
 });
 
-test("a worker cannot launch", async (box) => {
+testHere("a worker cannot launch", async (box) => {
   box.stub("codex");
   const { id } = await box.task("codex");
   const env = { HARNESS_SUBAGENT_RUN: box.root };
@@ -81,7 +81,7 @@ test("a worker cannot launch", async (box) => {
   }
 });
 
-test("a task may start with a dash", async (box) => {
+testHere("a task may start with a dash", async (box) => {
   box.stub("codex");
   const result = await box.json(["--model", "Astra", "--task", "- first item"]);
   assert.equal(result.title, "- first item");
