@@ -2,16 +2,18 @@
 import { defineCommand } from "../commands/command.ts";
 import { adaptersNamed } from "../operations/adapters.ts";
 import { listModels } from "../operations/models.ts";
-import { listRuns } from "../operations/status.ts";
 import { spokenNames } from "../registry/model-names.ts";
 import { plainText } from "../reply/facts.ts";
 import { type Completion, list, optionsFor } from "../request/option.ts";
+import { inThisProject, isTask } from "../store/lookup.ts";
+import { loadRecords } from "../store/records.ts";
 import type { Host } from "../system/host.ts";
 import { oneLine } from "../text/display.ts";
 import { COMMAND_NAMES, loadCommand } from "./lookup.ts";
 
 type Candidate = [word: string, description?: string];
 
+const MOST_RUNS = 30;
 /** A catalogue's ids come from outside, and a shell inserts a candidate as it is. */
 const PLAIN_WORD = /^[\w.:=/-]+$/;
 
@@ -50,7 +52,7 @@ async function candidates(host: Host, before: string[], current: string): Promis
   );
   const takesValue = (word = ""): boolean => Boolean(flags.get(word)?.placeholder);
   if (takesValue(before.at(-1))) {
-    return await valuesOf(host, flags.get(before.at(-1) ?? "")?.completes);
+    return valuesOf(host, flags.get(before.at(-1) ?? "")?.completes);
   }
   if (current.startsWith("-")) {
     return [...Array.from(flags, ([flag, { help }]): Candidate => [flag, help]), ["--help"]];
@@ -60,14 +62,17 @@ async function candidates(host: Host, before: string[], current: string): Promis
     .length;
   const operand = Object.values(command.operands)
     .find(({ type }, index) => index === position || (type === "array" && index < position));
-  return await valuesOf(host, operand?.completes);
+  return valuesOf(host, operand?.completes);
 }
 
-async function valuesOf(host: Host, kind: Completion = []): Promise<Candidate[]> {
+function valuesOf(host: Host, kind: Completion = []): Candidate[] {
   const clis = (): Candidate[] => adaptersNamed(host, []).map(({ name }) => [name, "CLI"]);
   switch (kind) {
     case "runs": {
-      const { results } = await listRuns(host, {});
+      const results = loadRecords(host, inThisProject(host)).records.filter(isTask).slice(
+        0,
+        MOST_RUNS,
+      ).map(({ result }) => result);
       return [
         ...results.map((
           { id, outcome, title },

@@ -1,4 +1,4 @@
-import { cancel } from "../operations/cancel.ts";
+import { cancelRuns } from "../operations/cancel.ts";
 import { refuseInsideARun } from "../operations/nesting.ts";
 import { defineCommand, RUNS } from "./command.ts";
 import { describeRuns } from "./showing.ts";
@@ -14,7 +14,7 @@ export const command = defineCommand({
   needs: ["run"],
   async run({ runs }, context) {
     refuseInsideARun(context.host);
-    const all = await Promise.all(runs.map((run) => cancel(context.host, run)));
+    const all = await cancelRuns(context.host, runs);
     const stopped = all.filter(({ hadEnded }) => !hadEnded).map(({ result }) => result);
     return {
       lines: [

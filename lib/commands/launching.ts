@@ -57,7 +57,7 @@ export async function launchAndWait(
     prepared.add(id);
     for (const warning of warnings) note(`warning: ${oneLine(warning, 600)}`);
   };
-  const caller = {
+  const caller: Caller = {
     ...base,
     onStart(result: RunResult): void {
       base.onStart?.(result);

@@ -32,7 +32,8 @@ export const command = defineCommand({
     json: JSON_OPTION,
   },
   tool: "looks",
-  needs: ["lookup"],
+  // It notes which endings it has shown.
+  needs: ["lookup", "store"],
   async run({ run, file, all, since }, context) {
     if (run !== undefined) {
       if (since !== undefined) throw new Refusal(say`--since lists runs: leave it out, or the id`);

@@ -20,12 +20,13 @@ export const command = defineCommand({
   tool: "acts",
   needs: ["run"],
   async run({ run, text }, { host }) {
-    const { isDelivered, result } = await tell(host, run, text);
+    const { isDelivered, result, warning } = await tell(host, run, text);
     const changed = changedOf(result);
     const edits = changed ? `: ${someOf(changed, 10) || "none so far"}` : "";
     return {
       lines: [
         isDelivered ? "delivered" : "queued: it goes with the next turn",
+        warning && `warning: ${warning}`,
         !result.read_only && `the child's earlier edits stay${edits}`,
         result.ended_at === null
           ? say`next: ${nextStep(result)}`

@@ -41,7 +41,7 @@ testHere("a flag beats a project's table, which beats the top level", async (box
   assert.deepEqual(await gist(["--project", shop, "--model", "Opus", "--verify", ""], 0), opus);
   assert.deepEqual(box.launches.at(-1).args.slice(-2), ["--max-budget-usd", "5"]);
   assert.deepEqual(await gist(["--project", shop, "--model", "Opus", "--read-only"], 0), opus);
-  assert.equal(box.launches.at(-1).flags["--max-budget-usd"], undefined);
+  assert.equal(box.launches.at(-1).flags["--max-budget-usd"], "5");
 
   assert.match(
     (await box.run([...TASK, "--backend", "claude", "--dry-run"])).stdout,

@@ -82,11 +82,11 @@ testHere("wait --any returns with the first run that ends, and names the rest", 
   box.stub("codex", async (cli) => (await cli.until("codex"), cli.succeed()));
   box.stub("claude", async (cli) => (await cli.until("claude"), cli.fail("broke", 7)));
   const ids = [];
-  for (const name of ["codex", "claude", "codex"]) {
-    ids.push((await box.task(name, ["--wait", "0"], 75)).id);
+  for (const [index, name] of ["codex", "claude", "codex"].entries()) {
+    ids.push((await box.json(["--backend", name, "--task", `${index}`, "--wait", "0"], 75)).id);
   }
   const none = await box.run(["wait", "--any", ...ids, "--wait", "0"]);
-  assert.deepEqual([none.code, /next: .* wait --any /.test(none.stdout)], [75, true]);
+  assert.deepEqual([none.code, /next: .* wait .* --any /.test(none.stdout)], [75, true]);
   const waiting = box.run(["wait", "--any"]);
   await box.json(["wait", ids[1], "--wait", "2s"], 75);
   box.signal("claude");
@@ -94,7 +94,7 @@ testHere("wait --any returns with the first run that ends, and names the rest", 
   assert.equal(code, 7);
   assert.match(
     stdout,
-    RegExp(`^failed .* ${ids[1]}\n[^]*the rest: .* wait --any ${ids[0]} ${ids[2]} `),
+    RegExp(`^failed .* ${ids[1]}\n[^]*the rest: .* wait ${ids[0]} ${ids[2]} --any `),
   );
   assert.equal((await box.json(["wait", "--any", ...ids], 7)).id, ids[1]);
 });

@@ -93,7 +93,7 @@ test("each command gives up what it does not need, even when started with everyt
     models: "write,run,net",
     health: isWindows ? "net" : "write,net",
     quota: isWindows ? "net" : "write,net",
-    status: isWindows ? "net" : "write,net",
+    status: "net",
     clean: "net",
   };
   for (const [name, expected] of Object.entries(denied)) {
