@@ -12,7 +12,7 @@ const SHELL_TERMS = /harness-subagent \w|main\.ts|\.mjs|\.exe|(^|[ (])--[a-z]/;
 
 testHere(
   "the list is short, and only tools that look are read-only",
-  async (_box, mcp) => {
+  (_box, mcp) => {
     const tools = mcp.list();
     const names = (chosen) => chosen.map(({ name }) => name).join(" ");
     assert.equal(
