@@ -8,19 +8,26 @@ import { join } from "node:path";
 import * as z from "zod/mini";
 import { PRODUCT } from "../lib/version.ts";
 import { importMapWithStandIns } from "./late-modules.ts";
-import { CACHE, DIST, mustRun, ROOT } from "./tools.ts";
+import { DIST, mustRun, ROOT } from "./tools.ts";
 
 export const BUNDLE = join(DIST, `${PRODUCT}.mjs`);
 const LICENCES = join(DIST, "THIRD-PARTY-LICENSES.md");
 
 export async function bundle(): Promise<void> {
-  const folder = join(CACHE, "bundle");
-  fs.mkdirSync(folder, { recursive: true });
-  const how = ["--quiet", "--minify", "--import-map", await importMapWithStandIns(folder)];
-  mustRun([Deno.execPath(), "bundle", ...how, "--output", BUNDLE, "main.ts"]);
-  fs.writeFileSync(BUNDLE, `#!/usr/bin/env node\n${fs.readFileSync(BUNDLE, "utf8")}`);
-  fs.chmodSync(BUNDLE, 0o755);
+  await bundleTo(BUNDLE);
   writeLicences();
+}
+
+export async function bundleTo(file: string): Promise<void> {
+  const folder = Deno.makeTempDirSync();
+  try {
+    const how = ["--quiet", "--minify", "--import-map", await importMapWithStandIns(folder)];
+    mustRun([Deno.execPath(), "bundle", ...how, "--output", file, "main.ts"]);
+  } finally {
+    fs.rmSync(folder, { recursive: true });
+  }
+  fs.writeFileSync(file, `#!/usr/bin/env node\n${fs.readFileSync(file, "utf8")}`);
+  fs.chmodSync(file, 0o755);
 }
 
 /** The licences of the packages in the bundle, which ask to travel with it. */

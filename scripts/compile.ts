@@ -7,7 +7,7 @@ import { parseArgs } from "node:util";
 import { messageOf } from "../lib/errors.ts";
 import { PERMISSION_FLAGS } from "../lib/permissions.ts";
 import { PRODUCT } from "../lib/version.ts";
-import { BUNDLE, bundle } from "./bundle.ts";
+import { BUNDLE, bundle, bundleTo } from "./bundle.ts";
 import { CACHE, DIST, installPackage, mustRun, succeeds } from "./tools.ts";
 
 const BUN = "bun@1.5.0";
@@ -21,6 +21,9 @@ const TARGETS = new Map([
   ["windows-x64", "x86_64-pc-windows-msvc"],
   ["windows-arm64", "aarch64-pc-windows-msvc"],
 ]);
+
+/** Bun 1.5.0 leaves wrong page hashes in the signature of a darwin-x64 executable. */
+export const BUN_TARGETS = [...TARGETS.keys()].filter((target) => target !== "darwin-x64");
 
 export const HOST = `${Deno.build.os}-${process.arch}`;
 
@@ -44,13 +47,23 @@ export function bunProgram(): string {
   return join(packages, name, "bin", process.platform === "win32" ? "bun.exe" : "bun");
 }
 
-function withBun(target: string, output: string): void {
+function withBun(target: string, output: string, source = BUNDLE): void {
   // By default it would load these from the current directory, which is someone's project.
   const nothingLoaded = ["dotenv", "bunfig", "tsconfig", "package-json"]
     .map((kind) => `--no-compile-autoload-${kind}`);
-  const how = ["--compile", "--bytecode", "--format=esm", ...nothingLoaded];
+  // Compiling start-up code that runs only once took a third of a spawn's processor time.
+  const how = ["--compile", "--bytecode", "--format=esm", "--compile-jit-policy=16"];
   const where = [`--target=bun-${target}`, "--outfile", output];
-  mustRun([bunProgram(), "build", ...how, ...where, BUNDLE], { cwd: CACHE });
+  mustRun([bunProgram(), "build", ...how, ...nothingLoaded, ...where, source], { cwd: CACHE });
+}
+
+/** Builds one executable for the tests, and leaves `dist/` alone. Returns its path. */
+export async function compileWithBun(target: string, folder: string): Promise<string> {
+  const [source, output] = [join(folder, `${PRODUCT}.mjs`), join(folder, executableName(target))];
+  await bundleTo(source);
+  withBun(target, output, source);
+  fs.rmSync(source);
+  return output;
 }
 
 export async function compile(runtime: string, targets: string[], folder = DIST): Promise<void> {
@@ -60,6 +73,8 @@ export async function compile(runtime: string, targets: string[], folder = DIST)
   if (unknown) {
     throw new Error(`unknown target "${unknown}": use ${[...TARGETS.keys()].join(", ")}`);
   }
+  const unsigned = runtime === "bun" && targets.find((target) => !BUN_TARGETS.includes(target));
+  if (unsigned) throw new Error(`Bun signs ${unsigned} wrongly: build it with --runtime deno`);
   await bundle();
   fs.mkdirSync(folder, { recursive: true });
   for (const target of targets) build(target, join(folder, executableName(target)));
@@ -82,7 +97,8 @@ if (import.meta.main) {
     });
     // DENORT_BIN names one runtime, which can serve only this machine's target.
     const hasOneRuntime = values.runtime === "deno" && process.env.DENORT_BIN;
-    const targets = values.target ?? (hasOneRuntime ? [HOST] : [...TARGETS.keys()]);
+    const all = values.runtime === "bun" ? BUN_TARGETS : [...TARGETS.keys()];
+    const targets = values.target ?? (hasOneRuntime ? [HOST] : all);
     await compile(values.runtime, targets, resolve(values.out));
   } catch (error) {
     console.error(messageOf(error));

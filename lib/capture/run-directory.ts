@@ -36,6 +36,7 @@ export const FILE = {
   patch: "changes.patch",
   verifyLog: "verify.log",
   originalTestsLog: "verify-original-tests.log",
+  scratchCopyLog: "verify-scratch-copy.log",
   setupLog: "setup.log",
   failedCheck: "failed-check.log",
   diff: "review.diff",

@@ -10,7 +10,7 @@ import { PERMISSION_FLAGS } from "../../lib/permissions.ts";
 import { findProgram } from "../../lib/system/find-program.ts";
 import { VERSION } from "../../lib/version.ts";
 import { BUNDLE } from "../../scripts/bundle.ts";
-import { executableName, HOST } from "../../scripts/compile.ts";
+import { compile, executableName, HOST } from "../../scripts/compile.ts";
 import { DIST, installPackage, ROOT } from "../../scripts/tools.ts";
 import { checkInstalled } from "../support/installed.ts";
 import { startMockModel } from "../support/mock-model.ts";
@@ -27,9 +27,33 @@ function formatOf(bytes) {
   return `windows-${{ 0x8664: "x64", 0xaa64: "arm64" }[machine]}`;
 }
 
-test("six executables have their system's format and their checksum", () => {
+/** How many pages of a Mach-O file differ from the hashes in its signature, and how many it has. */
+function checkSignature(bytes) {
+  let command = 32;
+  while (bytes.readUInt32LE(command) !== 0x1d) command += bytes.readUInt32LE(command + 4);
+  const signature = bytes.subarray(bytes.readUInt32LE(command + 8));
+  const directory = signature.subarray(signature.readUInt32BE(16));
+  const [hashes, pages, end] = [16, 28, 32].map((offset) => directory.readUInt32BE(offset));
+  const size = 2 ** directory[39];
+  const wrong = Array.from({ length: pages }, (_, page) => page).filter((page) =>
+    !createHash("sha256").update(bytes.subarray(page * size, Math.min((page + 1) * size, end)))
+      .digest().equals(directory.subarray(hashes + 32 * page, hashes + 32 * (page + 1)))
+  );
+  return { wrong: wrong.length, pages };
+}
+
+test("a Mac's executable has a valid signature, or is not produced", async () => {
+  const { wrong, pages } = checkSignature(
+    fs.readFileSync(join(DIST, executableName("darwin-arm64"))),
+  );
+  assert.deepEqual([wrong, pages > 1000], [0, true]);
+  assert.ok(!exists(DIST, executableName("darwin-x64")));
+  await assert.rejects(compile("bun", ["darwin-x64"]), /--runtime deno/);
+});
+
+test("five executables have their system's format and their checksum", () => {
   const lines = read(DIST, "SHA256SUMS").trim().split("\n").map((line) => line.split("  "));
-  assert.equal(lines.length, 6);
+  assert.equal(lines.length, 5);
   for (const [sum, name] of lines) {
     const bytes = fs.readFileSync(join(DIST, name));
     assert.equal(executableName(formatOf(bytes)), name);
@@ -38,16 +62,16 @@ test("six executables have their system's format and their checksum", () => {
 });
 
 test("deno compile takes our flags, and a failed download names the other way", (box) => {
-  const compile = (env) =>
+  const withDeno = (env) =>
     spawnSync(Deno.execPath(), ["task", "compile", "--out", box.home], {
       cwd: ROOT,
       env: { ...process.env, ...env },
       encoding: "utf8",
     });
   // The file does not run, since `deno` only stands in for the runtime.
-  assert.equal(compile({ DENORT_BIN: Deno.execPath() }).status, 0);
+  assert.equal(withDeno({ DENORT_BIN: Deno.execPath() }).status, 0);
   assert.ok(exists(box.home, executableName(HOST)));
-  const failed = compile({ DENORT_BIN: join(box.home, "absent") });
+  const failed = withDeno({ DENORT_BIN: join(box.home, "absent") });
   assert.deepEqual([failed.status, /--runtime bun/.test(failed.stderr)], [1, true]);
 });
 
@@ -106,5 +130,5 @@ test("skills add installs a skill that runs, and that Claude Code answers to", a
     input: "/harness-subagent ask Astra",
   });
   await model.close();
-  assert.match(model.requests[0], /captured does not mean correct/i);
+  assert.match(model.requests[0], /--worktree/);
 }, !node22 && "HARNESS_SUBAGENT_TEST_NODE22 names no Node 22, which the skills CLI needs");

@@ -88,3 +88,10 @@ test("a schema means what its author meant, and one that checks nothing is refus
     assert.throws(() => compileSchema(other), /any value would fit/);
   }
 });
+
+test("validation that would not end is cut off, once for all the values of an answer", () => {
+  const words = compileSchema({ type: "string", pattern: "^([A-Za-z0-9]+ ?)*$" });
+  const answer = block(`"${"word ".repeat(40)}end."`);
+  assert.match(findData(`${answer}\n`.repeat(100), words).faults[0], /takes too long on it/);
+  assert.deepEqual(findData('"two words"', words), { value: "two words" });
+});

@@ -125,3 +125,28 @@ test(
     }),
   unmet,
 );
+
+test(
+  "with busybox's grep and no prlimit, a daemon is still ended",
+  async (box) => {
+    box.stub("codex", async (cli) => (await cli.daemon(), cli.succeed()));
+    const asOnAlpine = `/bin/mount --bind ${findProgram("busybox")} /bin/grep &&
+    /bin/mount --bind /dev/null ${findProgram("prlimit")} && exec "$@"`;
+    const command = [findProgram("unshare"), "-rm", "/bin/sh", "-c", asOnAlpine, "sh", ...COMMAND];
+    const result = await box.task("codex", [], 0, { command });
+    assert.deepEqual([fatesOf(result), box.survivors()], [["deno ended"], []]);
+  },
+  unmet,
+  !findProgram("busybox") && "needs busybox",
+);
+
+test("a hard limit on file locks does not keep the child from starting", async (box) => {
+  box.stub("codex");
+  await box.task("codex", [], 0, { command: [findProgram("prlimit"), "--locks=99", ...COMMAND] });
+}, unmet);
+
+test("with another namespace's /proc, no pid from it is trusted", async (box) => {
+  box.stub("codex");
+  const command = [findProgram("unshare"), "-rpf", "/bin/sh", "-c", '"$@"; exit', "sh", ...COMMAND];
+  assert.deepEqual(fatesOf(await box.task("codex", [], 0, { command })), [" unknown"]);
+}, unmet);

@@ -2,14 +2,17 @@ import assert from "node:assert/strict";
 import fs from "node:fs";
 import { join } from "node:path";
 import { read } from "../support/sandbox.ts";
-import { inParallel, test } from "../support/test.ts";
+import { inParallel, NEEDS, test } from "../support/test.ts";
 
 const KEY = "made-up-Zq81LmXw47TbVn20RcYd93Hk";
 
+const textsBelow = (folder) =>
+  fs.readdirSync(folder, { recursive: true, withFileTypes: true })
+    .filter((entry) => entry.isFile()).map((entry) => read(join(entry.parentPath, entry.name)));
+
 /** Everything that was stored or shown. The later commands have none of the run's variables. */
 async function allThatIsKept(box, id) {
-  const files = fs.readdirSync(box.state, { recursive: true, withFileTypes: true })
-    .filter((entry) => entry.isFile()).map((entry) => read(join(entry.parentPath, entry.name)));
+  const files = textsBelow(box.state);
   const shown = await Promise.all(
     [["logs", id, "--all"], ["wait", id]].map((args) => box.run(args)),
   );
@@ -64,3 +67,43 @@ test("ordinary words stay, and masking never hides an event from us", async (box
   ]);
   assert.ok(result.usage.output_tokens > 0);
 });
+
+test(
+  "keys in .env and in the check's command reach neither the vendor nor our output",
+  async (box) => {
+    box.write(".env", "MAIL_PASSWORD=Xw81LmZt-mail\n");
+    box.stub("codex", (cli) => (cli.write(".env.test", "NEW_TOKEN=Xw81LmZt-new\n"), cli.succeed()));
+    const check = "STRIPE_KEY=Xw81LmZt40Vn20 env | grep STRIPE; cat .env .env.test; exit 1";
+    const result = await box.task("codex", ["--verify", check, "--fix-rounds", "1"], 1);
+    const prompts = box.launches.map(({ prompt }) => prompt);
+    assert.match(prompts[1], /MAIL_PASSWORD=\[redacted\]/);
+    const summary = (await box.run(["wait", result.id])).stdout;
+    const kept = [...prompts, summary, JSON.stringify(result), ...textsBelow(result.run)];
+    assert.doesNotMatch(kept.join("\n"), /Xw81LmZt/);
+  },
+  NEEDS.posix,
+);
+
+test("a payload that masking changes comes with a warning", async (box) => {
+  box.stub("codex", (cli) => cli.succeed('{"folder": "src/blue-harvest"}'));
+  const env = { DB_PASSWORD: "blue-harvest" };
+  const result = await box.task("codex", ["--schema", '{"type": "object"}'], 0, { env });
+  assert.deepEqual(result.data, { folder: "src/[redacted]" });
+  assert.match(result.warnings.join(), /data.* held a secret's value/);
+});
+
+test(
+  "a run's files are private in a folder that others can read",
+  async (box) => {
+    box.repository({ "a.txt": "a" });
+    box.stub("codex", (cli) => (cli.write("a.txt", "b"), cli.succeed()));
+    const run = box.folder("shared");
+    fs.chmodSync(run, 0o755);
+    await box.task("codex", ["--run", run, "--worktree", "--verify", "true"]);
+    const names = fs.readdirSync(run);
+    assert.ok(names.includes("changes.patch"));
+    assert.deepEqual(names.filter((name) => fs.statSync(join(run, name)).mode & 0o077), []);
+  },
+  NEEDS.posix,
+  NEEDS.git,
+);

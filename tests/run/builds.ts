@@ -1,12 +1,12 @@
-/** `deno task test:builds`: builds everything, and runs the end-to-end tests on the builds. */
+/** `deno task test:builds`: builds everything, and runs the tests that can differ by build. */
 import fs from "node:fs";
-import { join } from "node:path";
+import { basename, join } from "node:path";
 import { findProgram } from "../../lib/system/find-program.ts";
 import { BUNDLE } from "../../scripts/bundle.ts";
-import { executableName, HOST } from "../../scripts/compile.ts";
-import { DIST, installPackage, mustRun, offline } from "../../scripts/tools.ts";
+import { installPackage, mustRun, offline } from "../../scripts/tools.ts";
 import { installCli, SKILLS_CLI } from "../support/real-clis.ts";
 import { printTotals, runSuite } from "./counting.ts";
+import { DIFFER_BY_PERMISSIONS, DIFFER_BY_RUNTIME } from "./selections.ts";
 
 mustRun([Deno.execPath(), "task", "bundle"]);
 mustRun([Deno.execPath(), "task", "compile", "--runtime", "bun"]);
@@ -15,17 +15,12 @@ for (const name of ["claude", "copilot"]) installCli(name);
 runSuite("first installs, from the registry", { paths: ["tests/install"] });
 runSuite("the builds and their installation", { paths: ["tests/builds"], wrap: offline });
 
-// Each is copied out alone, to show that it needs no file beside it.
-for (
-  const [title, file, runtime] of [
-    ["the bundle under Node", BUNDLE, [findProgram("node")]],
-    ["the executable", join(DIST, executableName(HOST)), []],
-  ]
-) {
-  const folder = Deno.makeTempDirSync();
-  const copy = join(folder, file.slice(DIST.length));
-  fs.copyFileSync(file, copy);
-  runSuite(title, { paths: ["tests/e2e"], command: [...runtime, copy] });
-  fs.rmSync(folder, { recursive: true });
-}
+runSuite("the source on Deno", { paths: [...DIFFER_BY_RUNTIME, ...DIFFER_BY_PERMISSIONS] });
+
+// It is copied out alone, to show that it needs no file beside it.
+const folder = Deno.makeTempDirSync();
+const copy = join(folder, basename(BUNDLE));
+fs.copyFileSync(BUNDLE, copy);
+runSuite("the bundle on Node", { paths: DIFFER_BY_RUNTIME, command: [findProgram("node"), copy] });
+fs.rmSync(folder, { recursive: true });
 printTotals();

@@ -1,51 +1,69 @@
 /** Runs `deno test` and adds up what really ran, from its JUnit report. */
+import { execFileSync } from "node:child_process";
 import fs from "node:fs";
 import { join } from "node:path";
 import process from "node:process";
-import { CACHE, succeeds } from "../../scripts/tools.ts";
+import { succeeds } from "../../scripts/tools.ts";
+import { tally } from "./report.ts";
 
 const totals = { passed: 0, failed: 0, skipped: 0 };
 
 const TEST_FLAGS = ["test", "--allow-all", "--no-check", "--parallel"];
 
-/** `run` gets the report's path and says whether the tests' process succeeded. */
-export function counted(title: string, run: (report: string) => boolean): void {
-  console.log(`\n== ${title}`);
-  const report = join(CACHE, "junit.xml");
-  fs.mkdirSync(CACHE, { recursive: true });
-  fs.rmSync(report, { force: true });
-  const succeeded = run(report);
-  const xml = fs.existsSync(report) ? fs.readFileSync(report, "utf8") : "";
-  const count = (tag: RegExp): number => xml.match(tag)?.length ?? 0;
-  const [all, failed, skipped] = [
-    count(/<testcase /g),
-    count(/<(failure|error)\b/g),
-    count(/<skipped/g),
-  ];
-  totals.passed += all - failed - skipped;
-  // A run that crashed, or found no tests, is a failure too.
-  totals.failed += failed || (succeeded && all > 0 ? 0 : 1);
-  // The report also calls a test skipped that a filter left out.
-  totals.skipped += count(/<testcase [^>]*\(skipped: /g);
+/** `.ci/run` installs all that the tests need, so there a skip is a test that was lost. */
+const isStrict = Boolean(process.env.HARNESS_SUBAGENT_TEST_STRICT);
+const SKIPS_ON_LINUX = ["needs Windows"];
+
+export interface Counting {
+  /** The reasons for which a test may be skipped in CI. */
+  skips?: string[];
+  isFiltered?: boolean;
 }
 
-export interface Suite {
+/** `run` gets the report's path and says whether the tests' process succeeded. */
+export function counted(
+  title: string,
+  run: (report: string) => boolean,
+  { skips = SKIPS_ON_LINUX, isFiltered = false }: Counting = {},
+): void {
+  console.log(`\n== ${title}`);
+  const folder = Deno.makeTempDirSync();
+  const report = join(folder, "junit.xml");
+  const succeeded = run(report);
+  const xml = fs.existsSync(report) ? fs.readFileSync(report, "utf8") : "";
+  fs.rmSync(folder, { recursive: true });
+  const found = tally(xml, { succeeded, isFiltered, skips: isStrict ? skips : undefined });
+  for (const test of found.slowest) console.log(`slowest, ${test}`);
+  for (const failure of found.failures) console.log(`FAILED: ${failure}`);
+  totals.passed += found.passed;
+  totals.failed += found.failures.length;
+  totals.skipped += found.skipped;
+}
+
+export interface Suite extends Pick<Counting, "skips"> {
   paths: string[];
   /** The build that end-to-end tests drive, if not the source. */
   command?: string[];
+  env?: Record<string, string>;
+  /** Most tests wait on processes, so more files than cores can run at once. */
+  jobs?: number;
   wrap?(command: string[]): string[];
 }
 
-export function runSuite(title: string, { paths, command, wrap = (same) => same }: Suite): void {
-  // Most tests wait on processes, so more files than cores can run at once.
+export function runSuite(title: string, suite: Suite): void {
+  const { paths, command, skips, jobs = 4, wrap = (same) => same } = suite;
   const env = {
-    DENO_JOBS: "4",
+    DENO_JOBS: process.env.DENO_JOBS ?? String(jobs),
+    // Each test file would otherwise start a Deno to ask for it.
+    DENO_DIR: JSON.parse(execFileSync(Deno.execPath(), ["info", "--json"])).denoDir,
     ...(command && { HARNESS_SUBAGENT_TEST_COMMAND: JSON.stringify(command) }),
+    ...suite.env,
   };
   counted(
     title,
     (report) =>
       succeeds(wrap([Deno.execPath(), ...TEST_FLAGS, "--junit-path", report, ...paths]), { env }),
+    { skips, isFiltered: paths.includes("--filter") },
   );
 }
 

@@ -1,4 +1,4 @@
-/** `deno task test:real`: installs the real CLIs, and runs them against a scripted model. */
+/** `deno task test:real [PATH…]`: installs the real CLIs, and runs them against a scripted model. */
 import { installPackage, offline } from "../../scripts/tools.ts";
 import { installCli, PACKAGE_WITH_TESTS, PINNED } from "../support/real-clis.ts";
 import { isWindows } from "../support/sandbox.ts";
@@ -6,5 +6,8 @@ import { printTotals, runSuite } from "./counting.ts";
 
 if (!isWindows) Object.keys(PINNED).forEach(installCli);
 for (const spec of PACKAGE_WITH_TESTS) installPackage(spec);
-runSuite("the real CLIs, with a scripted model", { paths: ["tests/real"], wrap: offline });
+runSuite("the real CLIs, with a scripted model", {
+  paths: Deno.args.length > 0 ? Deno.args : ["tests/real"],
+  wrap: offline,
+});
 printTotals();

@@ -1,9 +1,30 @@
-/** `deno task test`: every test of the source that needs no real CLI. */
+/**
+ * `deno task test [--source] [PATH…]`: every test that needs no real CLI and no set-up of its own.
+ * Tests that start the product drive an executable built for the purpose, which starts in a fifth
+ * of the source's time. With `--source` they drive the source.
+ */
+import fs from "node:fs";
+import { BUN_TARGETS, compileWithBun, HOST } from "../../scripts/compile.ts";
 import { printTotals, runSuite } from "./counting.ts";
 
-const MODULES = ["text", "system", "registry", "capture", "lifecycle", "work", "check", "health"];
+/** These folders have tasks of their own. */
+const ELSEWHERE = ["builds", "install", "macos", "real", "toolchains"];
 
-runSuite("modules, project and end to end", {
-  paths: [...MODULES, "mcp", "project", "e2e"].map((folder) => `tests/${folder}`),
-});
+const given = Deno.args.filter((arg) => arg !== "--source");
+const paths = given.length > 0 ? given : [
+  `--ignore=${ELSEWHERE.map((name) => `tests/${name}`).join(",")}`,
+  "tests",
+];
+const folder = fs.realpathSync(Deno.makeTempDirSync());
+try {
+  const usesSource = Deno.args.includes("--source") || !BUN_TARGETS.includes(HOST);
+  const command = usesSource ? undefined : [await compileWithBun(HOST, folder)];
+  runSuite(`all tests, on the ${usesSource ? "source" : "executable"}`, {
+    paths,
+    command,
+    jobs: 6,
+  });
+} finally {
+  fs.rmSync(folder, { recursive: true });
+}
 printTotals();

@@ -1,10 +1,11 @@
-/** `deno task test:windows`: the end-to-end tests under Wine 10. Needs root and debootstrap. */
+/** `deno task test:windows`: the tests that can differ on Windows, under Wine 10. Needs root and debootstrap. */
 import fs from "node:fs";
 import { join } from "node:path";
 import process from "node:process";
 import { findProgram } from "../../lib/system/find-program.ts";
-import { bunProgram, compile, executableName } from "../../scripts/compile.ts";
+import { bunProgram, compileWithBun, executableName } from "../../scripts/compile.ts";
 import { counted, printTotals } from "./counting.ts";
+import { DIFFER_ON_WINDOWS, DIFFER_ON_WINDOWS_DENO } from "./selections.ts";
 import { CACHE, installPackage, mustRun, ROOT, succeeds } from "../../scripts/tools.ts";
 
 /** Debian 13 in a folder: Debian 12's Wine 8 cannot load Deno. It takes 2.4 GB. */
@@ -13,6 +14,13 @@ const SYSTEM = process.env.HARNESS_SUBAGENT_WINE_ROOT ?? "/var/tmp/harness-subag
 const STAGE = join(SYSTEM, "stage");
 /** A folder with PowerShell 7 for Windows; without it, the tests that need one are skipped. */
 const POWERSHELL = process.env.HARNESS_SUBAGENT_WINE_POWERSHELL;
+
+/** The Windows that the tests see has no git, and none of what POSIX adds. */
+const SKIPS = [
+  "needs POSIX signals, links or sh",
+  "needs git",
+  "needs Linux namespaces",
+];
 
 function setUpWine(): void {
   if (fs.existsSync(join(SYSTEM, "ready"))) return;
@@ -35,7 +43,7 @@ async function stage(): Promise<void> {
   const modules = installPackage(`@deno/win32-x64@${Deno.version.deno}`, "--force");
   fs.copyFileSync(join(modules, "@deno/win32-x64/deno.exe"), join(STAGE, "deno.exe"));
   if (POWERSHELL) fs.cpSync(POWERSHELL, join(STAGE, "powershell"), { recursive: true });
-  await compile("bun", ["windows-x64"], STAGE);
+  await compileWithBun("windows-x64", STAGE);
 }
 
 /** In namespaces of its own, so that its mounts and Wine's servers end with it. */
@@ -48,6 +56,7 @@ function inWine(script: string, args: string[] = [], command?: string[]): boolea
     "WINEPREFIX=/stage/prefix",
     "XDG_RUNTIME_DIR=/tmp",
     "NO_COLOR=1",
+    "DENO_JOBS=3",
     "DENO_DIR=Z:/stage/cache",
     "DENO_NO_UPDATE_CHECK=1",
     ...(POWERSHELL ? ["HARNESS_SUBAGENT_TEST_PWSH=Z:/stage/powershell/pwsh.exe"] : []),
@@ -58,18 +67,32 @@ function inWine(script: string, args: string[] = [], command?: string[]): boolea
   return succeeds([...isolated, "env", "-i", ...environment, ...shell]);
 }
 
+function denoTestInWine(args: string[], command?: string[]): boolean {
+  // Deno cannot use the handles that Wine makes of a file or a terminal, hence the pipes. A
+  // pipeline's status is its last command's, so Deno's goes through a file.
+  const script = `cd /stage/source && rm -f ../status && true |
+    { timeout -k 10 15m wine ../deno.exe "$@"; echo $? > ../status; wineserver -k; } 2>&1 | cat
+    [ "$(cat ../status)" = 0 ]`;
+  return inWine(script, ["test", "-A", "--no-check", ...args], command);
+}
+
 function testInWine(title: string, selection: string[], command?: string[]): void {
-  const tests = ["test", "-A", "--no-check", "--junit-path", "../junit.xml", ...selection];
-  // Deno cannot use the handles that Wine makes of a file or a terminal, hence the pipes.
-  const script =
-    `cd /stage/source && true | { timeout 40m wine ../deno.exe "$@"; wineserver -k; } 2>&1 | cat`;
   counted(title, (report) => {
     const result = join(STAGE, "junit.xml");
-    const ran = inWine(script, tests, command);
+    const ran = denoTestInWine(
+      ["--parallel", "--junit-path", "../junit.xml", ...selection],
+      command,
+    );
     if (fs.existsSync(result)) fs.copyFileSync(result, report);
     fs.rmSync(result, { force: true });
     return ran;
-  });
+  }, { skips: SKIPS, isFiltered: selection.includes("--filter") });
+}
+
+function checkThatFailuresShow(): void {
+  console.log("== a test file that throws as it loads must fail; the next error is expected");
+  fs.writeFileSync(join(STAGE, "source/throws_test.ts"), 'throw new Error("as expected");');
+  if (denoTestInWine(["throws_test.ts"])) throw new Error("a failure under Wine went unnoticed");
 }
 
 function replaceWmic(): void {
@@ -92,22 +115,12 @@ await stage();
 if (!inWine("wineboot --init 2>/dev/null && wineserver --wait")) {
   throw new Error("Wine did not start");
 }
+checkThatFailuresShow();
 const executable = [`Z:/stage/${executableName("windows-x64")}`];
-const selection = Deno.args.length > 0 ? Deno.args : ["tests/e2e"];
-testInWine("Windows: with taskkill alone", ["--filter", "a timeout ends", "tests/e2e"], executable);
+const given = Deno.args.length > 0 ? Deno.args : undefined;
+const timeouts = ["--filter", "a timeout ends", "tests/e2e/supervision_test.ts"];
+if (!given) testInWine("Windows: with taskkill alone", timeouts, executable);
 replaceWmic();
-testInWine("Windows: the executable", selection, executable);
-// The other files differ little by runtime, and Wine is slow.
-const bySystem = [
-  "spawn",
-  "windows",
-  "resume",
-  "supervision",
-  "background",
-  "health",
-  "powershell",
-  "mcp_ending",
-]
-  .map((name) => `tests/e2e/${name}_test.ts`);
-testInWine("Windows: deno.exe with the source", Deno.args.length > 0 ? Deno.args : bySystem);
+testInWine("Windows: the executable", given ?? DIFFER_ON_WINDOWS, executable);
+testInWine("Windows: deno.exe with the source", given ?? DIFFER_ON_WINDOWS_DENO);
 printTotals();

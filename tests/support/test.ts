@@ -1,6 +1,8 @@
 import { findProgram } from "../../lib/system/find-program.ts";
 import { isWindows, Sandbox } from "./sandbox.ts";
 
+const LIMIT_MS = 600_000;
+
 /** What a test can need, and why it is skipped without. */
 export const NEEDS = {
   posix: isWindows && "needs POSIX signals, links or sh",
@@ -19,12 +21,21 @@ export function test(name, body, ...unmet) {
     async fn() {
       const box = new Sandbox();
       try {
-        await body(box);
+        await withinLimit(body(box));
       } finally {
         await box.dispose();
       }
     },
   });
+}
+
+/** A test that hangs fails by name, and the others still run. */
+async function withinLimit(work) {
+  let timer;
+  const expired = new Promise((_, reject) => {
+    timer = setTimeout(() => reject(new Error("the test has not ended in 10 minutes")), LIMIT_MS);
+  });
+  await Promise.race([work, expired]).finally(() => clearTimeout(timer));
 }
 
 /** Runs cases side by side, each in its own sandbox: for those that mostly wait. */

@@ -150,3 +150,18 @@ test("a key that is cut into deltas cannot be joined from the stream", () => {
     SEEDED,
   );
 });
+
+test("a key with a well-known prefix is masked though no variable holds it", () => {
+  const keys = ["sk_live_", "sk-ant-api03-", "ghp_", "xai-", "AIza"]
+    .map((prefix) => `${prefix}Zq81LmXw47TbVn20RcYd93Hk`).concat("AKIA" + "Q7XW81LMZT40VN20");
+  for (const key of keys) {
+    for (const form of ["%", "key=%, so", '{"text":"a\\n%"}', "\x1b[1;32m%\x1b[0m"]) {
+      const [text, clean] = [key, "[redacted]"].map((each) => form.replace("%", each));
+      assert.equal(redact(text, []), clean);
+      for (const size of [1, 7, 100]) assert.equal(streamed(text, [], size), clean);
+    }
+  }
+  const names = "npm_config_registry_for_all_scopes xai-grok-4-fast-reasoning-0709 " +
+    "hf_hub_download_with_retry_v2 task-Zq81LmXw47TbVn20RcYd93Hk sk-learn-classification-report";
+  assert.deepEqual([redact(names, []), streamed(names, [], 3)], [names, names]);
+});
