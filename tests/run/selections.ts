@@ -8,7 +8,7 @@ export const DIFFER_BY_RUNTIME = files(`
   supervision background leftovers spawn secrets slow_schema mcp_ending acp`);
 
 /** On Deno each command gives up permissions, so each has to run there. */
-export const DIFFER_BY_PERMISSIONS = files("health quota tell resume undo mcp");
+export const DIFFER_BY_PERMISSIONS = files("health quota tell resume undo");
 
 /** Finding and ending processes. */
 export const DIFFER_ON_MACOS = files("supervision background");
