@@ -1,9 +1,8 @@
 /** What a summary says of a run's files. */
 import type { RunResult } from "../capture/result.ts";
 import { withForwardSlashes } from "../system/platform.ts";
-import { suggestedCommand } from "../system/self.ts";
+import { say, suggest } from "../message.ts";
 import { someOf } from "../text/display.ts";
-import { type Manner, worded } from "./advice.ts";
 import { changedOf, isPlainSuccess, linesOf } from "./facts.ts";
 import { type Lines, listed } from "./lines.ts";
 
@@ -19,7 +18,7 @@ function namesThatFit(paths: string[]): string {
   return someOf(paths, Math.max(fitting.length, 1));
 }
 
-export function workRemarks(result: RunResult, manner: Manner): Lines {
+export function workRemarks(result: RunResult, _manner?: unknown): Lines {
   const { work, worktree, id } = result;
   const thrownAway = listed("the child threw away uncommitted changes to", work?.thrown_away);
   const leftThere = [
@@ -28,7 +27,7 @@ export function workRemarks(result: RunResult, manner: Manner): Lines {
   ];
   return [
     thrownAway &&
-    `${thrownAway}; to get them back: ${worded(suggestedCommand("undo", id), manner)}`,
+    say`${thrownAway}; to get them back: ${suggest("undo", id)}`,
     ...leftThere,
     listed("not kept, so undo cannot restore them", work?.not_kept),
     listed("changed in the project meanwhile", result.changed_meanwhile),

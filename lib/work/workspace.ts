@@ -2,6 +2,8 @@
  * A run's view of the files that its child works on. All that it knows lies in the state
  * directory, so another process can make a `Workspace` of the same `Site` and go on.
  */
+import type { Buffer } from "node:buffer";
+import { readBlobs } from "./snapshot/store.ts";
 import fs from "node:fs";
 import { join, relative } from "node:path";
 import { FILE, TURN_PREFIXES } from "../capture/run-directory.ts";
@@ -52,6 +54,8 @@ export interface ChangedFile {
 
 export interface Copy {
   root: string;
+  /** The root of the project that it is a copy of. */
+  projectRoot: string;
   /** The folder in it that stands for the run's project. */
   cwd: string;
 }
@@ -111,6 +115,12 @@ export class Workspace {
       path: toText(path),
       kind: !from ? "added" : to ? "changed" : "deleted",
     }));
+  }
+
+  async originalOf(path: string): Promise<Buffer | undefined> {
+    const { work } = await this.#shelf.open();
+    const id = work.chain[0]?.get(toGitPath(path))?.id;
+    return id ? (await readBlobs(work.store.git, [id]))[0] : undefined;
   }
 
   withCopy<T>(_originals: string[], _use: (copy: Copy) => Promise<T>): Promise<T> {

@@ -1,6 +1,7 @@
 /** The phases that deal with the files that the child works on. */
 import { FILE } from "../../capture/run-directory.ts";
 import type { Fact } from "../../store/steps.ts";
+import { prepareEnvironment } from "../environment.ts";
 import { unsavedSteps } from "../next.ts";
 import type { Run } from "../run.ts";
 
@@ -11,6 +12,7 @@ export async function prepare(run: Run): Promise<Fact[]> {
   run.directory.write(FILE.reserve, new Uint8Array(RESERVE_BYTES));
   const place = await run.workspace.prepare();
   place.warnings.forEach(run.warn);
+  await prepareEnvironment(run, place);
   return [{ is: "prepared", place }];
 }
 
