@@ -1,0 +1,79 @@
+import assert from "node:assert/strict";
+import * as fc from "fast-check";
+import { rememberEnvironment, restoreEnvironment } from "../../lib/store/environment.ts";
+import { finderOfLostSecrets, fingerprintOf } from "../../lib/store/fingerprints.ts";
+import { PLAN, SEEDED } from "../support/histories.ts";
+
+const takeUp = (atLaunch, caller, plan = PLAN) =>
+  restoreEnvironment({ plan, environment: rememberEnvironment(atLaunch, plan) }, caller);
+
+Deno.test("only the variables that choose tools and accounts are stored, and no secret", () => {
+  const { values, hashes } = rememberEnvironment({
+    PATH: "/venv/bin:/bin",
+    CODEX_HOME: "/work",
+    CODEX_API_KEY: "short",
+    HTTPS_PROXY: "http://me:pa55-w0rd@proxy.invalid",
+    CLAUDE_CONFIG_DIR: "/of/another/cli",
+    CUSTOMER: "Acme",
+  }, PLAN);
+  assert.deepEqual(values, { PATH: "/venv/bin:/bin", CODEX_HOME: "/work" });
+  assert.deepEqual(Object.keys(hashes).sort(), [
+    "CLAUDE_CONFIG_DIR",
+    "CODEX_API_KEY",
+    "CUSTOMER",
+    "HTTPS_PROXY",
+  ]);
+  assert.notEqual(rememberEnvironment({ CUSTOMER: "Acme" }, PLAN).hashes.CUSTOMER, hashes.CUSTOMER);
+});
+
+Deno.test("a login key may be renewed, but only the run's own, and only if it had one", () => {
+  const keys = (value) => ({ CODEX_API_KEY: value, ANTHROPIC_API_KEY: value });
+  assert.deepEqual(takeUp(keys("old"), keys("new")), {
+    env: { CODEX_API_KEY: "new" },
+    missing: ["ANTHROPIC_API_KEY"],
+    renewed: ["CODEX_API_KEY"],
+  });
+  const reviewed = { ...PLAN, reviewers: [{ ...PLAN, backend: "claude" }] };
+  assert.deepEqual(takeUp(keys("old"), keys("new"), reviewed).env, keys("new"));
+  assert.deepEqual(takeUp({}, keys("new")).env, {});
+});
+
+Deno.test("what a shell or a parent agent sets for itself is not missed", () => {
+  assert.deepEqual(
+    takeUp({ SHLVL: "2", OLDPWD: "/", CLAUDECODE: "1", TERM: "dumb" }, {}).missing,
+    [],
+  );
+});
+
+Deno.test("whatever the caller has, the run gets no value that it did not have", () => {
+  const names = fc.constantFrom("PATH", "HOME", "CODEX_HOME", "DATABASE_URL", "API_TOKEN", "A");
+  const environment = fc.dictionary(names, fc.constantFrom("", "one", "tw0-and-thr33"));
+  fc.assert(
+    fc.property(environment, environment, (atLaunch, caller) => {
+      const { env, missing } = takeUp(atLaunch, caller);
+      for (const [name, value] of Object.entries(env)) assert.equal(value, atLaunch[name]);
+      assert.deepEqual([...Object.keys(env), ...missing].sort(), Object.keys(atLaunch).sort());
+      assert.deepEqual(takeUp(atLaunch, atLaunch).env, { ...atLaunch });
+    }),
+    SEEDED,
+  );
+});
+
+Deno.test("a secret is found by its fingerprint anywhere in a text", () => {
+  const text = fc.string({ unit: "binary" });
+  const salt = "9f86d081884c7d65";
+  fc.assert(
+    fc.property(
+      text,
+      fc.string({ unit: "binary", minLength: 6 }),
+      text,
+      (before, secret, after) => {
+        const stored = { salt, secrets: [fingerprintOf(salt, secret)] };
+        assert.deepEqual(finderOfLostSecrets(stored, [])(before + secret + after), [secret]);
+        assert.deepEqual(finderOfLostSecrets(stored, [])(secret.slice(1)), []);
+        assert.deepEqual(finderOfLostSecrets(stored, [secret])(secret), []);
+      },
+    ),
+    SEEDED,
+  );
+});
