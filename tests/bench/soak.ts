@@ -1,4 +1,7 @@
-/** `deno task soak [--runs N] [--seed N]`: many runs, 20 at a time, killed at random moments. */
+/**
+ * `deno task soak [--runs N] [--seed N]`: many runs, 20 at a time, killed at random moments. Then a
+ * fifth as many are taken up by strangers, and as many again go through the queue.
+ */
 import assert from "node:assert/strict";
 import fs from "node:fs";
 import { join } from "node:path";
@@ -8,6 +11,7 @@ import * as fc from "fast-check";
 import { orUndefined } from "../../lib/errors.ts";
 import { listProcesses } from "../../lib/system/process-table.ts";
 import { CLIS, eventually, readIfThere, Sandbox, sleep } from "../support/sandbox.ts";
+import { soakQueue, soakTakeUp } from "./soak-custody.ts";
 
 const AT_A_TIME = 20;
 const { values } = parseArgs({
@@ -92,3 +96,7 @@ console.log(
 );
 console.log("no orphan, no run left running, no report in the wrong directory");
 await box.dispose();
+
+for (const soak of [soakTakeUp, soakQueue]) {
+  console.log(await soak(Math.ceil(Number(values.runs) / 5), Number(values.seed)));
+}

@@ -19,7 +19,7 @@ for (const name of CLIS) {
     const id = await start(box, name);
     await box.until("working");
     const told = await box.run(["tell", id, "- Leave `the` tests alone"]);
-    assert.match(told.stdout, /^delivered\nnext: /, told.stderr);
+    assert.match(told.stdout, /^delivered\nthe child's earlier edits stay.*\nnext: /, told.stderr);
     const result = await box.json(["wait", id]);
     const [first, second] = box.launches;
     assert.deepEqual([result.id, result.undelivered, second.sessionId], [id, [], first.sessionId]);
