@@ -1,11 +1,12 @@
 /** What `spawn` and `resume` share: from plans to their results. */
 import type { RunResult } from "../capture/result.ts";
-import { handOver, SANDBOX_WARNING } from "../run/background.ts";
+import { handOver } from "../run/background.ts";
 import { branchToKeep } from "../run/branch.ts";
 import { createRuns, type Material, type NewRun } from "../run/create.ts";
 import { admitRuns, checkRoomInQueue } from "../run/queue/admission.ts";
 import { advanceQueue, superviseAndAdvance } from "../run/queue/advance.ts";
 import { Run } from "../run/run.ts";
+import { SANDBOX_WARNING } from "../run/sandbox.ts";
 import { currentLocation } from "../store/location.ts";
 import { exclusively } from "../store/mutex.ts";
 import type { Plan } from "../store/plan.ts";

@@ -1,5 +1,6 @@
 /** How runs stand. Nothing here changes or launches one. */
 import { isUnfinished, type RunResult } from "../capture/result.ts";
+import { withSandboxNote } from "../run/sandbox.ts";
 import { asSeen } from "../run/to-result.ts";
 import { inspect, type Inspection } from "../store/custody.ts";
 import { findShowable, inThisProject, isTask } from "../store/lookup.ts";
@@ -16,7 +17,8 @@ export function resultOf(host: Host, { record, isUnwatched }: Inspection): RunRe
   const latest = phase.is === "ended"
     ? latestRunId(host, { backend, sessionId: sessionId ?? id })
     : undefined;
-  return asSeen(record, { isUnwatched, resumedAs: latest === id ? undefined : latest });
+  const seen = asSeen(record, { isUnwatched, resumedAs: latest === id ? undefined : latest });
+  return withSandboxNote(host, record, seen);
 }
 
 export async function status(host: Host, run: string): Promise<RunResult> {

@@ -4,6 +4,7 @@ import { say, suggest } from "../message.ts";
 import { toldMessages } from "../run/messages.ts";
 import { recoverIfCut } from "../run/recover.ts";
 import { secretsOfRun } from "../run/run.ts";
+import { finderOfLostSecrets } from "../store/fingerprints.ts";
 import { postMessage } from "../store/inbox.ts";
 import { findRecord } from "../store/lookup.ts";
 import type { RunRecord } from "../store/record.ts";
@@ -39,7 +40,11 @@ export async function tell(host: Host, run: string, text: string): Promise<Telli
   let { record } = await recoverIfCut(host, findRecord(host, run));
   if (record.phase.is === "ended") throw refusal(record);
   checkWritable(host, record.plan.id);
-  const masked = redact(text.trim(), secretsOfRun(host, record.plan));
+  const own = secretsOfRun(host, record.plan);
+  const masked = redact(text.trim(), [
+    ...finderOfLostSecrets(record.environment, own)(text),
+    ...own,
+  ]);
   const warning = masked === text.trim() ? undefined : maskingWarning("the message");
   const name = postMessage(host, record.plan.id, masked);
   if (name === undefined) throw refusal(record);

@@ -15,10 +15,6 @@ import { recover } from "./recover.ts";
 const HANDOVER_MS = 30 * SECOND;
 const POLL_MS = 20;
 
-export const SANDBOX_WARNING = "this command runs in a sandbox that ends all of its processes " +
-  "when it returns, so the run cannot go on after that. Start it outside the sandbox or through " +
-  "the MCP server, or keep the command running until the run has ended";
-
 /** Starts us again in a session of our own, for the run that is in the hands of `term`. */
 export function startDetached(host: Host, command: string, id: string, term: number): void {
   startHelper(host, [...selfCommand(), command, id, String(term)], "ignore");
@@ -54,8 +50,6 @@ export async function handOver(
   endCustody(custody);
   if (!regained) return stored;
   const reason = "the background supervisor did not start; a run in the foreground needs none";
-  const stop = { outcome: "failed", exitCode: EXIT.failed, reason, sparesAWait: true } as const;
+  const stop = { outcome: "failed", exitCode: EXIT.failed, reason, keepsWaiting: true } as const;
   return await recover(host, stored, regained, stop);
 }
-
-export { superviseDetached } from "./detached.ts";

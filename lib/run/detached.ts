@@ -3,11 +3,9 @@ import { orUndefined } from "../errors.ts";
 import { takeCustody } from "../store/custody.ts";
 import { type RestoredEnvironment, restoreEnvironment } from "../store/environment.ts";
 import { openInbox } from "../store/inbox.ts";
-import { currentLocation } from "../store/location.ts";
 import { loadRecord } from "../store/records.ts";
 import type { Host } from "../system/host.ts";
 import { oneLine } from "../text/display.ts";
-import { SANDBOX_WARNING } from "./background.ts";
 import { isAtRest } from "./next.ts";
 import { superviseAndAdvance } from "./queue/advance.ts";
 import { unpacked } from "./queue/waiter.ts";
@@ -33,7 +31,6 @@ export async function superviseDetached(
   const warnings = warningsAbout(restored);
   warnings.forEach(run.warn);
   if (warnings.length > 0) run.adopt(run.after([{ is: "taken-up" }]));
-  if (currentLocation().isSandboxed) run.warn(SANDBOX_WARNING);
   await superviseAndAdvance(caller, run, signal);
 }
 

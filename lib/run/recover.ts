@@ -26,7 +26,8 @@ import { isAtRest, standstill } from "./next.ts";
 import { judgeTurn } from "./phases/judge-turn.ts";
 import { keepOwnDirectory } from "./run-files.ts";
 import { Run } from "./run.ts";
-import { CANCELLED, LOST, LOST_TO_SANDBOX, type StopRequest } from "./stops.ts";
+import { lossOf } from "./sandbox.ts";
+import { CANCELLED, type StopRequest } from "./stops.ts";
 import { whileInCustody } from "./supervise.ts";
 
 /**
@@ -44,12 +45,6 @@ export async function recoverIfCut(host: Host, seen: RunRecord): Promise<Inspect
   if (!custody) return await inspect(host, record);
   const stop = isCancelled ? CANCELLED : lossOf(host, record);
   return await inspect(host, await recover(host, record, custody, stop));
-}
-
-/** Why a run that was cut short has ended, as far as is known. */
-function lossOf(host: Host, { plan, supervisor }: RunRecord): StopRequest {
-  const { holder } = readTerm(host, plan.id, supervisor.term);
-  return holder?.location.isSandboxed ? LOST_TO_SANDBOX : LOST;
 }
 
 export async function recover(

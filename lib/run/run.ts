@@ -87,7 +87,7 @@ export class Run {
 
   /** A signal is ending a supervisor in the background, as happens when the machine shuts down. */
   get isShuttingDown(): boolean {
-    return this.stop?.outcome === "cancelled" && this.stop.sparesAWait === true;
+    return this.stop?.outcome === "cancelled" && this.stop.keepsWaiting === true;
   }
 
   get wasTakenOver(): boolean {
@@ -103,7 +103,7 @@ export class Run {
 
   /** The first reason wins. */
   requestStop(stop: StopRequest): void {
-    this.#stopping.abort(stop);
+    this.#stopping.abort({ ...stop, sparesAWait: stop.keepsWaiting });
   }
 
   /** Gives up the reserve first: if the disk is full, that makes the room to say so. */

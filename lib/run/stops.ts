@@ -8,6 +8,7 @@ import { formatDuration, HOUR } from "../text/duration.ts";
 
 export interface StopRequest extends Stop {
   /** It only means that this supervisor is going, and a run at rest needs none. */
+  keepsWaiting?: boolean;
   sparesAWait?: boolean;
 }
 
@@ -15,13 +16,7 @@ export const LOST: StopRequest = {
   outcome: "lost",
   exitCode: EXIT.failed,
   reason: "the run's supervisor is gone (a crash, a kill or a power cut)",
-  sparesAWait: true,
-};
-
-export const LOST_TO_SANDBOX: StopRequest = {
-  ...LOST,
-  reason: "the sandbox in which the run was started has ended it, with all of its processes: " +
-    "resume it outside the sandbox",
+  keepsWaiting: true,
 };
 
 export const TAKEN_OVER = cancellation("another process has taken the run over");

@@ -18,8 +18,8 @@ const POLL_MS = 200;
 
 /** `signal` cancels the run, unless it is at rest in the background: then it is left so. */
 export async function supervise(run: Run, signal?: AbortSignal): Promise<void> {
-  const { detached: sparesAWait } = run.record.supervisor;
-  const interrupt = (): void => run.requestStop({ ...interruption(signal?.reason), sparesAWait });
+  const { detached: keepsWaiting } = run.record.supervisor;
+  const interrupt = (): void => run.requestStop({ ...interruption(signal?.reason), keepsWaiting });
   if (signal?.aborted) interrupt();
   signal?.addEventListener("abort", interrupt);
   const watchdog = startWatchdog(run.host, run.custody.lifeline);

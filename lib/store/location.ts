@@ -61,6 +61,8 @@ export function isOtherBoot(there: Location, here = currentLocation()): boolean 
 
 /** Whether a pid from `there` names the same process here. */
 export function sharesProcesses(there: Location, here = currentLocation()): boolean {
-  return there.machine === here.machine && there.boot === here.boot &&
-    there.processNamespace === here.processNamespace;
+  // A boot's id outlasts a change of the host's name.
+  const isSameKernel = there.boot === here.boot &&
+    (here.boot !== null || there.machine === here.machine);
+  return isSameKernel && there.processNamespace === here.processNamespace;
 }

@@ -111,7 +111,7 @@ test("a run that has ended, a worker and an empty message are refused", async (b
   box.stub("codex", midCommand);
   const id = await start(box, "codex");
   await box.until("working");
-  await box.refused(["tell", id], /needs a message/);
+  await box.refused(["tell", id], /needs TEXT: give the message/);
   await box.refused(["tell", id, " "], /is empty/);
   await box.refused(["tell", id, "two", "words"], /quote a value/);
   await box.refused(["tell", id, "x"], /you are the worker/, {
