@@ -43,7 +43,7 @@ export function mentionsOf(...folders: string[]): RegExp {
     )
   );
   const [before, after] = [
-    /(?<=^|[^\p{L}\p{N}_.~-]|(?:^|\s)-[A-Za-z])/u,
+    /(?<=^|[^\p{L}\p{N}_.~-]|(?:^|[\s"'])-[A-Za-z])/u,
     /(?=$|[\s\\/:;,"'`)&|?#])/,
   ];
   return new RegExp(

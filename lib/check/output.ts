@@ -1,4 +1,5 @@
 /** Finds the lines that state a failure in a check's output, in fixed memory, wherever they are. */
+import { sep } from "node:path";
 import { lastLines, printable } from "../text/display.ts";
 import { Excerpt } from "../text/excerpt.ts";
 import { type Line, LineSplitter, OVERLONG } from "../text/lines.ts";
@@ -63,6 +64,18 @@ export class CheckOutput {
   /** `mask` gets each line before it is shortened. */
   constructor(private readonly mask: (text: string) => string) {}
 
+  /** Leaves out the path of the check's folder, which a test runner repeats for every failure. */
+  static inFolder(cwd: string, mask: (text: string) => string): CheckOutput {
+    const folder = cwd + sep;
+    return new CheckOutput((text) =>
+      mask(text).replaceAll(`file://${folder}`, "").replaceAll(folder, "")
+    );
+  }
+
+  lastLines(count: number): string {
+    return lastLines(this.mask(this.#ends.toString()), count);
+  }
+
   append(chunk: Uint8Array): void {
     this.#ends.append(chunk);
     for (const line of this.#lines.push(chunk)) this.#read(line);
@@ -81,7 +94,7 @@ export class CheckOutput {
     const shown = found.filter((text, index) => (room -= text.length) >= 0 || index === 0);
     const tail = accounts.length > 0 && this.#totals
       ? this.#totals
-      : lastLines(this.mask(this.#ends.toString()), named.length > 0 ? 3 : 8);
+      : this.lastLines(named.length > 0 ? 3 : 8);
     const rest = shown.length < found.length || this.#accounts.size === MOST_FAILURES ? ["…"] : [];
     const isInTail = (text: string): boolean => tail.includes(text);
     return [...shown.filter((text) => !isInTail(text)), ...rest, tail].join("\n").trim();

@@ -3,7 +3,9 @@ import { split } from "shlex";
 import { orUndefined } from "../errors.ts";
 import { isWindows } from "../system/platform.ts";
 
-const QUOTED = /\\[^]|'[^']*'|"(?:[^"\\]|\\[^])*"|`[^`]*`|(?<=^|\s)#.*/g;
+/** The text of a here-document, an escaped sign, a string or a comment. */
+const QUOTED =
+  /(?<=<<-?\s*['"]?(\w+).*\n)[^]*?^\t*\1$|\\[^]|'[^']*'|"(?:[^"\\]|\\[^])*"|`[^`]*`|(?<=^|\s)#.*/gm;
 const INNERMOST_GROUP = /\([^(){}]*\)|\{[^(){}]*\}/g;
 /** From one of `;`, `&`, `&&`, `||` or a line's end to the next. */
 const PIPELINE = /(?:[<>]&|&>|\|&|\|(?!\|)\s*|[^;&|\n])+/g;

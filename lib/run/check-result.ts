@@ -4,6 +4,7 @@ import type { RunResult } from "../capture/result.ts";
 import { needsInput } from "../capture/verdict.ts";
 import type { RunState } from "../store/record.ts";
 import { lastStep, type StepOf, stepsOf } from "../store/steps.ts";
+import { lastAnswer } from "./answers.ts";
 import { currentCheck } from "./check-policy.ts";
 
 export function commandsOf(state: RunState): Pick<RunResult, "setup" | "verify" | "check"> {
@@ -34,7 +35,7 @@ function checkOf(state: RunState): CheckResult | null {
   if (state.plan.verify === null) return null;
   const running = state.command?.is === "check" ? state.command : undefined;
   const check = running ? undefined : currentCheck(state);
-  const command = running?.shown ?? lastStep(state, "check")?.command;
+  const command = running?.shown ?? lastStep(state, "check")?.command ?? state.plan.verifyShown;
   return {
     command: command ?? "",
     ...(check ? outcomeOf(check) : withoutOutcome(state, running)),
@@ -65,7 +66,7 @@ function withoutOutcome(state: RunState, running: RunState["command"] | undefine
 }
 
 function whyNotRun(state: RunState): string {
-  const turn = lastStep(state, "turn");
+  const turn = lastAnswer(state);
   const [stop] = stepsOf(state, "stop");
   if (stop) return `the run ended first (${stop.outcome})`;
   if (!turn) return "the setup failed";

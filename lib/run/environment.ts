@@ -1,11 +1,13 @@
 /** The variables with which a run starts its child, its setup and its check. */
 import { relative, resolve } from "node:path";
+import { inCopy, prepareCopy } from "../check/copy-environment.ts";
 import type { Copy } from "../check/copy.ts";
-import { redirectVariables } from "../check/variables.ts";
 import type { RunState } from "../store/record.ts";
 import { lastStep, type StepOf } from "../store/steps.ts";
 import { RUN_VARIABLE } from "../system/host.ts";
-import { type Environment, isWindows } from "../system/platform.ts";
+import { type Environment, isWindows, pathWithin } from "../system/platform.ts";
+import { someOf } from "../text/display.ts";
+import { gitRootAbove } from "../work/index.ts";
 import type { Run } from "./run.ts";
 
 export type { Copy };
@@ -24,7 +26,7 @@ export function insideRun(
   const inherited = Object.fromEntries(
     Object.entries(parent).filter(([name]) => !/^GIT_(DIR|WORK_TREE|INDEX_FILE)$/.test(name)),
   );
-  const own = copy ? redirectVariables(inherited, copy).env : inherited;
+  const own = copy ? inCopy(inherited, copy) : inherited;
   return { ...own, ...system, [RUN_VARIABLE]: directory };
 }
 
@@ -39,13 +41,25 @@ export function copyOf(
 }
 
 /** Gives a worktree its own environment, and warns of what still leads into the project. */
-export function prepareEnvironment(run: Run, place: Place): Promise<void> {
+export async function prepareEnvironment(run: Run, place: Place): Promise<void> {
   const copy = copyOf(run.record, place);
-  const unchanged = copy ? redirectVariables(run.host.env, copy).unchanged : [];
-  if (unchanged.length > 0) {
-    run.warn(
-      `these still lead into the project, to a path that the copy lacks: ${unchanged.join(", ")}`,
-    );
+  if (!copy) return;
+  const { project, setup, verify } = run.plan;
+  const commands = [setup ?? "", verify ?? ""];
+  const left = await prepareCopy({ copy, folder: project, commands, env: run.host.env });
+  if (left.length > 0) {
+    run.warn(`these still lead to your files, not the copy's: ${someOf(left, 8)}`);
   }
-  return Promise.resolve();
+}
+
+/**
+ * A check from the settings runs in its table's folder, or in the copy's. A table above the
+ * repository speaks for many projects, so its check runs where the child does.
+ */
+export function checkFolderOf(state: Pick<RunState, "plan" | "history">): string {
+  const { project, verifyIn } = state.plan;
+  const root = gitRootAbove(project);
+  const isOwn = verifyIn !== null && (!root || pathWithin(root, verifyIn) !== undefined);
+  const cwd = lastStep(state, "prepared")?.place.cwd ?? project;
+  return isOwn ? resolve(cwd, relative(project, verifyIn)) : cwd;
 }

@@ -23,7 +23,7 @@ for (const name of CLIS) {
     const [first, second] = box.launches;
     assert.deepEqual([result.verdict, result.verify, result.usage.input_tokens], [
       "second",
-      { command: CHECK, exit_code: 0, rounds: 1 },
+      { command: CHECK, exit_code: 0, rounds: 1, original_tests: null },
       200,
     ]);
     assert.ok(first.prompt.includes(CHECK));

@@ -1,69 +1,79 @@
 /** `--setup` and `--verify`: the user's own commands, run where the child works. */
-import { sep } from "node:path";
-import { CheckOutput } from "../../check/output.ts";
+import fs from "node:fs";
 import { FILE } from "../../capture/run-directory.ts";
-import type { Sink } from "../../spawn/supervise-process.ts";
-import type { Fact } from "../../store/steps.ts";
-import { windowsTool } from "../../system/find-program.ts";
-import type { Command } from "../../system/launch.ts";
-import { isWindows } from "../../system/platform.ts";
-import { oneLine } from "../../text/display.ts";
-import { insideRun } from "../environment.ts";
+import { withCheckLock } from "../../check/check-lock.ts";
+import { repairCopy } from "../../check/copy-environment.ts";
+import { findUnreachable } from "../../check/unreachable.ts";
+import { homeOf } from "../../store/home.ts";
+import { type Fact, stepsOf } from "../../store/steps.ts";
+import { checkFolderOf, copyOf, insideRun } from "../environment.ts";
+import { checkOriginalTests, findTestsToRestore } from "../original-tests.ts";
 import { publishResult } from "../run-files.ts";
 import type { Run } from "../run.ts";
-import { cwdOf, runProcess } from "./process.ts";
+import { runUserProcess, type UserFinish } from "../user-process.ts";
+import { cwdOf } from "./process.ts";
 
 export async function runSetup(run: Run): Promise<Fact[]> {
-  const facts = await runUserCommand(run, "setup", run.plan.setup ?? "");
-  const hasPassed = facts.every((fact) => fact.is === "setup" && fact.exitCode === 0);
-  if (hasPassed) await run.workspace.finishSetup().catch((error) => facts.push(run.failure(error)));
-  return facts;
+  const line = run.plan.setup ?? "";
+  const { exitCode, failure, workedMs, stop } = await runAsPhase(run, "setup", line, cwdOf(run));
+  const ran: Fact = { is: "setup", command: run.redact(line), exitCode, failure, workedMs };
+  if (stop) return [ran, { is: "stop", ...stop }];
+  if (exitCode !== 0) return [ran];
+  return await run.workspace.finishSetup().then(() => [ran], (error) => [ran, run.failure(error)]);
 }
 
-export function runCheck(run: Run): Promise<Fact[]> {
-  return runUserCommand(run, "check", run.plan.verify ?? "");
-}
-
-async function runUserCommand(run: Run, is: "setup" | "check", line: string): Promise<Fact[]> {
-  // A worktree's path is long, and a test runner repeats it for every failure.
-  const folder = cwdOf(run) + sep;
-  const output = new CheckOutput((text) =>
-    run.redact(text).replaceAll(`file://${folder}`, "").replaceAll(folder, "")
-  );
-  let progress = 0;
-  const shown = run.redact(line);
-  run.note({ command: { is, shown } });
-  publishResult(run);
-  await run.checkpoint();
-  const sink: Sink = {
-    descriptor: run.directory.open(is === "setup" ? FILE.setupLog : FILE.verifyLog),
-    read(chunk) {
-      output.append(chunk);
-      progress++;
-    },
+/** The wait for another run's check is no process of this run, so it uses none of its time. */
+export async function runCheck(run: Run): Promise<Fact[]> {
+  const { id, project, verify } = run.plan;
+  const onWait = (waitsFor: string): void => {
+    run.note({
+      command: { is: "check", shown: run.redact(verify ?? ""), waitsFor },
+      activity: { action: `waiting for the check of ${waitsFor}`, at: run.host.clock.now() },
+    });
+    run.checkpointSoon();
   };
-  const { code, stop, workedMs } = await runProcess(run, {
-    command: shellCommand(run, line),
-    stdout: sink,
-    stderr: sink,
-    look: () => ({ progress, action: oneLine(`${is}: ${shown}`, 120) }),
-  });
-  const failure = code === 0 ? "" : output.describeFailure();
-  // A shutdown's signal that ends it before we do is no failure of the work.
-  const exitCode = stop && code !== 0 ? null : code;
-  const ran: Fact = { is, command: shown, exitCode, failure, workedMs };
+  const contender = { home: homeOf(run.host), project, name: id, signal: run.stopSignal, onWait };
+  try {
+    return await withCheckLock(contender, () => check(run, verify ?? ""));
+  } catch (error) {
+    if (run.stop && error === run.stop) return [{ is: "stop", ...run.stop }];
+    throw error;
+  }
+}
+
+async function check(run: Run, line: string): Promise<Fact[]> {
+  const [copy, cwd] = [copyOf(run.record), checkFolderOf(run.record)];
+  if (!fs.existsSync(cwd)) throw new Error(`the check cannot start: its folder ${cwd} is gone`);
+  if (copy) await repairCopy(copy, run.host.env);
+  const outsideWork = await run.workspace.beforeCheck();
+  // Before the check, which may rewrite the files that this reads.
+  const tests = await findTestsToRestore(run);
+  const { stop, ...first } = await runAsPhase(run, "check", line, cwd);
+  const hasPassed = first.exitCode === 0;
+  const ran: Fact = {
+    is: "check",
+    command: run.redact(line),
+    ...first,
+    snapshot: stepsOf(run.record, "saved").findLast(({ work }) => work)?.work?.fingerprint,
+    originalTests: hasPassed && tests
+      ? await checkOriginalTests(run, tests, first.workedMs)
+      : undefined,
+    outsideWork: hasPassed ? outsideWork : undefined,
+    unreachable: copy && first.exitCode ? findUnreachable(copy, line, cwd) : undefined,
+  };
   return stop ? [ran, { is: "stop", ...stop }] : [ran];
 }
 
-function shellCommand(run: Run, line: string): Command {
-  const cwd = cwdOf(run);
-  // The command is the user's own, and `check.cmd` in the project is what they would mean.
-  const { NoDefaultCurrentDirectoryInExePath: _, ...env } = insideRun(
-    run.host.env,
-    run.directory.path,
-    cwd,
-  );
-  if (!isWindows) return { program: "/bin/sh", args: ["-c", line], cwd, env };
-  const args = ["/d", "/s", "/c", `"${line}"`];
-  return { program: windowsTool("cmd.exe"), args, verbatim: true, cwd, env };
+async function runAsPhase(
+  run: Run,
+  is: "setup" | "check",
+  line: string,
+  cwd: string,
+): Promise<UserFinish> {
+  run.note({ command: { is, shown: run.redact(line) } });
+  publishResult(run);
+  await run.checkpoint();
+  const env = insideRun(run.host.env, run.directory.path, cwd, copyOf(run.record));
+  const log = is === "setup" ? FILE.setupLog : FILE.verifyLog;
+  return await runUserProcess(run, { line, cwd, env, log, label: is });
 }

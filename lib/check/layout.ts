@@ -1,0 +1,34 @@
+/** How a copy's environment differs from the user's. It is stored, so every process sees the same. */
+import { join } from "node:path";
+import * as z from "zod/mini";
+import { makePrivateFolder, readOrEmpty, writeAtomically } from "../system/files.ts";
+import { type Copy, sideFolderOf } from "./copy.ts";
+import { installationSchema } from "./python/installation.ts";
+
+const layoutSchema = z.object({
+  overlays: z.array(z.object({ base: installationSchema, target: z.string() })),
+  variables: z.record(z.string(), z.string()),
+  /** A folder for PATH, ahead of the first of these. */
+  path: z.optional(z.object({ add: z.string(), before: z.array(z.string()) })),
+  pythonPath: z.array(z.string()),
+});
+export type Layout = z.infer<typeof layoutSchema>;
+
+export function emptyLayout(): Layout {
+  return { overlays: [], variables: {}, pythonPath: [] };
+}
+
+function fileOf(copy: Copy): string {
+  return join(sideFolderOf(copy), "layout.json");
+}
+
+/** Empty for a worktree that an earlier release made. */
+export function loadLayout(copy: Copy): Layout {
+  const text = readOrEmpty(fileOf(copy));
+  return text === "" ? emptyLayout() : layoutSchema.parse(JSON.parse(text));
+}
+
+export function saveLayout(copy: Copy, layout: Layout): void {
+  makePrivateFolder(sideFolderOf(copy));
+  writeAtomically(fileOf(copy), JSON.stringify(layout));
+}

@@ -1,0 +1,107 @@
+/** Finds the Python installations that a project's commands would use. */
+import fs from "node:fs";
+import { basename, delimiter, dirname, isAbsolute, join, relative } from "node:path";
+import { orUndefined } from "../../errors.ts";
+import { readOrEmpty } from "../../system/files.ts";
+import { findProgram } from "../../system/find-program.ts";
+import { type Environment, variable } from "../../system/platform.ts";
+import { probe } from "../../system/probe.ts";
+import { MINUTE } from "../../text/duration.ts";
+import type { Copy } from "../copy.ts";
+import {
+  type Installation,
+  installationSchema,
+  isVirtualEnvironment,
+  SCRIPTS,
+  virtualEnvironmentAt,
+} from "./installation.ts";
+
+const PROJECT_FILES = ["pyproject.toml", "setup.py", "setup.cfg", "requirements.txt"];
+/** Deep enough for `services/api/.venv`. Every worktree pays for this search, so it is bounded. */
+const DEPTH = 3;
+const MOST_FOLDERS = 2000;
+
+const DESCRIBE = `import json, os, site, sys, sysconfig
+user = "PYTHONNOUSERSITE" not in os.environ
+print(json.dumps({
+  "prefix": sys.prefix, "interpreter": sys.executable,
+  "sites": [site.getusersitepackages()] * user + site.getsitepackages(),
+  "scripts": [os.path.join(site.getuserbase(), "bin")] * user
+    + [sysconfig.get_path("scripts"), os.path.dirname(sys.executable)]}))`;
+
+export interface Survey {
+  /** The virtual environments among the project's own files. */
+  virtualEnvironments: string[];
+  isPython: boolean;
+}
+
+/** Looks below the root and below `folder`, in the folders that the copy has too. */
+export function surveyProject({ from, to }: Copy, folder: string): Survey {
+  const found = new Set<string>();
+  let isPython = false;
+  const queue: [string, number][] = [[folder, DEPTH]];
+  for (let above = folder; above.length > from.length;) queue.push([above = dirname(above), DEPTH]);
+  for (const [parent, depth] of queue) {
+    for (const entry of orUndefined(() => fs.readdirSync(parent, { withFileTypes: true })) ?? []) {
+      const path = join(parent, entry.name);
+      isPython ||= PROJECT_FILES.includes(entry.name);
+      if (entry.isFile()) continue;
+      if (isVirtualEnvironment(path)) found.add(path);
+      else if (
+        depth > 1 && queue.length < MOST_FOLDERS && entry.isDirectory() &&
+        !/^(\.|node_modules$)/.test(entry.name) && fs.existsSync(join(to, relative(from, path)))
+      ) queue.push([path, depth - 1]);
+    }
+  }
+  return { virtualEnvironments: [...found], isPython };
+}
+
+/** The virtual environments that are active, or that uv is told to use. */
+export function namedByVariables(env: Environment): string[] {
+  const onPath = (variable(env, "PATH") ?? "").split(delimiter)
+    .filter((folder) => basename(folder) === SCRIPTS).map((folder) => dirname(folder));
+  return [env.VIRTUAL_ENV ?? "", env.UV_PROJECT_ENVIRONMENT ?? "", ...onPath]
+    .filter((folder) => isAbsolute(folder) && isVirtualEnvironment(folder));
+}
+
+/** The virtual environment that holds this path, such as its `bin/pytest`. */
+export function virtualEnvironmentAround(path: string): string | undefined {
+  return [path, dirname(path), dirname(dirname(path))].find(isVirtualEnvironment);
+}
+
+/** poetry names an environment after the project's path, so in a copy it would make an empty one. */
+export async function poetryEnvironment(
+  { from }: Copy,
+  folder: string,
+  env: Environment,
+): Promise<string | undefined> {
+  const cwd = [folder, from].find((each) =>
+    fs.existsSync(join(each, "poetry.lock")) ||
+    readOrEmpty(join(each, "pyproject.toml")).includes("[tool.poetry")
+  );
+  const program = cwd && findProgram("poetry", env);
+  if (!program) return undefined;
+  const { code, stdout } = await probe({ program, args: ["env", "info", "-p"], cwd, env }, MINUTE);
+  if (code === null) throw new Error("poetry env info gave no answer");
+  const path = stdout.trim().split("\n").at(-1) ?? "";
+  return code === 0 && isVirtualEnvironment(path) ? path : undefined;
+}
+
+/** What `python` starts in this folder, and its entry in PATH. It may be a version manager's shim. */
+export async function defaultPython(
+  cwd: string,
+  env: Environment,
+): Promise<{ installation: Installation; foundIn: string } | undefined> {
+  const program = findProgram("python", env) ?? findProgram("python3", env);
+  if (!program) return undefined;
+  const { code, stdout } = await probe({ program, args: ["-I", "-c", DESCRIBE], cwd, env }, MINUTE);
+  if (code === null) throw new Error(`${program} gave no answer`);
+  // One that cannot start, or is too old for this, runs no tests of today's either.
+  const described = orUndefined(() => installationSchema.parse(JSON.parse(stdout)));
+  if (!described) return undefined;
+  const { prefix, sites } = described;
+  const installation = isVirtualEnvironment(prefix)
+    ? virtualEnvironmentAt(prefix)
+    : { ...described, sites: sites.filter((site) => fs.existsSync(site)) };
+  return { installation, foundIn: dirname(program) };
+}
