@@ -54,6 +54,9 @@ async function run(
     get reader() {
       return terminal.stdout.screen() ? "terminal" : "pipe";
     },
+    get columns() {
+      return terminal.stdout.screen()?.columns;
+    },
     caller,
     interruptible: once(() => ({ ...caller, signal: terminal.interruptions() })),
     ignoreHangUps: terminal.ignoreHangUps,

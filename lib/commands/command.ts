@@ -12,6 +12,8 @@ export type Interruptible = Caller & { signal: AbortSignal };
 export interface Context {
   host: Host;
   reader: "terminal" | "pipe" | "tool";
+  /** The terminal's width. */
+  columns?: number;
   caller: Caller;
   /** `caller`, with a signal that an interruption aborts where it would have ended the process. */
   interruptible(): Interruptible;

@@ -2,12 +2,14 @@
 import { endedWell, isUnfinished, type RunResult } from "../capture/result.ts";
 import { EXIT } from "../errors.ts";
 import { say } from "../message.ts";
+import { tasksOf } from "../operations/tasks.ts";
 import { firstEnded } from "../operations/wait.ts";
 import { nextStep, waitFor } from "../reply/advice.ts";
 import { compare } from "../reply/comparison.ts";
 import type { Lines } from "../reply/lines.ts";
 import type { Reply } from "../reply/reply.ts";
 import { summarise } from "../reply/summary.ts";
+import { reportTasks } from "../reply/task-list.ts";
 import { toolLines } from "../reply/tool-lines.ts";
 import { flag } from "../request/option.ts";
 import type { Context } from "./command.ts";
@@ -30,12 +32,18 @@ export function waitWithin(wished: number | undefined, { timeLeft }: Context): n
   return timeLeft ? Math.min(wished ?? Infinity, timeLeft()) : wished;
 }
 
-export function describeRuns(results: RunResult[], { host, reader }: Context, any = false): Lines {
-  const [only] = results;
-  return [
-    ...(only && results.length === 1 ? summarise(only) : compare(results, any)),
-    ...(reader === "tool" ? toolLines(results, host.env) : []),
-  ];
+/** One run gets its summary, rivals a comparison, and different tasks a table of tasks. */
+export function describeRuns(results: RunResult[], context: Context, any = false): Lines {
+  const { host, reader, columns } = context;
+  const tasks = results.length > 1 ? tasksOf(host, results) : [];
+  const shown = tasks.length > 0 ? tasks.map(({ latest }) => latest) : results;
+  const [only] = shown;
+  const lines = only && shown.length === 1
+    ? summarise(only)
+    : new Set(tasks.map(({ job }) => job)).size === 1
+    ? compare(shown, any)
+    : reportTasks(tasks, { columns }, any);
+  return [...lines, ...(reader === "tool" ? toolLines(shown, host.env) : [])];
 }
 
 /** With `any`, the first run that has ended stands alone. */

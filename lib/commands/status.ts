@@ -3,13 +3,18 @@ import { FILE, type RunFile } from "../capture/run-directory.ts";
 import { Refusal } from "../errors.ts";
 import { joinTexts, say, suggest } from "../message.ts";
 import { readRunFile } from "../operations/run-file.ts";
-import { listRuns, status } from "../operations/status.ts";
+import { type Listing, type ListOptions, listRuns, status } from "../operations/status.ts";
+import { tasksOf } from "../operations/tasks.ts";
+import type { Lines } from "../reply/lines.ts";
 import type { Reply } from "../reply/reply.ts";
-import { listOf, skippedRecords } from "../reply/run-list.ts";
+import { listTasks, skippedRecords } from "../reply/task-list.ts";
 import { duration, flag, oneOf } from "../request/option.ts";
-import { defineCommand, JSON_OPTION, RUN } from "./command.ts";
+import { exactDuration } from "../text/duration.ts";
+import { recordedBytes } from "../work/index.ts";
+import { type Context, defineCommand, JSON_OPTION, RUN } from "./command.ts";
 import { describeRuns } from "./showing.ts";
 
+const GIGABYTE = 1024 ** 3;
 const READABLE = [FILE.answer, FILE.verifyLog, FILE.setupLog, FILE.result];
 
 export const command = defineCommand({
@@ -34,7 +39,7 @@ export const command = defineCommand({
   tool: "looks",
   // It notes which endings it has shown.
   needs: ["lookup", "store"],
-  async run({ run, file, all, since }, context) {
+  async run({ run, file, all, since, json }, context) {
     if (run !== undefined) {
       if (since !== undefined) throw new Refusal(say`--since lists runs: leave it out, or the id`);
       const result = await status(context.host, run);
@@ -42,15 +47,36 @@ export const command = defineCommand({
       return { lines: describeRuns([result], context), json: result, project: result.project };
     }
     if (file) throw new Refusal(say`--file belongs to one run: add --run`);
-    const wanted = { all, since };
-    const { results, hasMore, ...unread } = await listRuns(context.host, wanted);
-    skippedRecords(unread).forEach(context.note);
-    const none = hasMore && !all
-      ? say`no runs in this project; --all lists the others`
-      : "no runs yet";
-    return { lines: [results.length > 0 ? listOf(results, all) : none], json: results };
+    const listing = await listRuns(context.host, { all, since });
+    skippedRecords(listing).forEach(context.note);
+    return {
+      lines: json ? [] : describeList(listing, { all, since }, context),
+      json: listing.results,
+    };
   },
 });
+
+function describeList(
+  { results, hasMore, cut }: Listing,
+  { all, since }: ListOptions,
+  { host, columns }: Context,
+): Lines {
+  const gigabytes = host.home ? recordedBytes(host.home) / GIGABYTE : 0;
+  const size = gigabytes > 1 &&
+    say`stored work takes ${gigabytes.toFixed(1)} GB; to free what is old: ${suggest("clean")}`;
+  if (results.length > 0) {
+    return [
+      ...listTasks(tasksOf(host, results), { columns, byProject: all }),
+      cut > 0 &&
+      say`${cut} older run${cut > 1 ? "s are" : " is"} left out; --since or --all lists more`,
+      size,
+    ];
+  }
+  if (!hasMore) return ["no runs yet", size];
+  return since === undefined
+    ? [say`no runs in this project; --all lists the others`, size]
+    : [`no runs${all ? "" : " in this project"} in the last ${exactDuration(since)}`, size];
+}
 
 function showFile(result: RunResult, file: RunFile): Reply {
   const text = readRunFile(result, file);

@@ -1,5 +1,5 @@
 import { wait } from "../operations/wait.ts";
-import { skippedRecords } from "../reply/run-list.ts";
+import { skippedRecords } from "../reply/task-list.ts";
 import { TABLE } from "../request/launch-options.ts";
 import { duration, flag } from "../request/option.ts";
 import { defineCommand, JSON_OPTION, RUNS } from "./command.ts";

@@ -9,7 +9,7 @@ import { nextStep, waitFor } from "./advice.ts";
 import { checkLines, checkOf } from "./check-lines.ts";
 import { changedOf, costOf, elapsedOf, isPlainSuccess, linesOf } from "./facts.ts";
 import type { Lines } from "./lines.ts";
-import { reviewLines } from "./review-lines.ts";
+import { isApproved, reviewLines, reviewOf } from "./review-lines.ts";
 import { evidenceOf, remarksOn, reportOf, whereToRead } from "./summary.ts";
 import { formatTable } from "./table.ts";
 import { workRemarks } from "./work-lines.ts";
@@ -17,8 +17,20 @@ import { workRemarks } from "./work-lines.ts";
 const VERDICT_COLUMNS = 60;
 
 export function compare(results: readonly RunResult[], any = false): Lines {
+  const ifReviewed = (cell: string): string[] => results.some(reviewOf) ? [cell] : [];
   const table = formatTable([
-    ["MODEL", "OUTCOME", "VERDICT", "FILES", "LINES", "CHECK", "TIME", "COST", "RUN"],
+    [
+      "MODEL",
+      "OUTCOME",
+      "VERDICT",
+      "FILES",
+      "LINES",
+      "CHECK",
+      ...ifReviewed("REVIEW"),
+      "TIME",
+      "COST",
+      "RUN",
+    ],
     ...results.map((result) =>
       [
         result.model ?? result.backend,
@@ -27,6 +39,7 @@ export function compare(results: readonly RunResult[], any = false): Lines {
         String(changedOf(result)?.length ?? ""),
         linesOf(result),
         checkOf(result),
+        ...ifReviewed(reviewOf(result)),
         elapsedOf(result),
         costOf(result),
         result.id,
@@ -51,27 +64,42 @@ export function sharedFolder(results: readonly RunResult[]): string | undefined 
 }
 
 function section(result: RunResult, namesItsFile: boolean): Lines {
-  const { verdict, outcome, unwatched } = result;
-  const needsAdvice = !isPlainSuccess(result) &&
-    (!["running", "queued"].includes(outcome) || unwatched);
-  const lines = [
-    verdict !== null && verdict.length > VERDICT_COLUMNS && `VERDICT — ${oneLine(verdict, 500)}`,
-    ...checkRemarks(result),
-    ...reviewLines(result),
-    ...evidenceOf(result),
-    ...remarksOn(result),
-    ...workRemarks(result, undefined),
-    (namesItsFile || result.data !== null) && result.ended_at && whereToRead(result),
-    ...reportOf(result),
-    needsAdvice && say`next for it: ${nextStep(result)}`,
-  ];
+  const showsVerdict = (result.verdict?.length ?? 0) > VERDICT_COLUMNS;
+  const lines = detailsOf(result, { showsVerdict, namesItsFile, advice: nextStep(result) });
   return lines.some(Boolean)
     ? [`\n${result.model ?? result.backend} · ${result.id}`, ...lines]
     : [];
 }
 
+interface Details {
+  showsVerdict: boolean;
+  namesItsFile: boolean;
+  advice: Text | false;
+}
+
+/** What a run's row in a table leaves out. */
+export function detailsOf(
+  result: RunResult,
+  { showsVerdict, namesItsFile, advice }: Details,
+): Lines {
+  const { verdict, outcome, unwatched } = result;
+  const needsAdvice = !isPlainSuccess(result) &&
+    (!["running", "queued"].includes(outcome) || unwatched);
+  return [
+    showsVerdict && `VERDICT — ${oneLine(verdict ?? "", 500)}`,
+    ...checkRemarks(result),
+    ...(isApproved(result) || isUnfinished(result) ? [] : reviewLines(result)),
+    ...evidenceOf(result),
+    ...remarksOn(result),
+    ...workRemarks(result, undefined),
+    (namesItsFile || result.data !== null) && result.ended_at && whereToRead(result),
+    ...reportOf(result),
+    needsAdvice && advice && say`next for it: ${advice}`,
+  ];
+}
+
 /** The check's own lines, where they say more than its cell in a table. */
-export function checkRemarks(result: RunResult): Lines {
+function checkRemarks(result: RunResult): Lines {
   const { setup, check, verify } = result;
   const saysMore = setup?.exit_code || verify?.original_tests || check?.state === "not-run" ||
     check?.outside_work.length || check?.unreachable.length;

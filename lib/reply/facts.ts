@@ -60,11 +60,11 @@ export function isPlainSuccess({ exit_code, verdict }: RunResult): boolean {
 }
 
 /** On one line, and without Markdown. */
-export function plainText(text: string): string {
-  return oneLine(text)
+export function plainText(text: string, limit = 200): string {
+  return oneLine(text, limit)
     .replace(/^(?:[-*+>] |\d+[.)] |#+ |\[[ x]\] )+/, "")
     .replace(/!?\[([^\]]*)\]\([^)]*\)/g, "$1")
     .replace(/(?<![\w/*])(\*{1,3}|_{1,2}|~~)(?=[^\s*/.])(.+?)\1(?![\w.]\w)/g, "$2")
     .replace(/`+|<\/?(?:task|b|i|em|strong|code)>/gi, "")
-    .replace(/^task: +/i, "").trim();
+    .replace(/^[Tt]ask(?:: +| +(?=[A-Z]))/, "").trim();
 }

@@ -72,11 +72,12 @@ testHere("a brief that is empty, too large or in another encoding is refused", a
   await box.refused(["--model", "Astra", "--run", run], /already holds a run \(report\.md\)/);
 });
 
-testHere("a worker cannot launch", async (box) => {
+testHere("a worker can neither launch a run nor change one", async (box) => {
   box.stub("codex");
   const { id } = await box.task("codex");
   const env = { HARNESS_SUBAGENT_RUN: box.root };
-  for (const args of [astra, ["resume", id], ["health", "--live"]]) {
+  const changes = ["apply", "undo", "discard", "cancel"].map((command) => [command, id]);
+  for (const args of [astra, ["resume", id], ["health", "--live"], ["clean"], ...changes]) {
     await box.refused(args, /you are the worker/, { env });
   }
 });

@@ -2,12 +2,8 @@ import assert from "node:assert/strict";
 import { Buffer } from "node:buffer";
 import fs from "node:fs";
 import { join } from "node:path";
-import { testHere } from "../support/in-process.ts";
+import { configure, testHere } from "../support/in-process.ts";
 import { NEEDS } from "../support/test.ts";
-
-function configure(box, content) {
-  fs.writeFileSync(join(box.folder("home", ".config", "harness-subagent"), "config.toml"), content);
-}
 
 const TASK = ["--task", "x"];
 const added = async (box, args = []) => (await box.json([...TASK, "--dry-run", ...args])).settings;

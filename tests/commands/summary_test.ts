@@ -124,11 +124,11 @@ testHere(
       await box.json(["--model", "Sonnet", "--task", title, "--verify", "exit 1"], 1);
     }
     await box.task("claude", ["--project", box.folder(`other ${"long ".repeat(20)}end`)]);
-    const { stdout } = await box.run(["status", "--all"]);
+    const { stdout } = await box.run(["status", "--all"], { screen: { columns: 80, rows: 24 } });
     assert.ok(stdout.split("\n").every((line) => widthOf(line) <= 80), stdout);
     assert.match(
       stdout,
-      /\n….*long end\n[^]*my próject\n.* {2}日本語.*…\n[^]* {2}Fix sum\(\) in a_b\n {2}check failed; DONE: very/,
+      /my próject\n.* {2}日本語.*…\n[^]* {2}Fix sum\(\) in a_b\n {2}check FAILED[^]*\n….*long end\n[^]*: DONE: very/,
     );
   },
 );

@@ -3,7 +3,7 @@ import assert from "node:assert/strict";
 import fs from "node:fs";
 import { join } from "node:path";
 import { descendsFromARun } from "../../lib/operations/nesting.ts";
-import { testHere, toolsHere } from "../support/in-process.ts";
+import { configure, testHere, toolsHere } from "../support/in-process.ts";
 import { idIn } from "../support/mcp-client.ts";
 import { NEEDS } from "../support/test.ts";
 
@@ -46,11 +46,9 @@ testHere("last and relative paths follow the launch, not the server's folder", a
 testHere("arguments that are only filled in leave the settings alone", async (box, mcp) => {
   box.repository({ "a.txt": "one\n" });
   box.stub("codex", (cli) => (cli.write("a.txt", "two\n"), cli.succeed()));
-  const folder = join(box.env.XDG_CONFIG_HOME ?? join(box.env.HOME, ".config"), "harness-subagent");
-  fs.mkdirSync(folder, { recursive: true });
-  fs.writeFileSync(join(folder, "config.toml"), "worktree = maybe\n");
+  configure(box, "worktree = maybe\n");
   assert.match(await mcp.spawn({}, { fails: true }), /config.toml/);
-  fs.writeFileSync(join(folder, "config.toml"), 'model = "Astra"\nworktree = true\n');
+  configure(box, 'model = "Astra"\nworktree = true\n');
   const summary = await mcp.spawn({ worktree: false, model: [], backend: "", timeout: "" });
   assert.match(summary, /^apply: /m);
   const run = idIn(summary);
@@ -60,9 +58,7 @@ testHere("arguments that are only filled in leave the settings alone", async (bo
 
 testHere("a blank verify keeps the user's check, and none turns it off", async (box, mcp) => {
   box.stub("codex", (cli) => cli.succeed());
-  const folder = join(box.env.XDG_CONFIG_HOME ?? join(box.env.HOME, ".config"), "harness-subagent");
-  fs.mkdirSync(folder, { recursive: true });
-  fs.writeFileSync(join(folder, "config.toml"), 'model = "Astra"\nverify = "exit 3"\n');
+  configure(box, 'model = "Astra"\nverify = "exit 3"\n');
   assert.match(await mcp.spawn({ verify: "" }), /^check: FAILED/m);
   assert.doesNotMatch(await mcp.spawn({ verify: "none" }), /^check:/m);
 });

@@ -1,6 +1,8 @@
 /** The command line and the tools inside the test's own process, which spares a start of Deno. */
 import assert from "node:assert/strict";
 import { Buffer } from "node:buffer";
+import fs from "node:fs";
+import { join } from "node:path";
 import { Readable } from "node:stream";
 import { runCommandLine } from "../../lib/cli/index.ts";
 import { loadTools, Toolbox } from "../../lib/mcp/toolbox.ts";
@@ -60,4 +62,9 @@ export function testHere(name, body, ...unmet) {
     box.run = (args, options) => runHere(box, args, options);
     await body(box, await toolsHere(box));
   }, ...unmet);
+}
+
+/** Writes the user's settings. */
+export function configure(box, content) {
+  fs.writeFileSync(join(box.folder("home", ".config", "harness-subagent"), "config.toml"), content);
 }
