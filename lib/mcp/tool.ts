@@ -111,7 +111,7 @@ function readValue(name: string, option: Option<unknown>, given: unknown): unkno
 function unquoted(value: unknown, { type }: Option<unknown>): unknown {
   if (typeof value !== "string") return value;
   const inside: unknown = orUndefined(() => JSON.parse(value));
-  return (Array.isArray(inside) ? "array" : typeof inside) === type && type !== "string"
+  return (type === "array" ? Array.isArray(inside) : type === "boolean" && typeof inside === type)
     ? inside
     : value;
 }
