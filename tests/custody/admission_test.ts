@@ -1,7 +1,6 @@
 import assert from "node:assert/strict";
 import * as fc from "fast-check";
 import { chooseRuns } from "../../lib/run/queue/admission.ts";
-import { SEEDED } from "../support/histories.ts";
 
 const contenders = fc.array(fc.record({
   backend: fc.constantFrom("claude", "codex"),
@@ -23,7 +22,7 @@ Deno.test("a ready run starts exactly if its CLI has a place after the older one
         assert.equal(chosen.has(id), hasPlace || state === "leaving");
       }
     }),
-    SEEDED,
+    { seed: 1 },
   );
 });
 

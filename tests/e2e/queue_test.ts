@@ -13,7 +13,7 @@ import { hostOf, recordFile, waitingRun } from "../support/custody.ts";
 import { endEverything, untilPhase } from "../support/lifecycle.ts";
 import { idIn, serverTest } from "../support/mcp-client.ts";
 import { eventually, read, readIfThere } from "../support/sandbox.ts";
-import { NEEDS, test } from "../support/test.ts";
+import { inParallel, NEEDS, test } from "../support/test.ts";
 
 /** Task "hold" goes on until the sign "go", and task "fail" fails. */
 const worker = async (cli) => {
@@ -72,8 +72,12 @@ test("a run in the foreground waits for its turn too, outside its timeout", asyn
   assert.equal((await box.json(["wait", await id(), "--wait", "1s"], 75)).outcome, "queued");
   box.signal("go");
   assert.equal((await ended).code, 0);
-  assert.deepEqual(box.record(await id()).history[0].is, "admitted");
-  assert.equal(box.record(await id()).history[0].workedMs, undefined);
+  const { history } = box.record(await id());
+  const [admitted, turn] = ["admitted", "turn"].map((kind) =>
+    history.find(({ is }) => is === kind)
+  );
+  const counted = history.reduce((sum, { workedMs = 0 }) => sum + workedMs, 0);
+  assert.ok(counted <= turn.at - admitted.at, `${counted} ms count toward the timeout`);
 });
 
 test(
@@ -187,17 +191,20 @@ test("notify gets the result when a run starts to wait and when it ends", async 
   assert.deepEqual([notified()[0].outcome, notified()[1]], ["waiting", result]);
 });
 
-test("a notify that is missing, fails or hangs changes nothing", async (box) => {
-  box.stub("codex");
-  const cases = [
-    [["nowhere"], /nowhere is not on PATH/],
-    [["sh", "-c", "echo no display >&2; exit 3"], /exited with 3: no display/],
-    [["sh", "-c", "sleep 100"], /stopped after 10s/],
-  ];
-  await Promise.all(cases.map(async ([words, fault], index) => {
-    setNotify(box, ...words);
-    const brief = briefFromText(`task ${index}`);
-    const [{ id, exit_code }] = await spawn(hostOf(box), brief, { backend: "codex" });
-    assert.deepEqual([exit_code, fault.test(read(recordFile(box, id, "notify.log")))], [0, true]);
-  }));
-}, NEEDS.posix);
+const BAD_NOTIFIERS = [
+  [["nowhere"], "nowhere is not on PATH"],
+  [["sh", "-c", "echo no display >&2; exit 3"], "exited with 3: no display"],
+  [["sh", "-c", "sleep 100"], "stopped after 10s"],
+];
+
+test(
+  "a notify that is missing, fails or hangs changes nothing",
+  () =>
+    inParallel(BAD_NOTIFIERS, async (box, [words, fault]) => {
+      box.stub("codex");
+      setNotify(box, ...words);
+      const { id } = await box.task("codex");
+      assert.match(read(recordFile(box, id, "notify.log")), RegExp(fault));
+    }),
+  NEEDS.posix,
+);

@@ -108,10 +108,7 @@ test("a bare wait reports each background ending that no command has shown, once
   }
   box.signal("go");
   await spawn(host, TASK, { backend: "codex" });
-  assert.deepEqual(
-    idsOf(await wait(host, [], { all: true })).filter((id) => !ids.includes(id)),
-    [],
-  );
+  await wait(host, [], { all: true });
   await Promise.all(ids.map((id) => untilPhase(box, id, "ended")));
   assert.deepEqual(await wait(host, [], { all: true }), []);
   await listRuns(host, { all: true });

@@ -156,8 +156,10 @@ test(
     const args = ["--backend", "codex", "--task", "x", "--wait", "0"];
     const { stderr } = await box.run(args, { command: inNamespace("codex-linux-sandbox") });
     assert.match(stderr, /sandbox that ends all.*outside the sandbox[^]*run \S+ started/);
-    const [{ outcome, evidence }] = await box.json(["wait"], 1);
-    assert.deepEqual([outcome, /sandbox .* has ended it/.test(evidence)], ["lost", true]);
+    const [seen] = await box.json(["status", "--all"]);
+    for (const { outcome, evidence } of [seen, ...await box.json(["wait"], 1)]) {
+      assert.deepEqual([outcome, /sandbox .* has ended it/.test(evidence)], ["lost", true]);
+    }
     assert.doesNotMatch((await box.run(args, { command: inNamespace() })).stderr, /sandbox/);
   },
   NEEDS_NAMESPACES,
