@@ -71,7 +71,10 @@ export const command = defineCommand({
   purpose: "print a shell's completion script",
   about: "Prints the script with which bash, zsh, fish or powershell completes commands, " +
     "options, models and run ids.",
-  examples: ["completion bash >> ~/.bashrc", "completion fish | source"],
+  examples: [
+    "completion bash > ~/.local/share/bash-completion/completions/harness-subagent",
+    "completion fish | source",
+  ],
   operands: { shell: oneOf("SHELL", `one of ${SHELLS.join(", ")}`, SHELLS) },
   required: ["shell"],
   needs: ["home", "registry"],
