@@ -32,6 +32,7 @@ const DETAIL = anyOf(
   /^(E |left:|right:|location:|message:|--> |at .*:\d|❯ |[-+] |thrown:|Cannot )|^\S+\.\w+:\d+:/,
 );
 const NO_DETAIL = anyOf(
+  /[\\/](site-packages|lib[\\/]python[\d.]+)[\\/]\S+:\d+: in |^E +[\^~]+$/, // pytest's own frames
   /\bnode:|node_modules|^(code|name|failureType):|^\w+:( [|>]-?)?$|^>? *\d* *\|/,
   /^[-+] ([Ee]xpected|[Rr]eceived|actual)\b/, // the legend of a diff
 );
