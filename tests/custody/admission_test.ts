@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import * as fc from "fast-check";
 import { chooseRuns } from "../../lib/run/queue/admission.ts";
+import { SEEDED } from "../support/module-test.ts";
 
 const contenders = fc.array(fc.record({
   backend: fc.constantFrom("claude", "codex"),
@@ -22,7 +23,7 @@ Deno.test("a ready run starts exactly if its CLI has a place after the older one
         assert.equal(chosen.has(id), hasPlace || state === "leaving");
       }
     }),
-    { seed: 1 },
+    SEEDED,
   );
 });
 

@@ -3,6 +3,7 @@ import * as fc from "fast-check";
 import { rememberEnvironment, restoreEnvironment } from "../../lib/store/environment.ts";
 import { finderOfLostSecrets, fingerprintOf } from "../../lib/store/fingerprints.ts";
 import { PLAN } from "../support/histories.ts";
+import { SEEDED } from "../support/module-test.ts";
 
 const takeUp = (atLaunch, caller, plan = PLAN) =>
   restoreEnvironment({ plan, environment: rememberEnvironment(atLaunch, plan) }, caller);
@@ -55,7 +56,7 @@ Deno.test("whatever the caller has, the run gets no value that it did not have",
       assert.deepEqual([...Object.keys(env), ...missing].sort(), Object.keys(atLaunch).sort());
       assert.deepEqual(takeUp(atLaunch, atLaunch).env, { ...atLaunch });
     }),
-    { seed: 1 },
+    SEEDED,
   );
 });
 
@@ -74,6 +75,6 @@ Deno.test("a secret is found by its fingerprint anywhere in a text", () => {
         assert.deepEqual(finderOfLostSecrets(stored, [secret])(secret), []);
       },
     ),
-    { seed: 1 },
+    SEEDED,
   );
 });
