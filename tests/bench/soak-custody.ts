@@ -113,8 +113,10 @@ export async function soakQueue(count, seed) {
     if (kind.length > 0) orUndefined(() => process.kill(kind[victim % kind.length].pid, "SIGKILL"));
   }
 
-  // No command helps from here on.
-  const records = await eventually(() => {
+  // No command helps from here on, unless the blows have left no process at all.
+  const records = await eventually(async () => {
+    if ((await processesOf(box)).length === 0) await box.run(["wait", "--all", "--wait", "0"]);
+    await sleep(1000);
     const all = ids.map((id) => box.record(id));
     return all.every(({ phase }) => phase.is === "ended") && all;
   }, 10 * MINUTE);

@@ -31,9 +31,12 @@ function runsInTheWay(host: Host): RunRecord[] {
   const queued = runs.filter(({ phase }) => phase.is === "queued").map(({ plan }) => plan);
   const capped = new Set(queued.filter(({ parallel }) => parallel).map(({ backend }) => backend));
   const awaited = new Set(queued.flatMap(({ after }) => after));
-  return runs.filter(({ plan: { id, backend }, phase }) =>
-    phase.is === "queued" ? hasTicket(host, id) : capped.has(backend) || awaited.has(id)
-  );
+  const listed = runs.filter(({ plan: { id, backend }, phase }) => {
+    const isAwaited = awaited.delete(id);
+    return phase.is === "queued" ? hasTicket(host, id) : isAwaited || capped.has(backend);
+  });
+  // The other awaited runs have ended, or were started by a release that kept no list.
+  return [...listed, ...[...awaited].flatMap((id) => loadRecord(host, id) ?? [])];
 }
 
 /** Supervises a run, and does its part for the queue. `caller` has this process's environment. */
