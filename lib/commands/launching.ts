@@ -50,12 +50,17 @@ export async function launchAndWait(
   const { host, note, reader } = context;
   if (waitMs === undefined) context.ignoreHangUps();
   const base = context.interruptible();
+  const warned = new Set<string>();
+  const onWarning = (text: string): void => {
+    if (!warned.has(text)) note(`warning: ${oneLine(text, 600)}`);
+    warned.add(text);
+  };
   const prepared = new Set<string>();
   // What preparing found, such as that undo will not work, is worth knowing before the end.
   const noteEarlyWarnings = ({ id, phase, warnings }: RunResult): void => {
     if (prepared.has(id) || phase === "queued" || phase === "preparing") return;
     prepared.add(id);
-    for (const warning of warnings) note(`warning: ${oneLine(warning, 600)}`);
+    warnings.forEach(onWarning);
   };
   const caller: Caller = {
     ...base,
@@ -72,7 +77,7 @@ export async function launchAndWait(
       note(say`note: an earlier call has launched this very task, so nothing new was started. To
         have it done several times at once, repeat a name in --model.`);
     },
-    onWarning: (text: string): void => note(`warning: ${text}`),
+    onWarning,
   };
   if (!context.timeLeft) return await launch(waitMs, caller);
 
