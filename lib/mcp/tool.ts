@@ -123,5 +123,5 @@ function unquoted(value: unknown, { type }: Option<unknown>): unknown {
 function isFiller(value: unknown, option: Option<unknown>): boolean {
   if (value === false) return option.type === "boolean";
   if (value === 0) return option === PAGE;
-  return value === "" || (Array.isArray(value) && value.length === 0);
+  return [value].flat().every((each) => each === "");
 }

@@ -2,6 +2,7 @@
 import { createHash } from "node:crypto";
 import type { RunResult } from "../capture/result.ts";
 import { orUndefined } from "../errors.ts";
+import { secretsOfRun } from "../run/run.ts";
 import { usageOf } from "../run/usage.ts";
 import { loadBrief } from "../store/briefs.ts";
 import { finderOfLostSecrets } from "../store/fingerprints.ts";
@@ -9,7 +10,6 @@ import type { RunRecord } from "../store/record.ts";
 import { loadRecord } from "../store/records.ts";
 import { stepsOf } from "../store/steps.ts";
 import type { Host } from "../system/host.ts";
-import { runSecrets } from "../system/run-secrets.ts";
 import { redact, spellingsOf } from "../text/secrets.ts";
 
 /** Enough of a brief to tell it from one that begins the same. */
@@ -76,12 +76,12 @@ function recordsUpTo(host: Host, id: string, followed: Set<string>): RunRecord[]
 
 /** The brief from its title on, and a key that only an equal brief in this project has. */
 function briefOf(host: Host, record: RunRecord): { start: string; key: string } | undefined {
-  const { id, project, title, setup, verify } = record.plan;
+  const { id, project, title } = record.plan;
   const text = orUndefined(() => loadBrief(host, id));
   if (text === undefined) return undefined;
   // Longer than what is kept, so that no secret is cut in two before it is masked.
   const raw = text.slice(0, 2 * BRIEF_LENGTH);
-  const known = runSecrets({ env: host.env, project, commands: [setup, verify] });
+  const known = secretsOfRun(host, record.plan);
   const lost = finderOfLostSecrets(record.environment, known)(raw);
   const start = redact(raw, spellingsOf(lost, known)).slice(0, BRIEF_LENGTH);
   return {

@@ -1,5 +1,6 @@
 /** Replies whose advice must be true, safe, and fit the caller. */
 import assert from "node:assert/strict";
+import { nextStep } from "../../lib/reply/advice.ts";
 import { read } from "../support/sandbox.ts";
 import { configure, testHere } from "../support/in-process.ts";
 import { idIn } from "../support/mcp-client.ts";
@@ -123,3 +124,13 @@ testHere("a patch has colour on a terminal, unless NO_COLOR is set", async (box)
   assert.ok(!(await diff({ screen, env: { NO_COLOR: "1" } })).includes("\x1b"));
   assert.ok((await diff()).includes("\n--- old\n+\x1b[2Jnew\n"));
 }, NEEDS.git);
+
+testHere("a run that nothing watches is said not to resume by itself", async (box) => {
+  box.stub("codex");
+  const resume_at = "2026-12-31T09:00:00Z";
+  const result = { ...await box.task("codex"), outcome: "waiting", unwatched: true, resume_at };
+  assert.match(
+    String(nextStep(result)),
+    /^nothing is watching it, so it will not resume at .* by itself; take it up with: .* wait /,
+  );
+});
