@@ -66,8 +66,13 @@ export async function layOutPython(layout: Layout, use: Use): Promise<string[]> 
   const spelledOut = commands.flatMap((command) => absolutePathsIn(command, userHome(env)))
     .flatMap((path) => virtualEnvironmentAround(path) ?? []).map(virtualEnvironmentAt);
   const bases = layout.overlays.map(({ base }) => base);
+  // A committed environment comes with the copy's files, and must stay as it is.
+  const committed = layout.overlays.map(({ target }) => virtualEnvironmentAt(target))
+    .filter((installation) =>
+      editablesIn([installation], copy).some(([path, counterpart]) => canStandIn(path, counterpart))
+    );
   // On Windows a script is an executable that has its Python's path built in.
-  const usedAsTheyAre = [...spelledOut, ...(isWindows ? bases : [])];
+  const usedAsTheyAre = [...spelledOut, ...committed, ...(isWindows ? bases : [])];
   layout.pythonPath = editablesIn(usedAsTheyAre, copy)
     .flatMap(([path, counterpart]) => canStandIn(path, counterpart) ? counterpart : []);
   return [
