@@ -2,6 +2,7 @@
 export { futureGitLitter } from "./git/litter.ts";
 export { placeSchema, workSchema } from "./outline.ts";
 export { findRepository, gitRootAbove } from "./git/repository.ts";
+export { isRevision } from "./review/base.ts";
 export { reviewDiff } from "./review/diff.ts";
 export {
   type ChangedFile,

@@ -1,98 +1,143 @@
-/** The changes that a reviewer is to read: from a merge base to the files as they stand. */
-import { messageOf, Refusal } from "../../errors.ts";
+/**
+ * The changes that a reviewer is to read: from a fork point to the files as they stand. It is the
+ * user's own git that compares them, with its filters, since only a filter can say whether a file
+ * that it encrypts has changed. That git gets a copy of the index, and writes nothing.
+ */
+import fs from "node:fs";
+import { join } from "node:path";
+import { messageOf } from "../../errors.ts";
 import type { Environment } from "../../system/platform.ts";
-import { quoted } from "../../text/display.ts";
-import { MODE } from "../snapshot/entry.ts";
 import { Git } from "../git/git.ts";
-import { nulSeparated, onDisk } from "../git/paths.ts";
-import { freeze, inTemporaryFolder, privateGit, UNTRACKED } from "../git/private-git.ts";
-import { findRepository, type Repository } from "../git/repository.ts";
+import { type GitPath, nulSeparated, onDisk, toText, withoutSlash } from "../git/paths.ts";
+import { copyIndex, inTemporaryFolder } from "../git/private-git.ts";
+import { findRepository, type Repository, takesUntracked } from "../git/repository.ts";
+import { forkPoint, nestedForkPoint } from "./base.ts";
 
-export interface ReviewDiff {
-  /** Text only: a binary file is just named. */
-  patch: string;
-  /** `null` before the first commit. */
-  mergeBase: string | null;
-  files: number;
-}
-
+/** Plumbing, which the user's settings for `git diff` do not reformat. */
 const DIFF = [
-  "diff",
-  "--find-renames",
-  "--no-ext-diff",
-  "--no-textconv",
+  ...["diff-index", "--patch", "--find-renames", "--no-ext-diff", "--no-textconv"],
   "--ignore-submodules=dirty",
 ];
+const SETTINGS = ["core.quotepath=off", "core.splitIndex=false", "core.safecrlf=false"];
+const SUBMODULE = /^160000 \w+ \d\t(.*)/s;
 
-/** Uncommitted and untracked files are included. With `HEAD` as the base, there is nothing else. */
+interface Review {
+  project: Repository;
+  env: Environment;
+  limitBytes: number;
+  /** Whether an untracked file, by its absolute path, is one of our own. */
+  isLeftOut(file: string): boolean;
+  parts: string[];
+  bytes: number;
+}
+
+/**
+ * Text only: a binary file is just named. Uncommitted and untracked files are included, also those
+ * of submodules and nested repositories. With `HEAD` as the base, there is nothing else.
+ */
 export async function reviewDiff(
-  project: string,
+  folder: string,
   env: Environment,
   base: string,
   limitBytes: number,
-  isLeftOut: (untrackedFile: string) => boolean = () => false,
-): Promise<ReviewDiff> {
-  try {
-    const repository = await findRepository(project, env);
-    if (!repository) throw new Error("it needs git and a project in a git repository");
-    const mergeBase = await findMergeBase(repository, env, base);
-    const patch = await patchSince(repository, env, mergeBase, limitBytes, isLeftOut);
-    if (patch === undefined) {
-      const limit = `${Math.round(limitBytes / 1024)} KB`;
-      throw new Error(`the diff is over ${limit}: give a nearer base, or ignore generated files`);
-    }
-    if (patch === "") throw new Error("nothing has changed since then: give an earlier base");
-    return { patch, mergeBase, files: patch.split(/(?:^|\n)diff --git /).length - 1 };
-  } catch (error) {
-    throw new Refusal(`--review ${quoted(base)}: ${messageOf(error)}`);
-  }
-}
-
-async function findMergeBase(
-  { root, head }: Repository,
-  env: Environment,
-  base: string,
-): Promise<string | null> {
-  if (base === "HEAD") return head;
-  const git = Git.at(root, env);
-  const ask = async (...args: string[]): Promise<string> =>
-    (await git.finish(args, undefined, 1)).stdout.toString().trim();
-  const commit = await ask(
-    "rev-parse",
-    "--verify",
-    "--quiet",
-    "--end-of-options",
-    `${base}^{commit}`,
+  isLeftOut: Review["isLeftOut"] = () => false,
+): Promise<string> {
+  const project = await findRepository(folder, env);
+  if (!project) throw new Error("it needs git and a project in a git repository");
+  const review: Review = { project, env, limitBytes, isLeftOut, parts: [], bytes: 0 };
+  await addRepository(
+    review,
+    project,
+    "",
+    await forkPoint(Git.at(project.root, env), project, base),
   );
-  if (!/^\w+$/.test(commit)) {
-    throw new Error(
-      "there is no such commit: give a branch, a tag or HEAD, and fetch it if need be",
-    );
-  }
-  const found = head && await ask("merge-base", commit, head);
-  if (found) return found;
-  throw new Error("it shares no history with HEAD: in a shallow clone, run git fetch --unshallow");
+  return review.parts.join("");
 }
 
-/** `undefined` as soon as it passes the limit. */
-function patchSince(
+function addRepository(
+  review: Review,
   repository: Repository,
-  env: Environment,
+  prefix: GitPath,
   commit: string | null,
-  limitBytes: number,
-  isLeftOut: (untrackedFile: string) => boolean,
-): Promise<string | undefined> {
+): Promise<void> {
   return inTemporaryFolder(async (folder) => {
-    freeze(repository, folder);
-    const git = privateGit(env, folder, repository.root, repository);
-    // A nested clone is another project.
-    const untracked = (await git.list(UNTRACKED)).filter((path) => !path.endsWith("/"))
-      .filter((path) => !isLeftOut(onDisk(repository.root, path)));
-    // `git add` would run a submodule's filters. With any entry in the index, the file is compared.
-    const empty = await git.line(["hash-object", "-w", "--stdin"], "");
-    const entries = untracked.map((path) => `${MODE.file} ${empty}\t${path}`);
+    copyIndex(repository.gitDirectory, folder);
+    const git = Git.at(repository.root, review.env)
+      .with({ GIT_INDEX_FILE: join(folder, "index") }, SETTINGS);
+    const [tracked, others, emptyBlob, start] = await Promise.all([
+      git.list(["ls-files", "-z", "--stage"]),
+      listUntracked(git, review.project, prefix),
+      git.line(["hash-object", "--stdin"], ""),
+      commit ?? git.line(["hash-object", "-t", "tree", "--stdin"], ""),
+    ]);
+    const untracked = others.filter((path) => !review.isLeftOut(onDisk(repository.root, path)));
+    // With any entry in the index, git compares the file. `git add` would store it.
+    const entries = untracked.filter((path) => !path.endsWith("/"))
+      .map((path) => `100644 ${emptyBlob}\t${path}`);
     await git.run(["update-index", "-z", "--index-info"], nulSeparated(entries));
-    const start = commit ?? await git.line(["mktree"], "");
-    return (await git.readUpTo([...DIFF, start, "--"], limitBytes))?.toString();
+    await addPatch(review, git, prefix, start);
+
+    const submodules = tracked.flatMap((entry) => SUBMODULE.exec(entry)?.[1] ?? []);
+    const clones = untracked.filter((path) => path.endsWith("/")).map(withoutSlash);
+    for (const path of new Set([...submodules, ...clones])) {
+      const recorded = await git.finish(
+        ["rev-parse", "-q", "--verify", `${start}:${toText(path)}`],
+        undefined,
+        1,
+      );
+      await addNested(review, prefix + path, recorded.stdout.toString().trim() || undefined);
+    }
   });
+}
+
+/** In a repository that spans the home folder, git is not even sent to look outside the project. */
+async function listUntracked(git: Git, project: Repository, prefix: GitPath): Promise<GitPath[]> {
+  const { untrackedFolder } = project;
+  const isInside = takesUntracked(project, prefix);
+  if (untrackedFolder === null || !(isInside || untrackedFolder.startsWith(prefix))) return [];
+  const scope = isInside ? [] : [`:(literal)${toText(untrackedFolder.slice(prefix.length))}`];
+  return await git.list(["ls-files", "-z", "--others", "--exclude-standard", "--", ...scope]);
+}
+
+async function addPatch(review: Review, git: Git, prefix: GitPath, start: string): Promise<void> {
+  const sides = [`--src-prefix=a/${toText(prefix)}`, `--dst-prefix=b/${toText(prefix)}`];
+  const patch = await git.readUpTo(
+    [...DIFF, ...sides, start, "--"],
+    review.limitBytes - review.bytes,
+  )
+    .catch((error) => explainFailure(git, start, error));
+  if (patch === undefined) {
+    const limit = `${Math.round(review.limitBytes / 1024)} KB`;
+    throw new Error(`the diff is over ${limit}: give a nearer base, or ignore generated files`);
+  }
+  review.bytes += patch.length;
+  review.parts.push(patch.toString());
+}
+
+/** We never let git fetch, which could hang on a password. */
+async function explainFailure(git: Git, start: string, error: unknown): Promise<never> {
+  const pattern = "^(remote\\..*\\.promisor|extensions\\.partialclone)$";
+  const { code } = await git.finish(["config", "--get-regexp", pattern], undefined, 1);
+  if (code !== 0) throw error;
+  throw new Error(
+    `the partial clone ${git.cwd} lacks the files of the base: to fetch them, run ` +
+      `git diff --stat ${start.slice(0, 12)} there`,
+  );
+}
+
+async function addNested(
+  review: Review,
+  path: GitPath,
+  recorded: string | undefined,
+): Promise<void> {
+  const { project, env } = review;
+  const folder = onDisk(project.root, path);
+  if (!fs.existsSync(join(folder, ".git"))) return;
+  const nested = await findRepository(folder, env).catch((error) => {
+    review.parts.push(`Changes in ${toText(path)}/ are unknown: ${messageOf(error)}\n`);
+  });
+  // A linked worktree that another tool keeps in the project holds none of the project's files.
+  if (nested?.root !== folder || nested.commonDirectory === project.commonDirectory) return;
+  const start = await nestedForkPoint(Git.at(folder, env), nested, recorded);
+  await addRepository(review, nested, `${path}/`, start);
 }
