@@ -65,6 +65,7 @@ export const resultSchema = z.object({
   reset_at: text,
   resume_at: text,
   resume_command: text,
+  open_command: added(z.string()),
   exit_code: number,
   cli_exit_code: number,
   started_at: z.string(),

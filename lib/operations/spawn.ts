@@ -4,11 +4,12 @@ import { type Brief, briefFromFile, briefFromText, titleOf } from "../capture/br
 import type { RunResult } from "../capture/result.ts";
 import { FILE, RunDirectory } from "../capture/run-directory.ts";
 import { CommandError, EXIT, orUndefined, Refusal } from "../errors.ts";
+import { say, suggest } from "../message.ts";
 import type { Adapter } from "../registry/adapter.ts";
 import { ADAPTERS } from "../registry/clis.ts";
 import type { SpawnOptions } from "../request/launch-options.ts";
 import { checkProject, checkRunDirectory } from "../request/places.ts";
-import { planRuns, refuseInsideARun } from "../request/plan.ts";
+import { planRuns } from "../request/plan.ts";
 import { readSchema } from "../request/schema.ts";
 import {
   checkAgainstSession,
@@ -17,26 +18,32 @@ import {
   sessionFilesIn,
   sessionOfFiles,
 } from "../request/session.ts";
-import { blamingSettings, type Defaults, defaultsFor, readSettings } from "../request/settings.ts";
+import {
+  fromSettings,
+  resolve,
+  type Resolved,
+  tableFolder,
+  withSource,
+} from "../request/resolve.ts";
+import { readSettings } from "../request/settings.ts";
 import { childCommand } from "../run/child-command.ts";
 import type { Material } from "../run/create.ts";
 import { REVIEW_TASK } from "../run/prompts/review.ts";
 import { statePath } from "../store/home.ts";
-import { isOurFile } from "../store/own-files.ts";
 import type { Plan } from "../store/plan.ts";
 import { latestRunOf } from "../store/sessions.ts";
 import { linkStatus } from "../system/files.ts";
 import type { Host } from "../system/host.ts";
 import type { Command } from "../system/launch.ts";
 import { quoted } from "../text/display.ts";
-import { redact, secretsIn } from "../text/secrets.ts";
-import { gitRootAbove, reviewDiff, treePath } from "../work/index.ts";
+import { runSecrets } from "../system/run-secrets.ts";
+import { redact } from "../text/secrets.ts";
+import { gitRootAbove, treePath } from "../work/index.ts";
 import type { Caller } from "./caller.ts";
 import { launch } from "./launch.ts";
-import { lastRunOfSession } from "./resume.ts";
-
-/** More than any model can read. */
-const DIFF_LIMIT = 4 * 1024 * 1024;
+import { refuseInsideARun } from "./nesting.ts";
+import { lastRunOfTask } from "./resume.ts";
+import { findSubject, renewSubject } from "./review-subject.ts";
 
 /** Hands a task to each model. Without a brief, it is `brief.md` in the run's directory. */
 export async function spawn(
@@ -45,15 +52,15 @@ export async function spawn(
   options: SpawnOptions,
   caller: Caller = {},
 ): Promise<RunResult[]> {
-  const planned = await plan(host, brief, options, caller);
-  return await launch(host, planned, options.wait ?? planned.defaults.wait, caller);
+  const { plans, material, resolved } = await plan(host, brief, options, caller);
+  return await launch(host, { plans, ...material }, resolved.values.wait, caller);
 }
 
 export interface DryRun extends Pick<Plan, "backend" | "model" | "effort"> {
   cwd: string;
   command: string[];
   /** What the user's settings have added to the call. */
-  settings: Defaults & { args?: string[] };
+  settings: SpawnOptions & { args?: string[] };
 }
 
 /** What `spawn` would launch. It writes nothing. */
@@ -63,12 +70,15 @@ export async function dryRun(
   options: SpawnOptions,
   { signal }: Caller = {},
 ): Promise<DryRun[]> {
-  const { plans, defaults } = await plan(host, brief, options, { signal, dryRun: true });
+  const { plans, resolved } = await plan(host, brief, options, { signal, dryRun: true });
   return plans.map((plan) => {
     const cwd = futureCwd(host, plan);
     const { program, args } = futureCommand(host, plan);
     const { backend, model, effort, extraArgs } = plan;
-    const settings = { ...defaults, ...(extraArgs.length > 0 && { args: extraArgs }) };
+    const settings = {
+      ...fromSettings(resolved),
+      ...(extraArgs.length > 0 && { args: extraArgs }),
+    };
     return { backend, model, effort, cwd, command: [program, ...args], settings };
   });
 }
@@ -94,50 +104,62 @@ async function plan(
   task: Brief | undefined,
   given: SpawnOptions,
   { signal, dryRun }: { signal?: AbortSignal; dryRun?: boolean },
-): Promise<{ plans: Plan[]; defaults: Defaults } & Material> {
+): Promise<{ plans: Plan[]; material: Material; resolved: Resolved }> {
   refuseInsideARun(host);
-  const { layersFor, cliArgs, agents } = readSettings(host.env);
+  const settings = readSettings(host.env);
   const { run, review, "resume-id": resumeId } = given;
-  const project = checkProject(host.cwd, given.project ?? ".");
+  const here = checkProject(host.cwd, given.project ?? ".");
   const directory = run && checkRunDirectory(host.cwd, run, resumeId !== undefined);
   const brief = await briefFor(task, directory, review);
   const session = resumeId === undefined
     ? undefined
-    : await sessionWithId(host, resumeId.trim(), directory, agents);
-  const defaults = defaultsFor({ ...session && settledBy(session), ...given }, layersFor(project));
-  const options = { ...defaults, ...given };
+    : await sessionWithId(host, resumeId.trim(), directory, settings.agents);
+  const subject = review === undefined
+    ? session?.review && await renewSubject(host, here, session.review)
+    : await findSubject(host, here, review, directory);
+  const project = subject?.project ?? here;
+  const resolved = resolve(given, {
+    layers: settings.layersFor(project),
+    isInGit: gitRootAbove(project) !== undefined,
+    kept: session && { ...session.options, ...settledBy(session) },
+  });
+  const options = resolved.values;
   const { backend, model: models = [], effort: efforts = [] } = options;
   if (models.length > 1 && (run ?? resumeId) !== undefined) {
-    throw new Refusal("several models make several new runs: leave out --run and --resume-id");
+    throw new Refusal(say`several models make several new runs: leave out --run and --resume-id`);
   }
   const wish = { backend, model: models[0], effort: efforts.at(-1) || undefined };
-  if (session) checkAgainstSession(wish, project, session, agents);
-  const mask = (text: string): string => redact(text, secretsIn(host.env));
-  const title = brief.text === REVIEW_TASK ? `Review since ${review}` : titleOf(mask(brief.text));
-  const schema = given.schema ? await readSchema(host.cwd, given.schema) : null;
-  const diff = review &&
-    await reviewDiff(project, host.env, review, DIFF_LIMIT, isOurFile(host, project, directory));
-  const request = {
+  if (session) checkAgainstSession(wish, project, session, settings.agents);
+  const secrets = runSecrets({ env: host.env, project, commands: [options.setup, options.verify] });
+  const plans = await planRuns(host, {
     options,
-    title,
+    title: subject && brief.text === REVIEW_TASK
+      ? subject.title
+      : titleOf(redact(brief.text, secrets)),
     project,
     directory,
     session,
-    schema,
-    cliArgs,
-    agents,
+    schema: given.schema ? await readSchema(host.cwd, given.schema) : null,
+    review: subject?.review,
+    verifyIn: tableFolder(resolved, "verify"),
+    ...settings,
     signal,
     dryRun,
-  };
-  const plans = await planRuns(host, request).catch((error) => {
+  }).catch((error) => {
     const isMissing = error instanceof CommandError && error.exitCode === EXIT.notInstalled;
     if (isMissing && directory) leaveBlocked(new RunDirectory(directory), error.message);
-    throw blamingSettings(error, defaults);
+    throw withSource(error, resolved);
   });
   // An adapter refuses what it cannot put on its command line.
   for (const each of plans) futureCommand(host, each);
-  const files = diff ? { [FILE.diff]: mask(diff.patch) } : {};
-  return { plans, defaults, brief, files, messages: session?.undelivered };
+  const files = subject ? { [FILE.diff]: subject.diff } : {};
+  const material = {
+    brief,
+    background: subject?.background,
+    files,
+    messages: session?.undelivered,
+  };
+  return { plans, material, resolved };
 }
 
 /** The options about which a session leaves the settings no say. */
@@ -161,7 +183,7 @@ async function briefFor(
     if (given) return given;
     if (review !== undefined) return briefFromText(REVIEW_TASK);
     throw new Refusal(
-      `there is no task: pass --task or --brief${file ? `, or write ${file}` : ""}`,
+      say`there is no task: pass --task or --brief${file ? `, or write ${file}` : ""}`,
     );
   }
   // A pipe in its place would block for ever.
@@ -171,7 +193,7 @@ async function briefFor(
   const present = await briefFromFile(file);
   if (!given || given.text.trim() === present.text.trim()) return present;
   throw new Refusal(
-    `${quoted(file)} holds another task: leave out --task and --brief, or use a new directory`,
+    say`${quoted(file)} holds another task: leave out --task and --brief, or use a new directory`,
   );
 }
 
@@ -185,7 +207,10 @@ async function sessionWithId(
   const files = sessionFilesIn(directory, sessionId, agents);
   const recorded = [files.backend, ...[...ADAPTERS, ...agents].map(({ name }) => name)]
     .map((backend) => latestRunOf(host, { backend, sessionId })).find(Boolean);
-  return recorded
-    ? sessionAfter(await lastRunOfSession(host, recorded), recorded.plan.id, agents)
-    : sessionOfFiles(files, sessionId, agents);
+  if (!recorded) return sessionOfFiles(files, sessionId, agents);
+  const latest = await lastRunOfTask(host, recorded);
+  if (latest.sessionId === sessionId) return sessionAfter(latest, recorded.plan.id, agents);
+  throw new Refusal(
+    say`another session has taken this one's task over: ${suggest("resume", latest.plan.id)}`,
+  );
 }

@@ -3,26 +3,29 @@ import fs from "node:fs";
 import { join, resolve } from "node:path";
 import { FILE, INPUT_FILES } from "../capture/run-directory.ts";
 import { orUndefined, Refusal } from "../errors.ts";
-import { linkStatus, readRegularFile, realPathOfFuture } from "../system/files.ts";
+import { say } from "../message.ts";
+import { linkStatus, readRegularFile, realPath, realPathOfFuture } from "../system/files.ts";
 import { quoted } from "../text/display.ts";
 
 export function checkProject(cwd: string, path: string): string {
   if (!orUndefined(() => fs.statSync(resolve(cwd, path)).isDirectory())) {
-    throw new Refusal(`the project ${quoted(path)} is not a folder: check --project`);
+    throw new Refusal(say`the project ${quoted(path)} is not a folder: check --project`);
   }
-  return fs.realpathSync(resolve(cwd, path));
+  return realPath(resolve(cwd, path));
 }
 
 export function checkImage(cwd: string, path: string): string {
   if (!orUndefined(() => fs.statSync(resolve(cwd, path)).isFile())) {
-    throw new Refusal(`the image ${quoted(path)} is not a file: check --image`);
+    throw new Refusal(say`the image ${quoted(path)} is not a file: check --image`);
   }
   return resolve(cwd, path);
 }
 
 export function holdsARun(directory: string, sign: string): Refusal {
   return new Refusal(
-    `${quoted(directory)} already holds a run (${sign}): use a new directory, or leave out --run`,
+    say`${
+      quoted(directory)
+    } already holds a run (${sign}): use a new directory, or leave out --run`,
   );
 }
 
@@ -38,7 +41,7 @@ function lackedItsCli(directory: string): boolean {
 export function checkRunDirectory(cwd: string, path: string, resuming: boolean): string {
   const directory = orUndefined(() => realPathOfFuture(resolve(cwd, path)));
   if (directory === undefined || linkStatus(directory)?.isDirectory() === false) {
-    throw new Refusal(`the run directory ${quoted(path)} is not a folder: check --run`);
+    throw new Refusal(say`the run directory ${quoted(path)} is not a folder: check --run`);
   }
   const inputs = resuming ? INPUT_FILES : [FILE.brief];
   const allowed = [...inputs, ...(lackedItsCli(directory) ? NOTICE_FILES : [])];
@@ -46,7 +49,7 @@ export function checkRunDirectory(cwd: string, path: string, resuming: boolean):
     .filter((name) => !allowed.includes(name) && linkStatus(join(directory, name)));
   if (found.length > 0 && found.every((name) => INPUT_FILES.includes(name))) {
     throw new Refusal(
-      `${quoted(path)} holds a session's files: pass --resume-id, or use a new directory`,
+      say`${quoted(path)} holds a session's files: pass --resume-id, or use a new directory`,
     );
   }
   if (found[0]) throw holdsARun(path, found[0]);

@@ -1,34 +1,28 @@
 /** From a request to plans. Every check is made here, before anything is written or launched. */
-import fs from "node:fs";
-import { tmpdir } from "node:os";
-import { join } from "node:path";
-import { CommandError, EXIT, messageOf, Refusal } from "../errors.ts";
-import { ask, type InstalledCli, userOf } from "../health/ask.ts";
+import { refuseProjectPath } from "../check/own-path.ts";
+import { messageOf, Refusal } from "../errors.ts";
+import { type Message, say } from "../message.ts";
 import type { Adapter } from "../registry/adapter.ts";
 import { cachedModels, withBuiltIns } from "../registry/catalogue.ts";
 import type { Choice } from "../registry/choice.ts";
 import { adapterOf } from "../registry/clis.ts";
 import type { Model } from "../registry/model.ts";
 import { catalogueFile, newRunId, statePath, stateUnusable } from "../store/home.ts";
+import { resolveAfter } from "../store/lookup.ts";
 import type { Plan } from "../store/plan.ts";
-import { realPathOfFuture, remove } from "../system/files.ts";
-import { findProgram } from "../system/find-program.ts";
-import { type Host, isInsideARun, RUN_VARIABLE } from "../system/host.ts";
+import { realPathOfFuture } from "../system/files.ts";
+import type { Host } from "../system/host.ts";
 import { runSecrets } from "../system/run-secrets.ts";
-import { redact } from "../text/secrets.ts";
 import { spokenSelf } from "../system/self.ts";
-import { HOUR, MINUTE, SECOND } from "../text/duration.ts";
-import { PRODUCT } from "../version.ts";
+import { redact } from "../text/secrets.ts";
 import { findRepository } from "../work/index.ts";
 import { chooseModels } from "./choices.ts";
 import { checkExtras } from "./extras.ts";
-import type { SpawnOptions } from "./launch-options.ts";
+import { type SpawnOptions, TABLE } from "./launch-options.ts";
+import { planCli, withProgram } from "./plan-cli.ts";
 import { readOnlySetup } from "./read-only.ts";
+import { planReviewers } from "./reviewers.ts";
 import type { Session } from "./session.ts";
-
-const DEFAULT_TIMEOUT_MS = 4 * HOUR;
-const DEFAULT_IDLE_TIMEOUT_MS = 30 * MINUTE;
-const CATALOGUE_TIMEOUT_MS = 30 * SECOND;
 
 export interface Request {
   options: SpawnOptions;
@@ -39,17 +33,15 @@ export interface Request {
   session?: Session;
   /** Read and checked already. */
   schema?: string | null;
+  review?: Plan["review"];
   /** From the settings. */
+  verifyIn?: string | null;
+  notify?: string[] | null;
   cliArgs?: Map<string, string[]>;
   agents?: readonly Adapter[];
   /** Its CLI need not be installed. */
   dryRun?: boolean;
   signal?: AbortSignal;
-}
-
-export function refuseInsideARun(host: Host): void {
-  if (!isInsideARun(host)) return;
-  throw new Refusal(`${RUN_VARIABLE} is set, so you are the worker: do the task yourself`);
 }
 
 /** One plan for each model. */
@@ -61,44 +53,44 @@ export async function planRuns(host: Host, request: Request): Promise<Plan[]> {
     : chooseModels(options, models, host.env, request.project, request.agents);
   const plans: Plan[] = [];
   for (const choice of choices) plans.push(await planRun(host, request, choice, models));
+  const reviewers = await planReviewers(host, request, models, isReadOnly(request));
   const callId = plans[0]?.id ?? null;
-  return await Promise.all(plans.map((plan) => withProgram(host, request, { ...plan, callId })));
+  return await Promise.all(
+    plans.map((plan) => withProgram(host, request, { ...plan, callId, reviewers }, !plan.resumes)),
+  );
+}
+
+function isReadOnly({ options, review, session }: Request): boolean {
+  return Boolean(options["read-only"] || review || session?.readOnly);
 }
 
 async function planRun(
   host: Host,
   request: Request,
-  { backend, agent, model, effort }: Choice,
+  choice: Choice,
   models: Model[],
 ): Promise<Plan> {
-  const adapter = adapterOf({ backend, agent });
-  const { session, project } = request;
-  const options = { ...session?.options, ...request.options };
-  const readOnly = Boolean(options["read-only"] || options.review || session?.readOnly);
+  const adapter = adapterOf(choice);
+  const { options, session, project } = request;
+  const readOnly = isReadOnly(request);
   checkFixRounds(options, readOnly);
+  const after = resolveAfter(host, options.after ?? [], project);
   if (readOnly && adapter.readOnlyMode === "none") {
-    throw new Refusal(`${backend} has no read-only mode that holds: use --worktree instead`);
+    throw new Refusal(
+      say`${adapter.name} has no read-only mode that holds: use --worktree instead`,
+    );
   }
   const startedAt = host.clock.now();
   const id = newRunId(startedAt);
   const { args, gap } = readOnly ? await readOnlySetup(adapter, host.env, request) : { args: [] };
   // A session cannot leave its folder, so one that began in the project stays there.
-  const needsCopy = readOnly && (adapter.readOnlyMode !== "holds" || Boolean(gap && !session));
-  const worktree = await worktreeFor(host, request, needsCopy, readOnly, id);
-  if (gap && !worktree) {
-    const fix = session ? "start a new run" : "run git init, so that it gets a throwaway copy";
-    throw new Refusal(
-      `--read-only cannot turn off ${backend}'s ${gap}: ${fix}, or use another CLI`,
-    );
-  }
-  if (readOnly && !worktree && adapter.readOnlyMode === "copy") {
-    throw new Refusal(
-      `only a throwaway worktree keeps ${backend} read-only: run git init, or use another CLI`,
-    );
-  }
-  if (options.setup && !worktree) {
-    throw new Refusal("--setup prepares a worktree: add --worktree, or run the command yourself");
-  }
+  const needsCopy = readOnly &&
+    (adapter.readOnlyMode !== "holds" || Boolean(gap && !session?.resumes));
+  const worktree = await worktreeFor(host, request, needsCopy, id);
+  if (!worktree) checkInPlace(request, adapter, gap);
+  else checkCommands(host, request);
+  const { setup, verify } = options;
+  const secrets = verify ? runSecrets({ env: host.env, project, commands: [setup, verify] }) : [];
   return {
     id,
     callId: null,
@@ -109,57 +101,75 @@ async function planRun(
     recorded: true,
     self: spokenSelf(),
     project,
-    backend,
-    program: adapter.binary,
-    agent,
-    model,
-    modelArgument: model,
-    effort,
-    price: priceOf(models.find((each) => each.cli === backend && each.id === model)),
+    ...planCli(choice, models, request, args),
     ...checkExtras(host.cwd, adapter, options, { project, readOnly, worktree }),
-    extraArgs: request.cliArgs?.get(backend) ?? [],
     readOnly,
-    readOnlyArgs: args,
     worktree,
-    setup: options.setup || null,
-    verify: options.verify || null,
-    verifyShown: options.verify
-      ? redact(options.verify, runSecrets({ env: host.env, project, commands: [options.verify] }))
-      : null,
-    verifyIn: null,
+    setup: setup || null,
+    verify: verify || null,
+    verifyShown: verify ? redact(verify, secrets) : null,
+    verifyIn: request.verifyIn ?? null,
     reviewers: [],
-    fixRounds: options["fix-rounds"] ?? 0,
+    fixRounds: options["fix-rounds"] ?? TABLE["fix-rounds"].default,
     failedCheck: null,
-    review: options.review
-      ? { base: options.review, isRun: false, isNew: true }
-      : session?.review ?? null,
+    review: request.review ?? null,
     reviewOf: null,
     schema: request.schema ?? null,
     opensSession: false,
-    timeoutMs: options.timeout ?? DEFAULT_TIMEOUT_MS,
-    idleTimeoutMs: options["idle-timeout"] ?? DEFAULT_IDLE_TIMEOUT_MS,
+    timeoutMs: options.timeout ?? TABLE.timeout.default,
+    idleTimeoutMs: options["idle-timeout"] ?? TABLE["idle-timeout"].default,
     waitsForLimit: !options["limit-retry"],
-    budget: { usd: null, tokens: null },
-    after: [],
-    parallel: null,
-    notify: null,
-    follows: session?.resumes.runId ?? null,
-    replaces: null,
+    budget: { usd: options["max-usd"] ?? null, tokens: options["max-tokens"] ?? null },
+    after,
+    parallel: options.parallel ?? null,
+    notify: request.notify ?? null,
+    follows: session?.follows ?? null,
+    replaces: session?.replaces ?? null,
     resumes: session?.resumes ?? null,
   };
 }
 
-function checkFixRounds({ "fix-rounds": rounds, verify }: SpawnOptions, readOnly: boolean): void {
+function checkFixRounds(options: SpawnOptions, readOnly: boolean): void {
+  const { "fix-rounds": rounds, verify, reviewer = [] } = options;
   if (rounds && readOnly) {
-    throw new Refusal("--fix-rounds needs a child that can write: leave it out of a read-only run");
+    throw new Refusal(
+      say`--fix-rounds needs a child that can write: leave it out of a read-only run`,
+    );
   }
-  if (rounds && !verify) throw new Refusal("--fix-rounds needs a check: add --verify CMD");
+  if (rounds && !verify && reviewer.length === 0) {
+    throw new Refusal(
+      say`--fix-rounds needs a check or a reviewer: add --verify CMD or --reviewer MODEL`,
+    );
+  }
 }
 
-function priceOf(model: Model | undefined): Plan["price"] {
-  const { usd_per_mtok_in: usdPerMtokIn = null, usd_per_mtok_out: usdPerMtokOut = null } = model ??
-    {};
-  return usdPerMtokIn === null || usdPerMtokOut === null ? null : { usdPerMtokIn, usdPerMtokOut };
+/** `gap` is what the CLI's read-only mode cannot turn off. */
+function checkInPlace(request: Request, { name, readOnlyMode }: Adapter, gap?: string): void {
+  if (gap) {
+    const fix = request.session?.resumes
+      ? "start a new run"
+      : "run git init, so that it gets a throwaway copy";
+    throw new Refusal(
+      say`--read-only cannot turn off ${name}'s ${gap}: ${fix}, or use another CLI`,
+    );
+  }
+  if (isReadOnly(request) && readOnlyMode === "copy") {
+    throw new Refusal(
+      `only a throwaway worktree keeps ${name} read-only: run git init, or use another CLI`,
+    );
+  }
+  if (request.options.setup) {
+    throw new Refusal(
+      say`--setup prepares a worktree: add --worktree, or run the command yourself`,
+    );
+  }
+}
+
+function checkCommands({ env }: Host, { options, project }: Request): void {
+  for (const name of ["setup", "verify"] as const) {
+    const command = options[name];
+    if (command) refuseProjectPath(name, command, project, env);
+  }
 }
 
 function ownDirectory(host: Host, id: string): string {
@@ -172,66 +182,41 @@ function ownDirectory(host: Host, id: string): string {
 
 async function worktreeFor(
   host: Host,
-  { session, project, options: { worktree, model: models = [] } }: Request,
+  request: Request,
   needsCopy: boolean,
-  readOnly: boolean,
   id: string,
 ): Promise<Plan["worktree"]> {
+  const { session, project } = request;
   if (session?.worktree) return session.worktree;
-  const isRequired = worktree || (models.length > 1 && !readOnly);
-  if (!isRequired && !needsCopy) return null;
+  const lackOfGit = whyWorktree(request);
+  if (!lackOfGit && !needsCopy) return null;
   const repository = await findRepository(project, host.env).catch((error) => {
     throw new Refusal(messageOf(error));
   });
   if (!repository) {
-    if (!isRequired) return null;
-    throw new Refusal(
-      worktree
-        ? "--worktree needs git and a project in a git repository: run git init, or leave it out"
-        : "several models need a git worktree each: run git init in the project, or add --read-only",
-    );
+    if (!lackOfGit) return null;
+    throw new Refusal(lackOfGit);
   }
-  if (session) {
+  if (session?.resumes) {
     throw new Refusal(
       "the session works in the project and cannot move to a worktree: start a new run",
     );
   }
-  return { id, throwaway: readOnly };
+  return { id, throwaway: isReadOnly(request) };
 }
 
-async function withProgram({ env }: Host, { dryRun, signal }: Request, plan: Plan): Promise<Plan> {
-  const adapter = adapterOf(plan);
-  const program = findProgram(adapter.binary, env);
-  if (program === undefined && !dryRun) {
-    throw new CommandError(
-      `${adapter.binary} is not installed, or not on PATH: install it, or ask the user`,
-      EXIT.notInstalled,
-    );
+/** If the call cannot do without a worktree: what to say where there is no git. */
+function whyWorktree(request: Request): Message | undefined {
+  const { worktree, after = [], model: models = [] } = request.options;
+  if (worktree) {
+    return say`--worktree needs git and a project in a git repository: run git init, or leave it out`;
   }
-  const { model, effort } = plan;
-  const planned = { ...plan, program: program ?? plan.program };
-  const cli = program === undefined ? undefined : { adapter, program, env, signal };
-  if (cli && model === null && plan.resumes === null) await checkDefaultModel(cli);
-  if (!adapter.modelWithEffort || model === null || effort === null) return planned;
-  const listed = cli ? await listedModels(cli) : [];
-  return { ...planned, modelArgument: adapter.modelWithEffort(model, effort, listed) };
-}
-
-async function checkDefaultModel(cli: InstalledCli): Promise<void> {
-  const check = cli.adapter.defaultModelCheck?.(userOf(cli.adapter, cli.env));
-  const objection = check?.read(await ask(cli, check));
-  if (objection) throw new Refusal(objection);
-}
-
-/** Asked from an empty folder: in the project, the CLI would load its hooks. */
-async function listedModels(cli: InstalledCli): Promise<Model[]> {
-  const { catalogue } = cli.adapter;
-  if (!catalogue) return [];
-  const cwd = fs.mkdtempSync(join(tmpdir(), `${PRODUCT}-`));
-  try {
-    const reply = await ask({ ...cli, cwd }, catalogue, CATALOGUE_TIMEOUT_MS);
-    return catalogue.read(reply);
-  } finally {
-    remove(cwd);
+  if (after.length > 0) {
+    return say`--after needs git, to start from another run's work: run git init`;
   }
+  if (request.review?.isRun) {
+    return say`--review needs git, and the run's project is no longer in it`;
+  }
+  if (models.length < 2 || isReadOnly(request)) return undefined;
+  return say`several models need a git worktree each: run git init in the project, or add --read-only`;
 }

@@ -1,5 +1,4 @@
 /** The session that a resume continues, and whether the options agree with it. */
-import fs from "node:fs";
 import { RunDirectory } from "../capture/run-directory.ts";
 import { readSessionFiles, SESSION_ID, type SessionFiles } from "../capture/session-files.ts";
 import { orUndefined, Refusal } from "../errors.ts";
@@ -12,15 +11,21 @@ import { homeAdvice } from "../store/home.ts";
 import type { Plan } from "../store/plan.ts";
 import { type RunRecord, sessionOf } from "../store/record.ts";
 import { NO_SESSION } from "../store/turn-step.ts";
+import { successionKey } from "../store/succession.ts";
+import { say } from "../message.ts";
 import { realPathOfFuture } from "../system/files.ts";
 import { quoted } from "../text/display.ts";
 import type { SpawnOptions } from "./launch-options.ts";
+import { keptOptions } from "./resolve.ts";
 
 export interface Session
-  extends Choice, Pick<Plan, "project" | "readOnly" | "worktree" | "review"> {
+  extends
+    Choice,
+    Pick<Plan, "project" | "readOnly" | "worktree" | "review" | "follows" | "replaces"> {
   /** Those that stay with a session. */
   options: SpawnOptions;
-  resumes: NonNullable<Plan["resumes"]>;
+  /** `null` if the task goes on in a new session. */
+  resumes: Plan["resumes"];
   /** The messages that its last run could not deliver. */
   undelivered?: string[];
 }
@@ -36,34 +41,57 @@ export function sessionAfter(
   agents: readonly Adapter[],
 ): Session {
   const { plan, sessionId } = latest;
-  const { unavailable, tokens } = sessionOf(latest);
+  const { unavailable } = sessionOf(latest);
   if (sessionId === null) {
     throw cannotResume(plan.agent ? "the agent opened none that it can resume" : NO_SESSION);
   }
   // A session that one resume could not find may be there for the next, under another HOME.
   if (unavailable !== null && plan.resumes === null) throw cannotResume(unavailable);
-  const { model, effort, project, readOnly, worktree } = plan;
-  // A folder that has gone since must not lock the session.
-  const folders = plan.addDirs.filter((folder) => fs.existsSync(folder));
-  const options = { setup: plan.setup ?? "", "add-dir": folders, web: plan.web };
-  const undelivered = latest.result.undelivered ?? [];
-  const review = plan.review && { ...plan.review, isNew: false };
-  const originRun = plan.resumes?.originRun ?? plan.directory;
-  const resumes = { sessionId, originRun, runId, tokens };
-  const { name: backend, agentCommand: agent } = presentAdapter(plan, agents);
+  const { project, readOnly, worktree, review } = plan;
+  const { setup, "add-dir": folders, web } = keptOptions(plan);
   return {
-    backend,
-    agent,
-    model,
-    effort,
+    ...choiceOf(plan, agents),
     project,
     readOnly,
     worktree,
     review,
-    options,
-    resumes,
-    undelivered,
+    options: { setup, "add-dir": folders, web },
+    follows: plan.id,
+    replaces: null,
+    resumes: resumesAfter(latest, runId),
+    undelivered: latest.result.undelivered ?? [],
   };
+}
+
+/** What a run needs to know of the session that it continues; `null` if there is none. */
+export function resumesAfter(latest: RunRecord, runId: string): Plan["resumes"] {
+  const { plan, sessionId } = latest;
+  const originRun = plan.resumes?.originRun ?? plan.directory;
+  return sessionId === null
+    ? null
+    : { sessionId, originRun, runId, tokens: sessionOf(latest).tokens };
+}
+
+/** A new session where `latest` left off. `neverBegan`: it ended before it had a folder. */
+export function newSessionAfter(latest: RunRecord, choice: Choice, neverBegan: boolean): Session {
+  const { id, project, readOnly, worktree, review } = latest.plan;
+  const isGone = worktree?.throwaway || (neverBegan && worktree?.id === id);
+  return {
+    ...choice,
+    project,
+    readOnly,
+    worktree: isGone ? null : worktree,
+    review,
+    options: {},
+    follows: id,
+    replaces: successionKey(latest),
+    resumes: null,
+  };
+}
+
+export function choiceOf(plan: Plan, agents: readonly Adapter[]): Choice {
+  const { name: backend, agentCommand: agent } = presentAdapter(plan, agents);
+  return { backend, agent, model: plan.model, effort: plan.effort };
 }
 
 /** An agent is started as the settings say now, and not at all once the user has removed it. */
@@ -87,8 +115,8 @@ export function sessionFilesIn(
   }
   if (directory === undefined) {
     throw new Refusal(
-      "--resume-id needs --run, a new directory that holds session-id and session.json; " +
-        "the resume command needs neither",
+      say`--resume-id needs --run, a new directory that holds session-id and session.json; the
+        resume command needs neither`,
     );
   }
   return readSessionFiles(new RunDirectory(directory), id, agents);
@@ -118,6 +146,8 @@ export function sessionOfFiles(
     worktree: null,
     review: null,
     options: {},
+    follows: null,
+    replaces: null,
     resumes,
   };
 }

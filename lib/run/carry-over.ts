@@ -1,64 +1,109 @@
-/** What a resume without a task takes over from its session's last run. */
+/** What a resume or a hand-over takes from the task's last run. */
 import { Buffer } from "node:buffer";
-import { briefFromText } from "../capture/brief.ts";
+import { type Brief, briefFromText } from "../capture/brief.ts";
 import { TEXT_LIMIT } from "../capture/report.ts";
 import { FILE, RunDirectory, type RunFile } from "../capture/run-directory.ts";
 import { Refusal } from "../errors.ts";
+import { say } from "../message.ts";
 import { findAdapter } from "../registry/clis.ts";
+import { loadBackground } from "../store/briefs.ts";
 import type { Plan } from "../store/plan.ts";
 import type { RunRecord } from "../store/record.ts";
-import { lastStep, stepsOf } from "../store/steps.ts";
+import { lastStep } from "../store/steps.ts";
 import { chunksOf, linkStatus } from "../system/files.ts";
 import type { Host } from "../system/host.ts";
 import { failureToPassOn } from "./check-policy.ts";
 import type { Material } from "./create.ts";
+import { aboutTheTask, FINISH_TASK } from "./prompts/hand-over.ts";
+import { paragraphs } from "./prompts/quote.ts";
 import { CONTINUE_TASK, REPEATED } from "./prompts/requests.ts";
+import { afterFindings, type Findings } from "./prompts/review.ts";
+import { wasUnheard } from "./restart.ts";
+import { openObjections } from "./review-policy.ts";
 import { holdsThisRun } from "./run-files.ts";
-import { briefOf } from "./task.ts";
+import { diffOfTask } from "./submission.ts";
+import { briefOf, findingsIn, instructionsIn, lastReportOf, runsOfTask } from "./task.ts";
 
 export type CarryOver = Material & Pick<Plan, "failedCheck">;
 
-export function carryOver(host: Host, last: RunRecord): CarryOver {
-  if (wasUnheard(last)) {
-    const task = briefOf(host, last) ?? "";
-    if (task === "" && findAdapter(last.plan.backend)?.forgetsUnansweredPrompts) {
-      throw new Refusal(
-        "the model never got the last task, and its brief is gone: pass it with --task",
-      );
-    }
-    const again = task.startsWith(CONTINUE_TASK)
-      ? task
-      : [CONTINUE_TASK, REPEATED, task].join("\n\n");
-    return {
-      brief: briefFromText(task === "" ? CONTINUE_TASK : again),
-      failedCheck: last.plan.failedCheck,
-      files: checkLog(last, FILE.failedCheck),
-    };
+/** For the same model. Without a brief, it is told to finish, and of whatever failed. */
+export function forResume(
+  host: Host,
+  last: RunRecord,
+  brief: Brief | undefined,
+  isNewSession: boolean,
+): CarryOver {
+  const messages = last.result.undelivered ?? [];
+  if (wasUnheard(last)) return { ...unheard(host, last, brief, isNewSession), messages };
+  if (brief) return { brief, failedCheck: null, messages };
+  const findings = openFindings(host, last);
+  const background = findings.length > 0 ? afterFindings(findings) : undefined;
+  return { brief: briefFromText(CONTINUE_TASK), background, ...failedCheckOf(last), messages };
+}
+
+/** For another model, which knows nothing of the task. */
+export async function forHandOver(
+  host: Host,
+  last: RunRecord,
+  brief: Brief | undefined,
+): Promise<CarryOver> {
+  const runs = runsOfTask(host, last);
+  // A run that was stopped before it was heard has nothing to add to the one before it.
+  const heard = runs.findLast((run) => !wasUnheard(run)) ?? last;
+  const isKnown = runs.some(({ result }) => result.work ?? result.changed_files);
+  const files = runs.flatMap(({ result }) => result.changed_files ?? []);
+  const background = aboutTheTask({
+    instructions: instructionsIn(host, runs),
+    files: isKnown ? [...new Set(files)] : undefined,
+    // The files themselves are there to be read, so a diff that cannot be made stops nothing.
+    diff: files.length > 0 ? await diffOfTask(host, last).catch(() => undefined) : undefined,
+    lastWords: runs.map((run) => lastReportOf(host, run)).findLast(Boolean) ?? "",
+    findings: openFindings(host, heard),
+  });
+  return { brief: brief ?? briefFromText(FINISH_TASK), background, ...failedCheckOf(heard) };
+}
+
+/** All that the last run was to be told, since nothing shows that the model got it. */
+function unheard(
+  host: Host,
+  last: RunRecord,
+  brief: Brief | undefined,
+  isNewSession: boolean,
+): CarryOver {
+  const task = briefOf(host, last) ?? "";
+  const isForgotten = isNewSession || findAdapter(last.plan.backend)?.forgetsUnansweredPrompts;
+  if (task === "" && !brief && isForgotten) {
+    throw new Refusal(
+      say`the model never got the last task, and its brief is gone: pass it with --task`,
+    );
   }
-  const failedCheck = failedCheckOf(last);
-  const files = failedCheck ? checkLog(last, FILE.verifyLog) : {};
-  return { brief: briefFromText(CONTINUE_TASK), failedCheck, files };
+  const background = loadBackground(host, last.plan.id);
+  const failed = { failedCheck: last.plan.failedCheck, files: checkLog(last, FILE.failedCheck) };
+  if (brief) {
+    const before = task && [isNewSession ? "" : REPEATED, task, "And now:"];
+    return { brief, background: paragraphs([background, ...before]), ...failed };
+  }
+  const isWhole = isNewSession || task.startsWith(CONTINUE_TASK);
+  const again = isWhole ? task : paragraphs([CONTINUE_TASK, task && REPEATED, task]);
+  return { brief: briefFromText(again), background, ...failed };
 }
 
-/** A CLI that stops at its login or at a limit may not have put the prompt into the session. */
-export function wasUnheard(run: RunRecord): boolean {
-  return !lastStep(run, "imported") && !stepsOf(run, "turn").some(({ wasHeard }) => wasHeard);
+function openFindings(host: Host, run: RunRecord): Findings[] {
+  return findingsIn(host, run.plan, openObjections(run));
 }
 
-function failedCheckOf(run: RunRecord): Plan["failedCheck"] {
+function failedCheckOf(run: RunRecord): Pick<CarryOver, "failedCheck" | "files"> {
   const { verify, evidence } = run.result;
-  if (!lastStep(run, "imported")) return failureToPassOn(run);
   // A run from format 1 has the failure in its result only.
-  return verify?.exit_code ? { exitCode: verify.exit_code, failure: evidence ?? "" } : null;
-}
-
-function fileOf(run: RunRecord, name: RunFile): string {
-  return new RunDirectory(run.result.run).file(name);
+  const failedCheck = lastStep(run, "imported") && verify?.exit_code
+    ? { exitCode: verify.exit_code, failure: evidence ?? "" }
+    : failureToPassOn(run);
+  return { failedCheck, files: failedCheck ? checkLog(run, FILE.verifyLog) : {} };
 }
 
 /** Of a huge log, the end. */
 function checkLog(run: RunRecord, name: RunFile): Material["files"] {
-  const log = fileOf(run, name);
+  const log = new RunDirectory(run.result.run).file(name);
   const size = holdsThisRun(run) ? linkStatus(log)?.size : undefined;
   if (!size) return {};
   return { [FILE.failedCheck]: Buffer.concat([...chunksOf(log, Math.max(size - TEXT_LIMIT, 0))]) };

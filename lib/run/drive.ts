@@ -3,14 +3,16 @@ import { orUndefined } from "../errors.ts";
 import { closeInbox, readMessages, removeMessages } from "../store/inbox.ts";
 import type { Phase } from "../store/record.ts";
 import type { Fact } from "../store/steps.ts";
-import { sleep, waitUntil } from "../system/clock.ts";
+import { sleep } from "../system/clock.ts";
 import { toldMessages } from "./messages.ts";
 import { isAtRest, isStoppable } from "./next.ts";
 import { close } from "./phases/close.ts";
 import { prepare, saveWork } from "./phases/files.ts";
+import { review } from "./phases/review.ts";
 import { takeTurn } from "./phases/turn.ts";
 import { runCheck, runSetup } from "./phases/user-command.ts";
-import { keepOwnDirectory, publishResult } from "./run-files.ts";
+import { waitForReset, waitInQueue } from "./phases/wait.ts";
+import { publishResult } from "./run-files.ts";
 import type { Run } from "./run.ts";
 import { LOST } from "./stops.ts";
 
@@ -23,7 +25,7 @@ const SAVE_PAUSE_MS = 100;
  */
 export async function drive(run: Run, perform = performPhase): Promise<void> {
   for (let phase; (phase = run.record.phase).is !== "ended";) {
-    if (isAtRest(phase) && run.stop?.sparesAWait) return;
+    if (isAtRest(phase) && run.stop?.keepsWaiting) return;
     if (await hearMessages(run, phase)) continue;
     if (phase.is === "closing") {
       // The next command would find a run that was cut short, so that is its ending for us too.
@@ -75,10 +77,12 @@ export async function performPhase(run: Run, phase: Phase): Promise<Fact[]> {
       return await saveWork(run);
     case "checking":
       return await runCheck(run);
+    case "reviewing":
+      return await review(run);
     case "waiting":
-      await waitUntil(phase.until, run.stopSignal, run.host.clock);
-      keepOwnDirectory(run, "after a wait");
-      return run.stop ? [] : [{ is: "waited" }];
+      return await waitForReset(run, phase.until);
+    case "queued":
+      return await waitInQueue(run);
     default:
       throw new Error(`nothing to do in the phase "${phase.is}"`);
   }

@@ -1,5 +1,5 @@
 /** How a run ended, read from its history alone. */
-import { isLimit, type Outcome } from "../capture/result.ts";
+import { isLimit } from "../capture/result.ts";
 import { EXIT } from "../errors.ts";
 import type { RunState } from "../store/record.ts";
 import { lastStep, stepsOf } from "../store/steps.ts";
@@ -7,7 +7,7 @@ import { type Answer, answersOf, lastAnswer } from "./answers.ts";
 import { failsReview, reviewEvidence } from "./review-result.ts";
 
 export interface Ending {
-  outcome: Outcome;
+  outcome: Answer["outcome"];
   exitCode: number;
   evidence: string | null;
   /** The turn whose verdict is the run's. */

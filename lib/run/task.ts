@@ -11,6 +11,7 @@ import { lastStep } from "../store/steps.ts";
 import type { Host } from "../system/host.ts";
 import { answersOf, reportUnderVerdict } from "./answers.ts";
 import { toldMessages } from "./messages.ts";
+import { FINISH_TASK } from "./prompts/hand-over.ts";
 import { CONTINUE_TASK } from "./prompts/requests.ts";
 import type { Findings } from "./prompts/review.ts";
 import { nameOf } from "./review-result.ts";
@@ -37,7 +38,9 @@ export function instructionsIn(host: Host, runs: readonly RunRecord[]): string[]
   const texts = runs.flatMap((record) => {
     const brief = briefOf(host, record) ?? `${record.plan.title} (the rest of this brief is lost)`;
     const messages = toldMessages(record).map(({ text }) => text);
-    return brief.startsWith(CONTINUE_TASK) ? messages : [brief, ...messages];
+    return brief.startsWith(CONTINUE_TASK) || brief === FINISH_TASK
+      ? messages
+      : [brief, ...messages];
   });
   return [...new Set(texts.map((text) => text.trim()))];
 }

@@ -6,6 +6,8 @@ import { needsInput } from "../capture/verdict.ts";
 import { EXIT } from "../errors.ts";
 import { directoryOf, type RunRecord, type RunState, sessionOf } from "../store/record.ts";
 import { lastStep, stepsOf } from "../store/steps.ts";
+import { interactiveCommand } from "../registry/clis.ts";
+import { isWindows } from "../system/platform.ts";
 import { shellLine } from "../system/self.ts";
 import { oneLine } from "../text/display.ts";
 import { isoInstant } from "../text/duration.ts";
@@ -15,6 +17,7 @@ import { commandsOf } from "./check-result.ts";
 import { type Ending, endingOf } from "./ending.ts";
 import { undeliveredMessages } from "./messages.ts";
 import { advance, hasFixRound, isAtRest, isStoppable, standstill, turnsFor } from "./next.ts";
+import { needsRestart } from "./restart.ts";
 import { freshObjections, latestReviews, wasDisputed } from "./review-policy.ts";
 import { reviewEvidence, reviewsOf, reviewUsage, totalUsage } from "./review-result.ts";
 import { LOST } from "./stops.ts";
@@ -25,7 +28,9 @@ export function toResult(state: RunState): RunResult {
   const result = lastStep(state, "imported")?.result ?? fromHistory(state);
   const delivered = lastStep(state, "delivered");
   if (!delivered || !result.worktree) return result;
-  return { ...result, worktree: { ...result.worktree, unapplied: delivered.unapplied } };
+  const { unapplied } = delivered;
+  // `apply` and `discard` free the worktree's files.
+  return { ...result, open_command: null, worktree: { ...result.worktree, unapplied } };
 }
 
 /** The stored result, with what only an onlooker can know. */
@@ -33,7 +38,9 @@ export function asSeen(
   record: RunRecord,
   { isUnwatched, resumedAs }: { isUnwatched: boolean; resumedAs?: string },
 ): RunResult {
-  if (resumedAs) return { ...record.result, resumed_as: resumedAs, resume_command: null };
+  if (resumedAs) {
+    return { ...record.result, resumed_as: resumedAs, resume_command: null, open_command: null };
+  }
   if (!isUnwatched) return record.result;
   const phase = standstill(record);
   if (!isStoppable(phase) || isAtRest(phase)) return { ...record.result, unwatched: true };
@@ -89,7 +96,8 @@ function fromHistory(state: RunState): RunResult {
     undelivered: ending ? undeliveredMessages(state).map(({ text }) => text) : null,
     reset_at: (ending || isWaiting) && resetAt ? isoInstant(resetAt) : null,
     resume_at: isWaiting ? isoInstant(phase.until) : null,
-    resume_command: isWaiting || (ending && !isComplete) ? resumeCommand(state) : null,
+    resume_command: isWaiting || (ending && !isComplete) ? resumeCommand(state, ending) : null,
+    open_command: ending ? openCommand(state) : null,
     exit_code: ending?.exitCode ?? null,
     cli_exit_code: state.launch ? state.launch.exitCode : turn?.cliExitCode ?? null,
     started_at: new Date(plan.startedAt).toISOString(),
@@ -139,10 +147,24 @@ function warningsOf(state: RunState, ending: Ending | undefined): string[] {
   ];
 }
 
-function resumeCommand(state: RunState): string | null {
+function resumeCommand(state: RunState, ending: Ending | undefined): string | null {
   const { plan, sessionId } = state;
+  const byId = shellLine([...plan.self, "resume", plan.id]);
+  if (plan.recorded && ending && needsRestart(state, ending.outcome)) return byId;
   if (sessionId === null || sessionOf(state).unavailable !== null) return null;
-  if (plan.recorded) return shellLine([...plan.self, "resume", plan.id]);
+  if (plan.recorded) return byId;
   const session = ["--backend", plan.backend, "--resume-id", sessionId, "--project", plan.project];
   return shellLine([...plan.self, ...session, "--run", "NEW_DIRECTORY"]);
+}
+
+/** For a person who takes over: the CLI's own interface, in the folder that has the session. */
+function openCommand(state: RunState): string | null {
+  const { plan, sessionId } = state;
+  const cwd = lastStep(state, "prepared")?.place.cwd;
+  if (!cwd || sessionId === null || sessionOf(state).unavailable !== null) return null;
+  // A throwaway worktree is gone by now.
+  const command = !plan.worktree?.throwaway && interactiveCommand(plan, sessionId);
+  return command
+    ? `${shellLine(["cd", cwd])}${isWindows ? ";" : " &&"} ${shellLine(command)}`
+    : null;
 }

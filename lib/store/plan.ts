@@ -71,8 +71,10 @@ export const planSchema = z.object({
     base: z.string(),
     /** `base` is a run, whose files the reviewer gets a copy of. */
     isRun: z.prefault(z.boolean(), false),
-    /** The diff is in the run's directory. Otherwise the session has it. */
+    /** The diff is in the run's directory. A resume from format 2 has it only in its session. */
     isNew: z.boolean(),
+    /** A secret in the diff was masked. */
+    isMasked: z.prefault(z.boolean(), false),
   })),
   /** The run that started this one as one of its reviews. */
   reviewOf: added(id),

@@ -1,7 +1,7 @@
 /** What a run's history holds of its reviews. Each review is a run of its own. */
 import * as z from "zod/mini";
 import { conclusionSchema, endOutcomeSchema, usageSchema } from "../capture/result.ts";
-import { number, text } from "../capture/result-fields.ts";
+import { number } from "../capture/result-fields.ts";
 
 const assignment = {
   /** Its place among the plan's reviewers. */
@@ -27,7 +27,6 @@ const reviewSchema = z.object({
   resetAt: number,
   /** When a limit that is worth waiting for will have passed. */
   resumeAt: number,
-  sessionId: text,
   usage: usageSchema,
 });
 export type Review = z.infer<typeof reviewSchema>;

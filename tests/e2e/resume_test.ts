@@ -120,14 +120,14 @@ test("an answer from another session, or from a fresh one, is stopped and counts
 test("of launches on one directory, or resumes of one session, only one runs", async (box) => {
   box.stub("codex", async (cli) => (await cli.until("go"), cli.succeed()));
   const race = async (args) => {
-    const started = [1, 2, 3].map(() => box.start(args).ended);
+    const started = [1, 2, 3].map((n) => box.start([...args, "--task", `Task ${n}`]).ended);
     let refusals = 0;
     for (const ended of started) ended.then(() => ++refusals === 2 && box.signal("go"));
     assert.deepEqual((await Promise.all(started)).map(({ code }) => code).sort(), [0, 2, 2]);
     fs.rmSync(join(box.stubs, "sign-go"));
   };
   const run = box.folder("run");
-  await race(["--backend", "codex", "--task", "x", "--run", run]);
+  await race(["--backend", "codex", "--run", run]);
   await race(["resume", run]);
   assert.equal(box.launches.length, 2);
   assert.equal((await box.json(["status"])).length, 2);

@@ -1,7 +1,8 @@
 import assert from "node:assert/strict";
 import fs from "node:fs";
 import { CLIS, read } from "../support/sandbox.ts";
-import { NEEDS, test } from "../support/test.ts";
+import { testHere as test } from "../support/in-process.ts";
+import { NEEDS } from "../support/test.ts";
 
 function branchWithChanges(box) {
   box.repository({ kept: "1\n", edited: "1\n", ".gitignore": "ignored\n" });
@@ -52,6 +53,7 @@ test("several reviewers get one diff; HEAD and a task narrow it", async (box) =>
   assert.equal(first, second);
   assert.deepEqual(first.match(/^\+[A-Z[].*$/gm), ["+UNCOMMITTED", "+[redacted]"]);
   assert.ok(box.launches.every(({ prompt }) => prompt.includes("Only naming")));
+  assert.match(results[0].warnings.join(), /the diff/);
 }, NEEDS.git);
 
 test("a long diff is named, not pasted", async (box) => {
@@ -90,7 +92,7 @@ test("resume --write lets a reviewer fix what it found, where that is safe", asy
     undefined,
     "read-only",
   ]);
-  assert.match(box.launches[1].prompt, /From now on you may change[^]*begins with DONE/);
+  assert.match(box.launches[1].prompt, /From now on you may change[^]*VERDICT — DONE/);
 
   const inCopy = await box.json(["--backend", "cursor", "--review", "HEAD"]);
   await box.refused(["resume", inCopy.id, "--write"], /thrown away; start a new run/);
@@ -109,4 +111,17 @@ test("a review leaves out our own files, where they lie in the project", async (
   const { run } = await box.json(args, 0, { env });
   const files = read(run, "review.diff").match(/(?<=^\+{3} b\/).*/gm);
   assert.deepEqual(files, ["edited", "runs/1/notes", "untracked"]);
+}, NEEDS.git);
+
+test("a resumed reviewer is shown the diff as it is now", async (box) => {
+  branchWithChanges(box);
+  box.stub("codex");
+  const { id } = await box.json(["--backend", "codex", "--review", "HEAD"]);
+  box.write("edited", "FIXED\n");
+  await box.json(["resume", id, "--task", "Look again"]);
+  assert.deepEqual(box.launches[1].prompt.match(/^\+[A-Z]+$/gm), ["+FIXED", "+UNTRACKED"]);
+  box.git("add", "-A");
+  box.git("commit", "-qm", "All");
+  await box.json(["resume", id]);
+  assert.match(box.launches[2].prompt, /The diff is empty/);
 }, NEEDS.git);

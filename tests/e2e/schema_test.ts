@@ -78,10 +78,9 @@ test("a question is not repaired, and the schema stays with a resume", async (bo
 test("a key in the value is masked", async (box) => {
   answers(box, "codex", '{"bugs": 1, "note": "sk-made-up-0123456789"}');
   const env = { CODEX_API_KEY: "sk-made-up-0123456789" };
-  assert.deepEqual((await box.task("codex", WITH, 0, { env })).data, {
-    bugs: 1,
-    note: "[redacted]",
-  });
+  const { data, warnings } = await box.task("codex", WITH, 0, { env });
+  assert.deepEqual(data, { bugs: 1, note: "[redacted]" });
+  assert.match(warnings.join(), /data/);
 });
 
 test("a schema reads the same however it is saved, and a bad one is refused", async (box) => {

@@ -1,14 +1,16 @@
 /** The question for a missing verdict line. */
 import assert from "node:assert/strict";
 import { read } from "../support/sandbox.ts";
-import { inParallel, NEEDS, test } from "../support/test.ts";
-
-const says = (text) => `(cli) => cli.succeed(${JSON.stringify(text)})`;
+import { testHere as test } from "../support/in-process.ts";
+import { inParallel, NEEDS } from "../support/test.ts";
+import { says } from "../support/turns.ts";
 
 test("a report without the line stays the report, under the verdict that is asked for", async (box) => {
   box.stub(
     "codex",
-    ["Reviewer 1 verdict — fine\n\nAll read.", "VERDICT — DONE: all read"].map(says),
+    ["Reviewer 1 verdict — fine\n\nAll read.", "VERDICT — DONE: all read"].map((text) =>
+      says(text)
+    ),
   );
   const result = await box.task("codex", ["--verify", "exit 0"]);
   assert.deepEqual(
@@ -24,7 +26,10 @@ test("a report without the line stays the report, under the verdict that is aske
 });
 
 test("of two verdicts that disagree, the child is asked which is its own", async (box) => {
-  box.stub("codex", ["VERDICT — FAILED\nLater:\nVERDICT — DONE", "VERDICT — FAILED"].map(says));
+  box.stub(
+    "codex",
+    ["VERDICT — FAILED\nLater:\nVERDICT — DONE", "VERDICT — FAILED"].map((text) => says(text)),
+  );
   const { verdict, other_verdict, conclusion, warnings } = await box.task("codex");
   assert.deepEqual([verdict, other_verdict, conclusion, warnings], ["FAILED", null, "failed", []]);
 });
@@ -54,7 +59,10 @@ test("a question that fails leaves the run as it was, and the check still runs",
 test(
   "a fix round is told that its report has moved, and how to blame something else",
   async (box) => {
-    box.stub("codex", ["VERDICT — DONE", "VERDICT — BLOCKED: no database"].map(says));
+    box.stub(
+      "codex",
+      ["VERDICT — DONE", "VERDICT — BLOCKED: no database"].map((text) => says(text)),
+    );
     const result = await box.task("codex", ["--verify", "exit 1", "--fix-rounds", "3"], 1);
     assert.deepEqual([result.conclusion, box.launches.length], ["blocked", 2]);
     assert.match(box.launches[1].prompt, /report BLOCKED[^]*earlier report has been moved away/);

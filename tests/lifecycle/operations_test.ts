@@ -3,7 +3,7 @@ import assert from "node:assert/strict";
 import fs from "node:fs";
 import process from "node:process";
 import { briefFromText } from "../../lib/capture/brief.ts";
-import { cancel } from "../../lib/operations/cancel.ts";
+import { cancelRuns } from "../../lib/operations/cancel.ts";
 import { resume } from "../../lib/operations/resume.ts";
 import { spawn } from "../../lib/operations/spawn.ts";
 import { listRuns } from "../../lib/operations/status.ts";
@@ -64,7 +64,7 @@ test("operations run side by side, each in its own surroundings, and leave none 
 
     await other.until("working");
     const [{ id }] = (await listRuns(hostOf(other), {})).results;
-    assert.equal((await cancel(hostOf(other), id)).result.outcome, "cancelled");
+    assert.equal((await cancelRuns(hostOf(other), [id]))[0].result.outcome, "cancelled");
     assert.equal((await hanging)[0].outcome, "cancelled");
     assert.equal((await listRuns(host, {})).results.length, 3);
     await eventually(() => other.survivors().length === 0);

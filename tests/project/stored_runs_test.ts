@@ -21,7 +21,7 @@ function restore(box, fixture) {
 test("a run stored in format 1 opens whole, and resumes", async (box) => {
   const result = restore(box, "format-1");
   const [shown] = await box.json(["status"]);
-  assert.deepEqual({ ...shown, ...result }, shown);
+  assert.deepEqual({ ...shown, ...result, usage: { ...shown.usage, ...result.usage } }, shown);
   assert.match((await box.run(["logs", result.id])).stdout, /npm test/);
   const resumed = await box.json(["resume", result.id]);
   assert.deepEqual([resumed.session_id, resumed.model], [result.session_id, "gpt-6-astra"]);
@@ -38,9 +38,9 @@ const untilUnwatched = (box, id) =>
 test("a wait in format 1 that lost its supervisor is taken up", async (box) => {
   const { id, session_id, run } = restore(box, "format-1-waiting");
   await untilUnwatched(box, id);
-  // The recorded reset may lie in the future on a machine whose clock is behind.
+  // The recorded reset may lie in the future, or too far in the past.
   const file = join(box.state, "records", id, "record.json");
-  fs.writeFileSync(file, read(file).replace(/"resume_at":"\d{4}/, '"resume_at":"2020'));
+  fs.writeFileSync(file, read(file).replace(/(?<="resume_at":")[^"]+/, new Date().toISOString()));
   const result = await box.json(["wait", id]);
   assert.deepEqual([result.id, result.verdict, box.launches[0].sessionId], [
     id,
@@ -80,7 +80,7 @@ for (const [cut, verdict, cliExitCode] of [["in-turn", "so far", null], ["in-che
     const result = await box.json(["wait", id], 1);
     assert.deepEqual(
       [result.outcome, result.verdict, result.cli_exit_code, result.verify, box.launches],
-      ["lost", verdict, cliExitCode, verify && { ...verify, rounds: 0 }, []],
+      ["lost", verdict, cliExitCode, verify && { ...verify, rounds: 0, original_tests: null }, []],
     );
     await box.json(["resume", id, "--verify", "true"]);
   }, NEEDS.posix);

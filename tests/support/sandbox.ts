@@ -217,10 +217,10 @@ export class Sandbox {
   async dispose() {
     for (const child of this.#started) child.kill();
     const records = join(this.state, "records");
-    for (const id of fs.existsSync(records) ? fs.readdirSync(records) : []) {
-      const isLive = /"outcome":"(running|waiting)"/.test(readIfThere(records, id, "record.json"));
-      if (isLive) await this.run(["cancel", id], { cwd: this.root });
-    }
+    const live = (fs.existsSync(records) ? fs.readdirSync(records) : []).filter((id) =>
+      /"outcome":"(queued|running|waiting)"/.test(readIfThere(records, id, "record.json"))
+    );
+    if (live.length > 0) await this.run(["cancel", ...live], { cwd: this.root });
     fs.rmSync(this.root, { recursive: true, force: true, maxRetries: 20 });
   }
 }

@@ -1,6 +1,6 @@
 /** What a turn starts with: a directory for its logs, the files that it needs, and its prompt. */
 import fs from "node:fs";
-import { dirname, join } from "node:path";
+import { dirname, join, relative } from "node:path";
 import { REPORT_PREFIX } from "../../capture/report.ts";
 import { FILE, RunDirectory, TURN_PREFIX } from "../../capture/run-directory.ts";
 import type { Adapter } from "../../registry/adapter.ts";
@@ -11,6 +11,7 @@ import { type Launch, NOT_SAVED } from "../../store/turn-step.ts";
 import { copyPrivately, linkStatus } from "../../system/files.ts";
 import { randomHex } from "../../system/platform.ts";
 import { futureGitLitter, gitRootAbove } from "../../work/index.ts";
+import { checkFolderOf } from "../environment.ts";
 import { undeliveredMessages } from "../messages.ts";
 import { buildPrompt, withHeader } from "../prompts/prompt.ts";
 import { fromParent } from "../prompts/requests.ts";
@@ -69,6 +70,7 @@ export async function briefTurn(run: Run, adapter: Adapter, why: Reason): Promis
     plan: { ...plan, verify: plan.verify && run.redact(plan.verify) },
     reportPath: plan.readOnly ? null : launch.reportInProject ?? run.directory.file(FILE.report),
     isReportMoved,
+    checkFolder: relative(cwd, checkFolderOf(record)),
     hasShell: hasReadOnlyShell(plan),
     worktree: worktree ? { path: cwd, leftOut: worktree.leftOut } : null,
     instructions: skipsInstructions ? instructionFiles(cwd) : [],

@@ -5,6 +5,8 @@ import { findData, type Validator } from "../../capture/data.ts";
 import { EXIT } from "../../errors.ts";
 import type { Fact } from "../../store/steps.ts";
 import { oneLine } from "../../text/display.ts";
+import { maskingWarning } from "../../text/secrets.ts";
+import type { Run } from "../run.ts";
 
 type Turn = Extract<Fact, { is: "turn" }>;
 
@@ -12,8 +14,9 @@ export function withData(
   turn: Turn,
   { report, finalMessage }: Answer,
   validate: Validator,
-  mask: (text: string) => string,
+  run: Pick<Run, "redact" | "warn">,
 ): Turn {
+  const mask = (text: string): string => run.redact(text);
   if (turn.outcome !== "reported" && turn.outcome !== "no-verdict") return turn;
   const conclusion = conclusionOf(turn.verdict?.result ?? null);
   if (conclusion === "needs-input") return { ...turn, exitCode: EXIT.failed };
@@ -24,13 +27,15 @@ export function withData(
     });
   const [found] = [...findings.filter((each) => "value" in each), ...findings];
   if (found && "value" in found) {
+    const data = masked(found.value, mask);
+    if (JSON.stringify(data) !== JSON.stringify(found.value)) run.warn(maskingWarning("data"));
     return {
       ...turn,
       outcome: "reported",
       exitCode: EXIT.ok,
       evidence: null,
       verdict: { result: turn.verdict?.result ?? null, source: found.source },
-      data: masked(found.value, mask),
+      data,
     };
   }
   // A child that says it has no result would make one up if a repair demanded it.

@@ -98,7 +98,7 @@ export function judgeTurn(run: Run, turn: FinishedTurn): Fact[] {
     workedMs,
   };
   const step = run.validate && !stop && why !== "verdict"
-    ? withData(judged, judgement, run.validate, (text) => run.redact(text))
+    ? withData(judged, judgement, run.validate, run)
     : judged;
   // A report that holds the value needs no sign-off after it.
   const text = verdict?.text ??

@@ -6,6 +6,7 @@ import { loadBackground } from "../../store/briefs.ts";
 import type { Reason } from "../../store/reason.ts";
 import { lastStep, stepsOf } from "../../store/steps.ts";
 import { linkStatus } from "../../system/files.ts";
+import { maskingWarning } from "../../text/secrets.ts";
 import { lastAnswer } from "../answers.ts";
 import * as requests from "../prompts/requests.ts";
 import { afterFindings, toReview } from "../prompts/review.ts";
@@ -65,7 +66,8 @@ function repeated(run: Run, directory: RunDirectory, lend: Lend): string[] {
   return asked?.length ? [requests.REPEATED, ...asked] : [];
 }
 
-function diffToReview({ plan }: Run, file: string | undefined): string {
+function diffToReview({ plan, warn }: Run, file: string | undefined): string {
   if (file === undefined) throw new Error(`${FILE.diff} is gone from the run's directory`);
+  if (plan.review?.isMasked) warn(maskingWarning("the diff"));
   return toReview(plan, file, readReport(file).text);
 }

@@ -1,5 +1,4 @@
 /** The frame around every request to a child: who it is, where it works, and how it reports. */
-import { relative } from "node:path";
 import { WORKER_HEADER } from "../../capture/brief.ts";
 import type { Plan } from "../../store/plan.ts";
 import { withForwardSlashes } from "../../system/platform.ts";
@@ -40,6 +39,8 @@ export interface Setting {
   reportPath: string | null;
   /** The child has written a report before, and will not find it at `reportPath`. */
   isReportMoved: boolean;
+  /** Where the check runs, from the child's folder. */
+  checkFolder: string;
   /** For a read-only child. */
   hasShell: boolean;
   worktree: { path: string; leftOut: readonly string[] } | null;
@@ -65,7 +66,7 @@ export function buildPrompt(brief: string, setting: Setting): string {
     instructions.length > 0 &&
     `First read and follow the project's instructions: ${listed(instructions)}.`,
     plan.verify !== null && !plan.readOnly &&
-    checkNote(plan.verify, plan),
+    checkNote(plan.verify, setting.checkFolder),
     CONDUCT,
     `${reportPlace(setting)} ${reportForm(plan)}`,
   ]);
@@ -107,8 +108,8 @@ function reportForm(plan: Plan): string {
   ]);
 }
 
-function checkNote(command: string, { verifyIn, project }: Plan): string {
-  const folder = verifyIn === null ? "" : withForwardSlashes(relative(project, verifyIn));
+function checkNote(command: string, checkFolder: string): string {
+  const folder = withForwardSlashes(checkFolder);
   return `After you report, this check is run on your work${folder && `, in ${folder},`} and ` +
     `must pass:\n\n${fenced(command)}`;
 }

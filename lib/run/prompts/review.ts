@@ -69,6 +69,10 @@ export function afterFindings(reviews: readonly Findings[]): string {
     "minor ones are up to you. If you think that a finding is wrong, leave the code as it is and " +
     "say why. The reviewer reads your report, so answer each finding there, and report on the " +
     "whole task again.",
-    ...reviews.map(({ model, report }) => asData(`The review by ${oneLine(model)}`, report)),
+    ...quotedFindings(reviews),
   ]);
+}
+
+export function quotedFindings(reviews: readonly Findings[]): string[] {
+  return reviews.map(({ model, report }) => asData(`The review by ${oneLine(model)}`, report));
 }
