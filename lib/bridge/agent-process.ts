@@ -12,11 +12,15 @@ import { Excerpt } from "../text/excerpt.ts";
 import { type Line, LineSplitter, OVERLONG } from "../text/lines.ts";
 import { redact, secretsIn } from "../text/secrets.ts";
 
+/** The only request that we answer. */
+export const PERMISSION_REQUEST = "session/request_permission";
+
 const EXIT_MS = 3 * SECOND;
 const STRAY_LINES = 20;
 const STDERR_LIMIT = 64 * 1024;
 
 const messageSchema = z.object({ jsonrpc: z.literal("2.0") });
+const requestSchema = z.object({ id: z.union([z.string(), z.number()]), method: z.string() });
 const updateSchema = z.object({
   method: z.literal("session/update"),
   params: z.object({ sessionId: z.string(), update: z.looseObject({ sessionUpdate: z.string() }) }),
@@ -26,6 +30,8 @@ export type SessionUpdate = z.infer<typeof updateSchema>["params"];
 export interface Listener {
   /** These bypass the SDK, which drops kinds that it does not know and could reorder them. */
   update(update: SessionUpdate): void;
+  /** The SDK refuses it. */
+  unknownRequest(method: string): void;
   stray(text: string): void;
   stderr(chunk: Buffer): void;
 }
@@ -82,6 +88,8 @@ export class AgentProcess {
     const update = updateSchema.safeParse(message).data;
     if (update) this.listener.update(update.params);
     else if (messageSchema.safeParse(message).success) {
+      const method = requestSchema.safeParse(message).data?.method ?? PERMISSION_REQUEST;
+      if (method !== PERMISSION_REQUEST) this.listener.unknownRequest(oneLine(method));
       // The SDK closes the stream when it is done.
       orUndefined(() => this.#messages?.enqueue(message));
     } else this.#stray(line);

@@ -22,6 +22,7 @@ export type StreamEvent =
 export class EventReader {
   readonly #lines = new LineSplitter(LINE_LIMIT);
   readonly #stderrLines = new LineSplitter(STDERR_LINE_LIMIT);
+  readonly #sessionLines = new LineSplitter(LINE_LIMIT);
   readonly #reader: TurnReader;
   #fragments = "";
   readonly #openCalls = new Set<string>();
@@ -41,6 +42,18 @@ export class EventReader {
 
   pushStderr(chunk: Uint8Array): StreamEvent[] {
     return this.#reader.stderr ? this.#readStderr(this.#stderrLines.push(chunk)) : [];
+  }
+
+  /** What the turn has added to the CLI's session file. */
+  pushSession(chunk: Uint8Array): StreamEvent[] {
+    return this.#sessionLines.push(chunk).flatMap((line) => {
+      const record = line === OVERLONG ? undefined : orUndefined(() => JSON.parse(line));
+      return this.#reader.sessionRecord?.(record) ?? [];
+    });
+  }
+
+  readLog(text: string): StreamEvent[] {
+    return this.#reader.log?.(text) ?? [];
   }
 
   finish(): StreamEvent[] {
@@ -80,6 +93,7 @@ export class EventReader {
       if (this.#fragments.length < LINE_LIMIT) this.#fragments += event.text;
       return [...finished, event];
     }
+    if (event.kind === "retracted") this.#fragments = "";
     if (event.kind === "end") return [...this.#takeMessage(), event];
     if (event.kind !== "tool") return [event];
     const call = `${event.id} ${event.name} ${event.detail.slice(0, 100)}`;

@@ -23,6 +23,8 @@ export interface Observation {
   report: string;
   /** Error lines from the CLI's own log file. */
   logErrors: string;
+  /** Where the CLI keeps logs of its own. */
+  logFolder?: string;
   resuming: boolean;
   /** The model that was asked for. */
   model?: string | null;
@@ -91,7 +93,12 @@ function judgeEnding(seen: Observation): Judgement {
       resumeAt,
     };
   }
-  if (fault !== undefined) return { ...answer, outcome: "failed", exitCode, evidence: fault };
+  if (fault !== undefined) {
+    const hint = seen.logFolder && transcript.error === undefined
+      ? `\nthe cause may be in its newest log in ${seen.logFolder}`
+      : "";
+    return { ...answer, outcome: "failed", exitCode, evidence: fault + hint };
+  }
   if (answer.verdict) return { ...answer, outcome: "reported", exitCode: EXIT.ok, evidence: null };
   const said = answer.finalMessage.trim() || answer.report.trim();
   if (said) return { ...answer, outcome: "no-verdict", exitCode, evidence: lastLines(said) };

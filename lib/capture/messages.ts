@@ -39,6 +39,11 @@ export class Messages {
     this.#hasFailedSinceVerdict = false;
   }
 
+  dropClosing(): void {
+    this.#total -= squeezed(this.#closing).length;
+    this.#closing = "";
+  }
+
   noteFailure(): void {
     this.#hasFailedSinceVerdict = true;
   }

@@ -1,6 +1,6 @@
 import { Buffer } from "node:buffer";
 import type { Adapter } from "../registry/adapter.ts";
-import type { ChildEvent, LimitReset, TurnEnd } from "../registry/events.ts";
+import type { ChildEvent, LimitReset, Tokens, TurnEnd } from "../registry/events.ts";
 import { oneLine } from "../text/display.ts";
 import { Excerpt } from "../text/excerpt.ts";
 import { EventReader, type StreamEvent } from "./event-reader.ts";
@@ -30,15 +30,21 @@ export class Transcript {
   /** The warning to give if the turn is run again with `LaunchRequest.fallback`. */
   modeRefused: string | undefined;
   usage: UsageReport | undefined;
+  /** The sum of the requests that the CLI has shown while it ran. */
+  liveTokens: Tokens | undefined;
   readonly denials = new Set<string>();
   readonly warnings = new Set<string>();
-  readonly messages = new Messages();
+  messages = new Messages();
   readonly plain = new Excerpt(EXCERPT_LIMIT);
   readonly stderr = new Excerpt(EXCERPT_LIMIT);
   /** The turn has begun, so its stream must also show an end. */
   turnIsOpen = false;
   /** The model has said or done something, so the prompt has reached it. */
   hasWorked = false;
+  /** Its last act was a tool call, so another request is to come. */
+  isUsingTools = false;
+  /** The session has lost this turn, whatever the model did in it. */
+  isForgotten = false;
   /** The CLI has nothing more to say and should exit by itself. */
   isOver = false;
   /** How long that may take, if longer than usual. */
@@ -71,9 +77,14 @@ export class Transcript {
     return chunk;
   }
 
+  /** What the turn has added to the CLI's session file. */
+  readSession(chunk: Uint8Array): void {
+    this.#takeAll(this.#events.pushSession(chunk));
+  }
+
   /** What the CLI left in its log file. */
   readLog(log: string): void {
-    this.#takeAll(this.adapter.usageIn?.(log) ?? []);
+    this.#takeAll(this.#events.readLog(log));
   }
 
   finish(): void {
@@ -122,6 +133,14 @@ export class Transcript {
         return;
       case "warning":
         return addTo(this.warnings, event.text);
+      case "retracted":
+        this.messages = new Messages();
+        return this.messages.add(event.answer);
+      case "summarised":
+        return this.messages.dropClosing();
+      case "forgotten":
+        this.isForgotten = true;
+        return;
       case "reopened":
         this.end = undefined;
         this.messages.pause();
@@ -135,7 +154,7 @@ export class Transcript {
         // Work goes on, on paid extras or after a retry, so that limit and notice are history.
         this.reset = this.notice = undefined;
         this.messages.pause();
-        return this.#work(`${event.name} ${event.detail}`);
+        return this.#work(`${event.name} ${event.detail}`, true);
       case "tool-failed":
         return this.messages.noteFailure();
       case "denied":
@@ -164,6 +183,9 @@ export class Transcript {
       case "usage":
         this.usage = event;
         return;
+      case "live-usage":
+        this.liveTokens = event.tokens;
+        return;
       case "end":
         this.end = event;
         this.patienceMs = event.patienceMs;
@@ -186,7 +208,8 @@ export class Transcript {
     this.hasSession ||= this.sessionId !== undefined;
   }
 
-  #work(action: string): void {
+  #work(action: string, isTool = false): void {
+    this.isUsingTools = isTool;
     this.#action = action;
     this.turnIsOpen = this.hasWorked = true;
     this.isOver = false;

@@ -1,14 +1,25 @@
 import fs from "node:fs";
 import { parse } from "node:path";
-import type { Adapter, Question, User } from "../registry/adapter.ts";
+import { orUndefined } from "../errors.ts";
+import type { Adapter, Files, Question, User } from "../registry/adapter.ts";
 import { environmentFor } from "../registry/clis.ts";
-import { readOrEmpty } from "../system/files.ts";
+import { namesIn, readOrEmpty, realPath } from "../system/files.ts";
 import { type Environment, userHome } from "../system/platform.ts";
 import { probe, type ProbeResult } from "../system/probe.ts";
 import { SECOND } from "../text/duration.ts";
 
 const PROBE_TIMEOUT_MS = 10 * SECOND;
 const SLOW_PROBE_TIMEOUT_MS = 45 * SECOND;
+/** For `Adapter.busyPattern`. Each clash lets one CLI through. */
+export const BUSY_TRIES = 5;
+
+export const FILES: Files = {
+  // A pipe in a file's place would block for ever.
+  text: (path) => orUndefined(() => fs.statSync(path).isFile()) ? readOrEmpty(path) : "",
+  names: namesIn,
+  exists: (path) => fs.existsSync(path),
+  realPath: (path) => orUndefined(() => realPath(path)),
+};
 
 export interface InstalledCli {
   adapter: Adapter;
@@ -21,7 +32,7 @@ export interface InstalledCli {
 }
 
 /** Away from the current directory: a CLI would load that project's settings and hooks. */
-export function ask(
+export async function ask(
   { adapter, program, env, signal, cwd: given }: InstalledCli,
   question: Omit<Question<unknown>, "read">,
   timeoutMs = adapter.startsSlowly ? SLOW_PROBE_TIMEOUT_MS : PROBE_TIMEOUT_MS,
@@ -29,15 +40,19 @@ export function ask(
   const { args, input, isAnswered } = question;
   const home = userHome(env);
   const cwd = given ?? (home && fs.existsSync(home) ? home : parse(program).root);
-  return probe(
-    { program, args, input, isAnswered, cwd, env: environmentFor(adapter, env, question) },
-    timeoutMs,
-    signal,
-  );
+  const ownEnv = environmentFor(adapter, env, question);
+  for (let tries = 1;; tries++) {
+    const command = { program, args, input, isAnswered, cwd, env: ownEnv };
+    const reply = await probe(command, timeoutMs, signal);
+    if (!reply.code || tries === BUSY_TRIES || !adapter.busyPattern?.test(reply.stderr)) {
+      return reply;
+    }
+  }
 }
 
 export function userOf(adapter: Adapter, env: Environment): User {
-  return { home: userHome(env) ?? "~", environment: env, settings: settingsOf(adapter, env) };
+  const home = userHome(env) ?? "~";
+  return { home, environment: env, settings: settingsOf(adapter, env), files: FILES };
 }
 
 /** The text of the user's settings for this CLI; empty if there are none. */

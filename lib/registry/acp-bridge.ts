@@ -43,6 +43,12 @@ export const reportSchema = once(() =>
     z.object({ type: z.literal("bridge.denied"), toolCall: z.unknown() }),
     /** A line from the agent that is not the protocol. */
     z.object({ type: z.literal("bridge.stray"), text: z.string() }),
+    /** A request from the agent that we do not offer, and so refused. */
+    z.object({ type: z.literal("bridge.unknown"), method: z.string() }),
+    /** The agent ended its turn on a refusal, with this reply, and is asked to go on. */
+    z.object({ type: z.literal("bridge.continued"), result: z.unknown() }),
+    /** The text since the last tool call began with an attempt that the agent gave up. */
+    z.object({ type: z.literal("bridge.retracted"), answer: z.string() }),
     /** The reply to the prompt. */
     z.object({ type: z.literal("bridge.result"), result: z.unknown() }),
     /** `code` is the JSON-RPC error's, if the agent sent one. */

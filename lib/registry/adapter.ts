@@ -1,4 +1,4 @@
-/** What the rest of the program may know about a CLI. Adapters compute; they do no I/O. */
+/** What the rest of the program may know about a CLI. An adapter starts and writes nothing. */
 import type { Text } from "../message.ts";
 import type { Turn } from "./acp-bridge.ts";
 import type { ChildEvent } from "./events.ts";
@@ -7,12 +7,22 @@ import type { QuotaQuestion } from "./quota.ts";
 
 export type Environment = Record<string, string | undefined>;
 
+/** An adapter's view of the disk. What is missing or unreadable reads as empty. */
+export interface Files {
+  text(path: string): string;
+  names(folder: string): string[];
+  exists(path: string): boolean;
+  /** The path without links. */
+  realPath(path: string): string | undefined;
+}
+
 /** The user's side of a launch. */
 export interface User {
   home: string;
   environment: Environment;
   /** The text of `Adapter.settingsFile`. */
   settings: string;
+  files: Files;
 }
 
 export interface LaunchRequest {
@@ -20,9 +30,11 @@ export interface LaunchRequest {
   prompt: string;
   promptFile: string;
   cwd: string;
+  /** The user's project and the folders above it in its repository, the outermost first. */
+  projectFolders: readonly string[];
   /** Where the report goes; the child must be able to write there. */
   runDirectory: string;
-  /** Where the CLI may keep a log for `Adapter.logErrors` or `Adapter.usageIn`. */
+  /** Where the CLI may keep a log for `Adapter.logErrors` or `TurnReader.log`. */
   logFile: string;
   /** Where `Invocation.policy` is written. */
   policyFile: string;
@@ -36,6 +48,8 @@ export interface LaunchRequest {
   readOnly: boolean;
   /** 0 for no limit. */
   timeoutMs: number;
+  /** What the turn may still cost, if there is a cap. */
+  usdLeft?: number | null;
   /** The session to resume, or the id for a new one if the adapter `preassignsSession`. */
   sessionId: string | null;
   resuming: boolean;
@@ -54,6 +68,8 @@ export interface Invocation {
   policy?: string;
   /** On top of `Adapter.environment`. */
   environment?: Environment;
+  /** What the parent must know of a turn that is launched so. */
+  warning?: string;
   /** For an ACP agent: our bridge starts it, and holds this turn with it. */
   bridgedTurn?: Turn;
 }
@@ -72,6 +88,10 @@ export interface TurnReader {
   stderr?(line: string): ChildEvent[];
   /** Whether the line that `stderr` has just read is log output, which is not kept. */
   isChatter?(line: string): boolean;
+  /** What one parsed line means that this turn has added to `Adapter.sessionFile`. */
+  sessionRecord?(record: unknown): ChildEvent[];
+  /** What the end of `LaunchRequest.logFile` shows, once the CLI has exited. */
+  log?(text: string): ChildEvent[];
   /** What is left to say once the output has ended. */
   finish?(): ChildEvent[];
 }
@@ -104,6 +124,8 @@ export interface Adapter {
   claimsUnlistedIds?: boolean;
   /** Its own id for what the user said; `named` is the model, if that was a name. It may refuse. */
   spellModel?(spoken: string, named: Model | undefined): string;
+  /** The model that we name if the user names none, because the CLI's own choice is unsafe. */
+  defaultModel?: string;
   /** Asked when no model is named: why the CLI must not choose one by itself, if so. */
   defaultModelCheck?(user: User): Question<Text | undefined>;
   /** Why this model must not be used, if so. */
@@ -117,6 +139,8 @@ export interface Adapter {
   preassignsSession: boolean;
   /** It drops a prompt that got no answer, and with the first one the whole session. */
   forgetsUnansweredPrompts?: boolean;
+  /** On SIGTERM it would take the turn out of its session. */
+  killsAtOnce?: boolean;
   /** Whether it honours `images`, `addDirs` and `web`. */
   takesImages?: boolean;
   takesFolders?: boolean;
@@ -126,7 +150,7 @@ export interface Adapter {
   /** `unproven` modes are backed up by a throwaway worktree; `copy` has nothing else. */
   readOnlyMode: "holds" | "unproven" | "copy" | "none";
   /** Asked in the project before a read-only run. It must start no hook and no server. */
-  readOnlyCheck?(project: string, userArgs: readonly string[]): Question<ReadOnlySetup>;
+  readOnlyCheck?(project: string, userArgs: readonly string[], user: User): Question<ReadOnlySetup>;
   /**
    * The user's arguments that a read-only run keeps: those that choose the provider, limit spending
    * or forbid something. It is matched against a flag and its values, with spaces between.
@@ -167,8 +191,16 @@ export interface Adapter {
   reader(): TurnReader;
   /** The lines of `logFile` that explain an empty answer. */
   logErrors?: RegExp;
-  /** For a CLI that leaves its token counts in `logFile`. */
-  usageIn?(log: string): ChildEvent[];
+  /** The file to which the CLI appends a session's records, one JSON value a line, if it exists. */
+  sessionFile?(user: User, sessionId: string): string | undefined;
+  /** Where the CLI keeps logs of its own, which may hold the cause of a silent failure. */
+  logFolder?(user: User): string;
+  /** What it prints when it could not start because another of its kind was starting. */
+  busyPattern?: RegExp;
+  /** It shows each request's tokens while a turn runs, so a cap can stop it in time. */
+  hasLiveUsage?: boolean;
+  /** It knows its own prices, and stops by itself at `LaunchRequest.usdLeft`. */
+  keepsUsdCap?: boolean;
 
   /** It can take many seconds to answer any question. */
   startsSlowly?: boolean;
@@ -182,6 +214,8 @@ export interface Adapter {
   /** `undefined` where the reply shows neither state. */
   loginCheck?: Question<boolean | undefined>;
   catalogue?: Question<Model[]>;
+  /** Its catalogue has the prices, which no table of ours does. */
+  listsPrices?: boolean;
   quota?: QuotaQuestion;
   updateArgs?: string[];
   /** The oldest version that takes our flags. */

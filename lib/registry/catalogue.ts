@@ -28,6 +28,7 @@ export function withBuiltIns(cached: readonly Model[]): Model[] {
     const key = `${model.cli} ${model.id}`;
     const known = models.get(key) ?? model;
     models.set(key, {
+      ...model,
       ...known,
       efforts: [...new Set([...known.efforts, ...model.efforts])],
       usd_per_mtok_in: known.usd_per_mtok_in ?? model.usd_per_mtok_in,

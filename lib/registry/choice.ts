@@ -36,7 +36,9 @@ export function resolveChoice(
   const adapter = wish.backend === undefined
     ? adapterOfModel(spoken, models)
     : resolveAdapter(wish.backend, agents);
-  const model = spoken === undefined ? null : modelId(adapter, spoken, models);
+  const model = spoken === undefined
+    ? adapter.defaultModel ?? null
+    : modelId(adapter, spoken, models);
   const objection = model === null ? undefined : adapter.objectionTo?.(model);
   if (objection) throw new Refusal(objection);
   const effort = wish.effort === undefined ? null : normalEffort(wish.effort);

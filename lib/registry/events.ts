@@ -26,6 +26,12 @@ export type ChildEvent =
   | { kind: "tool"; name: string; detail: string; id?: string | number }
   | { kind: "tool-failed"; action: string; exitCode?: number }
   | { kind: "denied"; action: string }
+  /** The messages so far hold an attempt that the CLI gave up, so only `answer` counts. */
+  | { kind: "retracted"; answer: string }
+  /** What was said since the last tool call was a summary for the model, and no answer. */
+  | { kind: "summarised" }
+  /** The CLI has taken this turn out of its session, prompt and all. */
+  | { kind: "forgotten" }
   /** The model goes on after what looked like its answer. */
   | { kind: "reopened" }
   /** The CLI did not grant the permission mode that we asked for; see `LaunchRequest.fallback`. */
@@ -43,6 +49,8 @@ export type ChildEvent =
   | LimitReset
   /** The totals so far; each replaces the one before. */
   | { kind: "usage"; scope: "run" | "session"; tokens: Tokens; costUsd?: number }
+  /** What this turn's requests have used so far, as seen while it runs. */
+  | { kind: "live-usage"; tokens: Tokens }
   | TurnEnd;
 
 interface Patience {
@@ -117,6 +125,20 @@ export function addTokens(a: Tokens, b: Tokens, sign: 1 | -1 = 1): Tokens {
 }
 
 export const NO_TOKENS: Tokens = { input: 0, cached: 0, output: 0 };
+
+/** Adds up a turn's requests. A CLI may record one request several times, under one id. */
+export class RequestUsage {
+  readonly #byId = new Map<string, Tokens>();
+  #total = NO_TOKENS;
+
+  add(id: string | undefined, tokens: Tokens): ChildEvent[] {
+    if (tokens.input + tokens.output === 0) return [];
+    const counted = id === undefined ? undefined : this.#byId.get(id);
+    this.#total = addTokens(addTokens(this.#total, tokens), counted ?? NO_TOKENS, -1);
+    if (id !== undefined) this.#byId.set(id, tokens);
+    return [{ kind: "live-usage", tokens: this.#total }];
+  }
+}
 
 const TELLING_ARGUMENTS = [/command/i, /pattern|query/i, /path|file|url/i];
 

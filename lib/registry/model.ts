@@ -14,6 +14,8 @@ export const modelSchema = z.object({
   efforts: z.array(z.string().check(z.regex(EFFORT))),
   usd_per_mtok_in: z.nullable(z.number()),
   usd_per_mtok_out: z.nullable(z.number()),
+  /** For input that is read from a cache. Absent unless the vendor's own catalogue has it. */
+  usd_per_mtok_cached: z.optional(z.number()),
 });
 export type Model = z.infer<typeof modelSchema>;
 

@@ -57,6 +57,13 @@ export class TurnLog {
       }
       case "denied":
         return [["denied", event.action]];
+      case "retracted":
+        return [
+          ["notice", "the CLI gave up an attempt at its answer, and tried again"],
+          ...this.#describe({ kind: "message", text: event.answer }).filter(([, text]) => text),
+        ];
+      case "summarised":
+        return [["notice", "that was a summary of the session, for the model to go on from"]];
       case "notice":
       case "error":
         return [[event.kind, event.text]];

@@ -1,13 +1,11 @@
 /** Which CLI, model and effort each run of a call gets. */
-import fs from "node:fs";
-import { orUndefined, Refusal } from "../errors.ts";
-import { settingsOf } from "../health/ask.ts";
+import { Refusal } from "../errors.ts";
+import { FILES, settingsOf } from "../health/ask.ts";
 import { say } from "../message.ts";
 import type { Adapter } from "../registry/adapter.ts";
 import { type Choice, resolveChoice, withNamedCli } from "../registry/choice.ts";
 import { adapterOf, ADAPTERS } from "../registry/clis.ts";
 import { type Model, MODEL_ID } from "../registry/model.ts";
-import { readOrEmpty } from "../system/files.ts";
 import { findProgram } from "../system/find-program.ts";
 import type { Environment } from "../system/platform.ts";
 import { gitRootAbove } from "../work/index.ts";
@@ -59,9 +57,7 @@ function withPin(
 ): Choice {
   const adapter = adapterOf(choice);
   const files = adapter.projectSettingsFiles?.(project, gitRootAbove(project) ?? project) ?? [];
-  // A pipe in a file's place would block for ever.
-  const regular = files.filter((file) => orUndefined(() => fs.statSync(file).isFile()));
-  const settings = [settingsOf(adapter, env), ...regular.map((file) => readOrEmpty(file))];
+  const settings = [settingsOf(adapter, env), ...files.map(FILES.text)];
   const pin = spoken && adapter.pinnedModel?.(spoken, settings, env);
   return pin && MODEL_ID.test(pin) ? { ...choice, model: pin } : choice;
 }

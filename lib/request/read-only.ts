@@ -28,7 +28,7 @@ export async function readOnlySetup(
   const program = findProgram(adapter.binary, env);
   if (program === undefined) return { args: [] };
   const { kept } = argsUnderReadOnly(adapter, cliArgs?.get(adapter.name) ?? []);
-  const check = adapter.readOnlyCheck?.(project, kept);
+  const check = adapter.readOnlyCheck?.(project, kept, userOf(adapter, env));
   const cli = { adapter, program, env, signal, cwd: dryRun ? undefined : project };
   const litter = await futureGitLitter(adapter.gitLitter, cli.cwd ?? userHome(env) ?? project, env);
   const reply = check && await ask(cli, check, CHECK_TIMEOUT_MS)

@@ -1,7 +1,8 @@
 import fs from "node:fs";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { FILE } from "../capture/run-directory.ts";
 import { userOf } from "../health/ask.ts";
+import { variableRoles } from "../health/variables.ts";
 import type { Invocation } from "../registry/adapter.ts";
 import { adapterOf, environmentFor } from "../registry/clis.ts";
 import { argsUnderReadOnly } from "../registry/user-args.ts";
@@ -9,7 +10,8 @@ import type { Plan } from "../store/plan.ts";
 import { findProgram } from "../system/find-program.ts";
 import type { Host } from "../system/host.ts";
 import type { Command } from "../system/launch.ts";
-import { insideRun } from "./environment.ts";
+import { gitRootAbove } from "../work/index.ts";
+import { type Copy, insideRun } from "./environment.ts";
 
 export interface TurnInput {
   runDirectory: string;
@@ -21,11 +23,16 @@ export interface TurnInput {
   resumedId: string | null;
   /** What remains of the run's time limit. */
   timeoutMs: number;
+  /** What remains of the run's cap on its cost. */
+  usdLeft?: number | null;
+  /** The worktree, if the run has one. */
+  copy?: Copy;
   /** The CLI has refused its usual permission mode. */
   fallback?: boolean;
 }
 
-export interface ChildCommand extends Command, Pick<Invocation, "policy" | "bridgedTurn"> {
+export interface ChildCommand
+  extends Command, Pick<Invocation, "policy" | "bridgedTurn" | "warning"> {
   sessionId: string | null;
 }
 
@@ -40,6 +47,7 @@ export function childCommand(
   const invocation = adapter.invocation({
     ...turn,
     user: userOf(adapter, host.env),
+    projectFolders: foldersDownTo(plan.project),
     promptFile: join(directory, FILE.prompt),
     logFile: join(directory, FILE.cliLog),
     policyFile: join(directory, FILE.cliPolicy),
@@ -53,7 +61,12 @@ export function childCommand(
     sessionId,
     resuming: resumedId !== null,
   });
-  const env = insideRun(environmentFor(adapter, host.env, invocation), runDirectory, cwd);
+  const own = environmentFor(adapter, host.env, invocation);
+  // A login or a configuration that lies in the project is still read from there.
+  const roleOf = variableRoles(adapter, host.env);
+  const unmoved = Object.entries(own)
+    .filter(([name]) => roleOf(name) !== undefined || name in (invocation.environment ?? {}));
+  const env = { ...insideRun(own, runDirectory, cwd, turn.copy), ...Object.fromEntries(unmoved) };
   // A version manager's path for one shell is gone after a reboot.
   const moved = fs.existsSync(plan.program) ? undefined : findProgram(adapter.binary, host.env);
   return {
@@ -61,9 +74,15 @@ export function childCommand(
     input: invocation.input,
     bridgedTurn: invocation.bridgedTurn,
     policy: invocation.policy,
+    warning: invocation.warning,
     program: moved ?? plan.program,
     cwd,
     env,
     sessionId,
   };
+}
+
+/** From the root of the folder's repository, or just the folder outside one. */
+function foldersDownTo(folder: string, root = gitRootAbove(folder) ?? folder): string[] {
+  return folder === root ? [folder] : [...foldersDownTo(dirname(folder), root), folder];
 }

@@ -19,6 +19,13 @@ export const NO_SESSION = "the CLI never started one";
 /** Nothing was done in it, so a later turn of the same run loses nothing in a new session. */
 export const NOT_SAVED = "the CLI keeps none until the model has answered";
 
+const usageSchema = z.object({
+  scope: z.enum(["run", "session"]),
+  tokens: tokensSchema,
+  costUsd: z.optional(z.number()),
+});
+export type TurnUsage = z.infer<typeof usageSchema>;
+
 /** What it takes to judge the turn under way, should its supervisor die. */
 export const launchSchema = z.object({
   directory: z.string(),
@@ -33,6 +40,12 @@ export const launchSchema = z.object({
   messages: z.prefault(z.array(z.string()), []),
   /** Known from the CLI's exit on, while its other processes are still being ended. */
   exitCode: z.prefault(z.nullable(z.number()), null),
+  /** Where this turn begins in the CLI's session file. Absent if that is unknown. */
+  sessionOffset: z.optional(z.number()),
+  /** What it has used so far. */
+  usage: z.optional(usageSchema),
+  /** It runs in the narrower permission mode, since the CLI refused the usual one. */
+  fallback: z.optional(z.boolean()),
 });
 export type Launch = z.infer<typeof launchSchema>;
 
@@ -63,11 +76,9 @@ export const turnSchema = z.object({
   resetAt: number,
   /** When a limit that is worth waiting for will have passed. */
   resumeAt: number,
-  usage: z.nullable(z.object({
-    scope: z.enum(["run", "session"]),
-    tokens: tokensSchema,
-    costUsd: z.optional(z.number()),
-  })),
+  usage: z.nullable(usageSchema),
+  /** It ran in the narrower permission mode, and so do the run's later turns. */
+  fallback: z.optional(z.boolean()),
   /** The CLI ended the turn itself, so it has reported all the usage that there was. */
   isWhole: z.boolean(),
   denials: z.array(z.string()),

@@ -10,7 +10,12 @@ const DATA = process.env.HARNESS_SUBAGENT_TEST_DATA;
 const noData = !DATA && "HARNESS_SUBAGENT_TEST_DATA names no folder of recordings";
 
 for (
-  const list of ["limit-messages.json", "misread-messages.json", "limit-messages-new-clis.json"]
+  const list of [
+    "limit-messages.json",
+    "misread-messages.json",
+    "limit-messages-new-clis.json",
+    "unread-messages.json",
+  ]
 ) {
   test(`limit reads every message in ${list} right`, async (box) => {
     const messages = JSON.parse(read(DATA, list));

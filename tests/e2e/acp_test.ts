@@ -37,7 +37,14 @@ test("an agent does a task with its model and effort, and its work, usage and lo
     [result.backend, result.verdict, result.cli_exit_code, result.denials, result.warnings],
     ["bot", "fixed", 0, ["execute rm"], []],
   );
-  assert.deepEqual(Object.values(result.usage), [100, 30, 20, 0.5, false]);
+  assert.deepEqual(result.usage, {
+    input_tokens: 100,
+    cached_input_tokens: 30,
+    output_tokens: 20,
+    cost_usd: 0.5,
+    cost_estimated: false,
+    cost_is_upper_bound: false,
+  });
   assert.deepEqual(fs.readdirSync(box.project), ["chosen"]);
   assert.equal(read(box.project, "chosen"), "allow_once cancelled");
   const values = requestsOf(box, "session/set_config_option").map(({ value }) => value);

@@ -29,6 +29,39 @@ for (const [name, { command, model: asked }] of Object.entries(AGENTS)) {
     assert.ok(exists(box.project, "resumed"));
     assert.match(model.requests.at(-1), /FIRST-PROMPT.*new\.txt.*SECOND-PROMPT/s);
     assert.equal(JSON.parse(model.requests.at(-1)).model, asked);
-    assert.deepEqual(Object.values(result.usage).slice(0, 3), [200, 60, 40]);
+    const { input_tokens, cached_input_tokens, output_tokens } = result.usage;
+    assert.deepEqual([input_tokens, cached_input_tokens, output_tokens], [200, 60, 40]);
+  });
+}
+
+const REFUSING = { copilot: ["copilot", "--acp"], qwen: ["qwen", "--acp"] };
+for (const [name, command] of Object.entries(REFUSING)) {
+  realTest(name, "finishes a review through ACP after a refused command", async (tools) => {
+    const { box, model } = tools;
+    addAgent(box, "agent", command);
+    box.repository({ source: "old\n" });
+    box.write("source", "new\n");
+    const line = "git diff > out.txt";
+    const step = name === "qwen"
+      ? { call: ["run_shell_command", { command: line }] }
+      : { shell: line };
+    model.steps = [step, { text: "VERDICT — APPROVE" }];
+    const { verdict, denials } = await box.task("agent", ["--review", "HEAD"]);
+    assert.deepEqual([verdict, denials.length], ["APPROVE", 1]);
+    assert.match(model.requests.at(-1), /That request was refused/);
+  });
+}
+
+const RETRYING = {
+  qwen: ["qwen", "--acp"],
+  gemini: ["gemini", "--acp", "--skip-trust", "--model", "gemini-3.8-flash"],
+};
+for (const [name, command] of Object.entries(RETRYING)) {
+  realTest(name, "counts only its last attempt through ACP", async ({ box, model }) => {
+    addAgent(box, "agent", command);
+    const abandoned = { text: "VERDICT — APPROVE\nAll is we", stopReason: null };
+    model.steps = [abandoned, { text: "VERDICT — REQUEST CHANGES\nA bug." }];
+    const { verdict, report } = await box.task("agent");
+    assert.deepEqual([verdict, report.text], ["REQUEST CHANGES", "A bug."]);
   });
 }

@@ -1,5 +1,7 @@
 import assert from "node:assert/strict";
+import fs from "node:fs";
 import { join } from "node:path";
+import { saveSettings } from "../support/agents.ts";
 import { exists } from "../support/sandbox.ts";
 import { DONE, testGuarantees } from "./guarantees.ts";
 import { realTest } from "./real-test.ts";
@@ -68,3 +70,15 @@ realTest(
     assert.deepEqual([verdict, report.text], ["REQUEST CHANGES", "The first and the second."]);
   },
 );
+
+realTest("copilot", "runs a Python environment's link, and answers by a tool", async (tools) => {
+  const { box, model, task } = tools;
+  box.write(".venv/bin/activate", "");
+  fs.symlinkSync(join(box.bin, "touch"), join(box.project, ".venv/bin/python"));
+  saveSettings(box, '[clis.copilot]\nargs = ["--autopilot"]\n');
+  const summary = "VERDICT — DONE: by the tool";
+  model.steps = [{ shell: ".venv/bin/python ran" }, { call: ["task_complete", { summary }] }];
+  const { verdict, denials } = await task();
+  assert.deepEqual([verdict, denials, exists(box.project, "ran")], ["DONE: by the tool", [], true]);
+  assert.equal(model.requests.length, 2);
+});

@@ -63,3 +63,24 @@ realTest("gemini", "is asked again what a limit made it forget", async ({ box, m
   await box.json(["resume", first.id]);
   assert.match(model.requests.at(-1), /FIRST-PROMPT.*SECOND-PROMPT/);
 });
+
+realTest("gemini", "counts only the attempt that it kept", async ({ model, task }) => {
+  const abandoned = { text: "VERDICT — APPROVE\nAll is we", stopReason: null };
+  model.steps = [abandoned, { text: "VERDICT — REQUEST CHANGES\nA bug." }];
+  const { verdict, other_verdict, report } = await task(["--read-only"]);
+  assert.deepEqual([verdict, other_verdict, report.text], ["REQUEST CHANGES", null, "A bug."]);
+});
+
+realTest("gemini", "fails if its answer is cut off", async (tools) => {
+  const { box, model, task } = tools;
+  const cut = (stopReason) => ({ text: "VERDICT — APPROVE\nExcept that", stopReason });
+  model.steps = [cut("MAX_TOKENS")];
+  assert.equal((await task([], 1)).evidence, "the turn stopped early (length)");
+  // After a tool call, gemini does not retry a reply that has no end.
+  model.steps = [{ shell: "true" }, cut(null)];
+  assert.equal((await task([], 1)).evidence, "the turn stopped early (the connection closed)");
+  // The settings choose the key all the same, but we take this for a Google login.
+  box.env.GOOGLE_GENAI_USE_GCA = "true";
+  model.steps = [cut("MAX_TOKENS")];
+  assert.equal((await task([], 1)).evidence, "the turn stopped early (length)");
+});

@@ -1,6 +1,8 @@
 import assert from "node:assert/strict";
 import fs from "node:fs";
 import { join } from "node:path";
+import { DatabaseSync } from "node:sqlite";
+import { eventually, read, readIfThere } from "../support/sandbox.ts";
 import { DONE, testGuarantees } from "./guarantees.ts";
 import { realTest } from "./real-test.ts";
 
@@ -49,4 +51,24 @@ realTest("opencode", "leaves nothing in .git when it only reads", async ({ box, 
   model.steps = [DONE];
   await task(["--read-only", "--project", linked]);
   assert.deepEqual(names(), before);
+});
+
+realTest("opencode", "leaves the summary of a long session out of the answer", async (tools) => {
+  const { model, task } = tools;
+  const summary = { text: `THE-SUMMARY ${"of the session ".repeat(40)}` };
+  model.steps = [{ shell: "true", inputTokens: 199_000 }, summary, DONE];
+  const { run } = await task();
+  assert.equal(read(run, "last.md").trim(), DONE.text);
+});
+
+realTest("opencode", "is launched again while another creates its database", async (tools) => {
+  const { box, model, task } = tools;
+  const folder = box.folder("home", ".local", "share", "opencode");
+  const database = new DatabaseSync(join(folder, "opencode.db"));
+  database.exec("BEGIN EXCLUSIVE");
+  model.steps = [DONE];
+  const { id, run } = await task(["--wait", "0"], 75);
+  await eventually(() => readIfThere(run, "stderr.log").includes("database is locked"));
+  database.close();
+  assert.equal((await box.json(["wait", id])).verdict, "DONE");
 });

@@ -6,7 +6,7 @@ import { isWindows } from "../support/sandbox.ts";
 import { test } from "../support/test.ts";
 
 export const MODELS = { claude: "Opus", codex: "Astra", grok: "Grok 4.7" };
-const ALL_MODELS = {
+export const ALL_MODELS = {
   ...MODELS,
   gemini: "Gemini Flash",
   opencode: "opencode:mock/m1",

@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import * as fc from "fast-check";
+import { FILES } from "../../lib/health/ask.ts";
 import { ADAPTERS, resolveAdapter } from "../../lib/registry/clis.ts";
 import { SEEDED, testsOf } from "../support/module-test.ts";
 
@@ -10,7 +11,7 @@ const REQUEST = {
   promptFile: "PROMPT_FILE",
   logFile: "LOG",
   policyFile: "POLICY",
-  user: { home: "HOME", environment: {}, settings: "" },
+  user: { home: "HOME", environment: {}, settings: "", files: FILES },
   cwd: "CWD",
   runDirectory: "RUN",
   model: "M",
@@ -18,6 +19,7 @@ const REQUEST = {
   images: [],
   addDirs: [],
   userArgs: [],
+  projectFolders: [],
   web: false,
   readOnly: false,
   timeoutMs: 0,
@@ -35,7 +37,7 @@ test("each CLI is asked for spawn.sh's permissions and no more", () => {
     agy: '--mode auto --sandbox --settings {"toolPermission":"proceed-in-sandbox"} --add-dir CWD',
     cursor: "-p --trust --force --output-format stream-json --workspace CWD --add-dir RUN",
     gemini: "--approval-mode auto_edit --policy POLICY",
-    opencode: "--dir CWD --agent harness-subagent",
+    opencode: "--dir CWD --agent build",
     copilot: "--allow-tool=write --allow-tool=shell --excluded-tools=task,",
     muse: "exec --json --disable-approval --user-input-auto-resolve",
   };

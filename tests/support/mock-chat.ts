@@ -31,7 +31,7 @@ export function geminiReply(step, model) {
     (write && ["write_file", { file_path: write[0], content: write[1] }]) ?? [];
   const parts = [name ? { functionCall: { name, args } } : { text }];
   return stream([{
-    candidates: [{ content: { role: "model", parts }, finishReason: stopReason }],
+    candidates: [{ content: { role: "model", parts }, finishReason: stopReason ?? undefined }],
     usageMetadata: {
       promptTokenCount: 100,
       cachedContentTokenCount: 30,
@@ -81,14 +81,15 @@ export function chatReply(step, body) {
       usage,
     }
   );
+  if (stopReason === null) return stream([chunk({ role: "assistant", content: text })]);
   return stream([
     chunk({ role: "assistant", ...(name ? { tool_calls: [toolCall] } : { content: text }) }),
     chunk({}, stopReason ?? (name ? "tool_calls" : "stop"), {
-      prompt_tokens: 100,
+      prompt_tokens: step.inputTokens ?? 100,
       prompt_tokens_details: { cached_tokens: 30 },
       completion_tokens: 20,
       completion_tokens_details: { reasoning_tokens: 5 },
-      total_tokens: 120,
+      total_tokens: (step.inputTokens ?? 100) + 20,
     }),
   ], "data: [DONE]\n\n");
 }

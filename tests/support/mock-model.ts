@@ -3,13 +3,19 @@ import { chatReply, geminiReply } from "./mock-chat.ts";
 
 /**
  * A step is `{ text }`, `{ shell }`, `{ write: [path, content] }`, `{ call: [tool, input] }`,
- * `{ resetsAt }` for a usage limit, `{ billing: true }`, or a function from the request's text to
- * one of these. After the last step the model says "Done." A step may add `delayMs` and reply
+ * `{ resetsAt }` for a usage limit, `{ billing: true }`, `{ hangs: true }`, or a function from
+ * the request's text to one of these.
+ * After the last step the model says "Done." A step may add `delayMs`, a promise to come `after`, and reply
  * `headers`; for claude a `stopReason`; for codex `more` messages; for grok, that it is `dropped`.
  * gemini, opencode and copilot also take `{ badKey: true }` and a `stopReason`.
  */
 export function startMockModel() {
-  const model = { steps: [], requests: [], url: "", close: () => server.shutdown() };
+  const closing = Promise.withResolvers();
+  const close = () => {
+    closing.resolve();
+    return server.shutdown();
+  };
+  const model = { steps: [], requests: [], url: "", close };
   const nextStep = (body) => {
     model.requests.push(body);
     const [step = { text: "Done." }] = model.steps;
@@ -25,6 +31,8 @@ export function startMockModel() {
     const replyTo = protocolOf(pathname, request.headers, body);
     if (!replyTo) return new Response("", { status: 404 });
     const step = sideCall(request.headers, body) ?? nextStep(body);
+    if (step.hangs) return closing.promise.then(() => new Response("", { status: 503 }));
+    await step.after;
     await new Promise((resolve) => setTimeout(resolve, step.delayMs ?? 0));
     const reply = replyTo(step);
     for (const header of Object.entries(step.headers ?? {})) reply.headers.set(...header);

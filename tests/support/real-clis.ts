@@ -13,6 +13,8 @@ export const PINNED = {
   gemini: "@google/gemini-cli@0.72.0",
   opencode: "opencode-ai@1.19.5",
   copilot: "@github/copilot@1.0.102",
+  // Only as an ACP agent.
+  qwen: "@qwen-code/qwen-code@0.24.4",
 };
 
 /** A package that is published with its tests, and what runs them. */
@@ -32,6 +34,7 @@ export function installCli(name) {
   if (name === "codex") return join(modules, "@openai/codex/bin/codex.js");
   if (name === "gemini") return join(modules, "@google/gemini-cli/bundle/gemini.js");
   if (name === "copilot") return join(modules, "@github/copilot/npm-loader.js");
+  if (name === "qwen") return join(modules, "@qwen-code/qwen-code/cli-entry.js");
   if (name === "opencode") {
     return join(platformPackage("", `opencode-${process.platform}`), "bin", "opencode");
   }
@@ -122,6 +125,17 @@ const SETTINGS = {
       npm_config_offline: "true",
     };
   },
+  qwen(url, box) {
+    const settings = {
+      security: { auth: { selectedType: "openai" } },
+      privacy: { usageStatisticsEnabled: false },
+      general: { enableAutoUpdate: false },
+      memory: { enableManagedAutoMemory: false },
+    };
+    fs.writeFileSync(join(box.folder("home", ".qwen"), "settings.json"), JSON.stringify(settings));
+    box.link("node", process.env.HARNESS_SUBAGENT_TEST_NODE22 ?? findProgram("node"));
+    return { OPENAI_BASE_URL: `${url}/v1`, OPENAI_MODEL: "m1" };
+  },
   copilot(url, box) {
     box.link("node", findProgram("node"));
     return {
@@ -143,6 +157,7 @@ export const KEY_VARIABLE = {
   gemini: "GEMINI_API_KEY",
   opencode: "MOCK_API_KEY",
   copilot: "COPILOT_PROVIDER_API_KEY",
+  qwen: "OPENAI_API_KEY",
 };
 
 export function useRealCli(box, name, model) {

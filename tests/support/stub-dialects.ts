@@ -14,7 +14,7 @@ export const DIALECTS = {
     switches: "-p --verbose --strict-mcp-config",
     values:
       "--permission-mode --tools --allowedTools --max-budget-usd --output-format --model --add-dir --effort " +
-      "--append-system-prompt --session-id --resume --settings --managed-settings",
+      "--append-system-prompt --max-budget-usd --session-id --resume --settings --managed-settings",
     replies: { "-p --input-format stream-json": { out: "" } },
     session: (flags) => flags["--resume"] ?? flags["--session-id"],
     init: (id) => ({ type: "system", subtype: "init", session_id: id }),
@@ -151,7 +151,7 @@ export const DIALECTS = {
   gemini: {
     switches: "--skip-trust --debug",
     values: "--output-format --approval-mode --policy --admin-policy --extensions --model " +
-      "--allowed-mcp-server-names --include-directories --session-id --resume",
+      "--allowed-mcp-server-names --include-directories --session-id --resume --record-responses",
     session: (flags) => flags["--resume"] ?? flags["--session-id"],
     init: (id) => ({ type: "init", session_id: id }),
     say: (content) => ({ type: "message", role: "assistant", content, delta: true }),

@@ -35,6 +35,8 @@ const ZONE_NAMES = new Map(
 );
 
 function zoneId(written: string): string | undefined {
+  // ICU's name for a zone that it could not make out, in which it shows UTC.
+  if (written === "Etc/Unknown") return "UTC";
   if (written.includes("/")) return written;
   const [, sign, hours = "", minutes = "00"] = /([+−-])(\d\d??):?(\d\d)?$/.exec(written) ?? [];
   if (!sign) return ZONE_NAMES.get(written.toUpperCase());

@@ -113,6 +113,8 @@ export const LIMIT = anyOf(
   /\b(rate|usage) limit\W{0,3}$|\b(limits?|window) (will |to )?resets?\b/,
   /\b(rate|usage)[ -]limit\b.{0,80}\b(resets?|try again|retry.after)\b/,
   /^\W{0,8}(error: )?limit (reached|exceeded)\b/,
+  /\bmodel_cooldown\b|\bcredentials .{0,60}\bcooling down\b/,
+  /(已达到|超出|超过).{0,20}(使用上限|限额)/,
   status(429),
 );
 
@@ -146,7 +148,9 @@ export const AUTH = anyOf(
   /\b(missing environment variable\W{1,4}|must specify the )\w{0,40}(key|token)/,
   /\bwhen using vertex ai, you must specify/,
   // The account itself is shut out, so only another login helps.
-  /\b(organization|account|workspace) (has been|is|was) (disabled|suspended|deactivated|on hold)/,
+  /\b(organization|account|workspace) (has been|is|was) (disabled|suspended|deactivated|on hold|blocked|banned)/,
+  /\baccess (is |has been )?(paused|suspended|revoked) for (this|your) (organization|account)/,
+  /\bineligibletiererror/,
   /\borganization has disabled|\bdisabled (organization|for your org)|\baccount does not have access/,
   /\b(verification|validation) required|\bverify your account|\bdeactivated_|_deactivated/,
   /\bcaller does not have permission|\bbeen denied access|\baccess denied by .{0,20}policy/,
@@ -156,8 +160,8 @@ export const AUTH = anyOf(
 
 /** A word of each pattern above; cheap enough to run over every line of a large log. */
 export const MAY_TELL = anyOf(
-  /limit|quota|credit|balance|budget|spend|cost|bill|usage|funds|pay|invoice|plan|subscri|recharge/,
+  /限|cool|limit|quota|credit|balance|budget|spend|cost|bill|usage|funds|pay|invoice|plan|subscri|recharge/,
   /exhaust|exceed|reached|allowance|too many|out of|used|window|reset|throttl|expired|trial/,
   /overload|capacity|high |busy|server|unavail|gateway|40[12]|429|5[02][02349]/,
-  /auth|(log|sign)\w{0,3}[ -]?in|key|credential|token|session|jwt|grant|org|account|workspace|required|denied|permission|deactivated|vertex/,
+  /auth|(log|sign)\w{0,3}[ -]?in|key|credential|token|session|jwt|grant|org|account|workspace|required|denied|permission|deactivated|vertex|ineligible/,
 );

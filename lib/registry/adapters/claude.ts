@@ -76,6 +76,12 @@ function withSettings(
   return ["--settings", JSON.stringify(merged), ...splitArgs(userArgs, /^--settings /).others];
 }
 
+/** The last of two caps counts, so ours is left out if the user's own is lower. */
+function spendingCap({ usdLeft, userArgs }: LaunchRequest): string[] {
+  const own = flagsIn(userArgs).findLast(({ name }) => name === "--max-budget-usd")?.values[0];
+  return !usdLeft || Number(own) <= usdLeft ? [] : ["--max-budget-usd", String(usdLeft)];
+}
+
 /** A question that claude answers without calling a model, a hook or an MCP server. */
 function controlRequest(
   request: object,
@@ -166,6 +172,10 @@ function readCatalogue(stdout: string): Model[] {
     });
 }
 
+function ownFolder(home: string, { CLAUDE_CONFIG_DIR }: Environment): string {
+  return CLAUDE_CONFIG_DIR ?? join(home, ".claude");
+}
+
 export const claude: Adapter = {
   name: "claude",
   binary: "claude",
@@ -231,8 +241,7 @@ export const claude: Adapter = {
     "CLAUDE_CODE_OAUTH_TOKEN",
   ],
   environment: { CLAUDE_CODE_MAX_SUBAGENT_SPAWN_DEPTH: "1" },
-  settingsFile: (home, { CLAUDE_CONFIG_DIR }) =>
-    join(CLAUDE_CONFIG_DIR ?? join(home, ".claude"), "settings.json"),
+  settingsFile: (home, environment) => join(ownFolder(home, environment), "settings.json"),
   projectSettingsFiles: (project, root) => [
     join(project, ".claude", "settings.json"),
     ...[project, root].map((folder) => join(folder, ".claude", "settings.local.json")),
@@ -250,11 +259,19 @@ export const claude: Adapter = {
       ...option("--effort", request.effort),
       ...option(request.resuming ? "--resume" : "--session-id", request.sessionId),
       ...withSettings(request),
+      ...spendingCap(request),
     ],
     input: request.prompt,
   }),
   interactiveArgs: (id) => ["--resume", id],
   reader: () => new ClaudeReader(),
+  sessionFile({ home, environment, files }, id) {
+    const projects = join(ownFolder(home, environment), "projects");
+    return files.names(projects).map((name) => join(projects, name, `${id}.jsonl`))
+      .find(files.exists);
+  },
+  hasLiveUsage: true,
+  keepsUsdCap: true,
 
   loginCommand: "claude auth login",
   keyVariables: ["ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "CLAUDE_CODE_OAUTH_TOKEN"],

@@ -3,122 +3,52 @@ import { parse as parseToml } from "smol-toml";
 import * as z from "zod/mini";
 import { orUndefined } from "../../errors.ts";
 import { once } from "../../once.ts";
+import { DAY } from "../../text/duration.ts";
 import { parseJson } from "../../text/json.ts";
-import { type Adapter, option, type ReadOnlySetup, repeated, unpriced } from "../adapter.ts";
 import {
-  type ChildEvent,
-  count,
-  flag,
-  loose,
-  modelEvent,
-  sessionEvent,
-  text,
-  tooOld,
-  usageEvent,
-} from "../events.ts";
+  type Adapter,
+  type LaunchRequest,
+  option,
+  type ReadOnlySetup,
+  repeated,
+  unpriced,
+  type User,
+} from "../adapter.ts";
+import { flag, loose, text } from "../events.ts";
 import { TO_ULTRA } from "../model-table.ts";
 import type { Model } from "../model.ts";
 import { splitArgs } from "../user-args.ts";
+import { ownFolder, rulesIn, sandboxArgs } from "./codex/permissions.ts";
 import { rateLimitsQuestion } from "./codex/quota.ts";
-
-const eventSchema = once(() =>
-  z.object({
-    type: z.string(),
-    thread_id: text,
-    message: text,
-    error: loose(z.object({ message: text })),
-    usage: loose(
-      z.object({ input_tokens: count, cached_input_tokens: count, output_tokens: count }),
-    ),
-    item: loose(z.object({
-      id: text,
-      type: z.string(),
-      status: text,
-      text: text,
-      message: text,
-      command: text,
-      exit_code: loose(z.number()),
-      query: text,
-      tool: text,
-      changes: loose(z.array(z.object({ path: z.string() }))),
-    })),
-  })
-);
-type Event = z.infer<ReturnType<typeof eventSchema>>;
-
-function readEvent(line: unknown): ChildEvent[] | undefined {
-  const event = eventSchema().safeParse(line).data;
-  if (!event) return undefined;
-  switch (event.type) {
-    case "thread.started":
-      return sessionEvent(event.thread_id);
-    case "error": {
-      const text = event.message ?? JSON.stringify(line);
-      return [{ kind: text.startsWith("Reconnecting") ? "notice" : "error", text }];
-    }
-    case "turn.failed":
-      return [{ kind: "end", failure: event.error?.message ?? "the turn failed" }];
-    case "turn.completed": {
-      const { input_tokens = 0, cached_input_tokens = 0, output_tokens = 0 } = event.usage ?? {};
-      const tokens = { input: input_tokens, cached: cached_input_tokens, output: output_tokens };
-      return [...usageEvent("session", tokens), { kind: "end" }];
-    }
-    default:
-      return readItem(event);
-  }
-}
-
-const TOOL_NAMES = new Map([
-  ["command_execution", "shell"],
-  ["file_change", "edit"],
-  ["web_search", "search"],
-  ["mcp_tool_call", "mcp"],
-]);
-
-function readItem({ type, item }: Event): ChildEvent[] {
-  if (!item || type === "item.updated") return [];
-  const completed = type === "item.completed";
-  if (item.type === "agent_message") {
-    return completed ? [{ kind: "message", text: item.text ?? "" }] : [];
-  }
-  if (item.type === "error") {
-    const text = item.message ?? "";
-    return [
-      { kind: "notice", text },
-      ...modelEvent(/^model rerouted: \S+ -> (\S+)/.exec(text)?.[1]),
-    ];
-  }
-  const name = TOOL_NAMES.get(item.type);
-  if (!name) return [];
-  const detail = item.command ?? item.changes?.map(({ path }) => path).join(", ") ?? item.query ??
-    item.tool ?? "";
-  const refused = item.status === "declined" || (name === "edit" && item.status === "failed");
-  if (refused) return [{ kind: "denied", action: `${name} ${detail}` }];
-  const call: ChildEvent = { kind: "tool", name, detail, id: item.id };
-  if (!completed || (item.status !== "failed" && !item.exit_code)) return [call];
-  return [call, { kind: "tool-failed", action: `${name} ${detail}`, exitCode: item.exit_code }];
-}
-
-const MINIMUM_VERSION = "0.147.0";
-
-function readStderr(line: string): ChildEvent[] {
-  if (/no rollout found for thread id/.test(line)) return [{ kind: "no-session" }];
-  const isUsage = /^error: unexpected argument '--|^error: unknown feature flag/i.test(line);
-  return isUsage ? [tooOld(line, "codex", MINIMUM_VERSION)] : [];
-}
+import { CODEX_VERSION, codexReader } from "./codex/reader.ts";
 
 /** Each of these runs the user's programs outside the sandbox. */
 const NO_ADD_ONS = [
   ...["hooks", "plugins", "apps"].flatMap((feature) => ["--disable", feature]),
   ...["-c", "notify=[]"],
 ];
-/** So does a command that an allow rule matches. */
-const READ_ONLY = ["--ignore-rules", "-c", 'approval_policy="never"', ...NO_ADD_ONS];
+/** Among `readOnlyArgs`, it stands for leaving out `--ignore-rules`. */
+const KEEPS_RULES = "keeps-rules";
+
+function readOnlyFlags({ readOnlyArgs = [] }: LaunchRequest): string[] {
+  return [
+    ...(readOnlyArgs.includes(KEEPS_RULES) ? [] : ["--ignore-rules"]),
+    ...["-c", 'approval_policy="never"', ...NO_ADD_ONS],
+    ...readOnlyArgs.filter((word) => word !== KEEPS_RULES),
+  ];
+}
+
+function withRules({ args, gap }: ReadOnlySetup, user: User, project: string): ReadOnlySetup {
+  const { forbidsReading, allows } = rulesIn(user, project);
+  if (!forbidsReading) return { args, gap };
+  const gaps = [gap, allows && "rules that allow commands"].filter(Boolean);
+  return { args: [...args, KEEPS_RULES], gap: gaps.join(" and ") || undefined };
+}
 
 const READ_ONLY_KEEPS = new RegExp(
   String.raw`^(--oss|--local-provider|-p|--profile|-m|--model|--disable) |^(-c|--config) +` +
     String.raw`(model|\w+_base_url|oss_provider|forced_|cli_auth_|service_tier|` +
-    String.raw`shell_environment_policy|[\w.]*budget)`,
+    String.raw`(default_)?permissions|shell_environment_policy|[\w.]*budget)`,
 );
 
 const serversSchema = once(() =>
@@ -179,6 +109,17 @@ function hasWorkingProvider(toml: string, environment: Record<string, unknown>):
   return provider.env_key === undefined || Boolean(environment[provider.env_key]);
 }
 
+/** Sessions are filed by the local day on which they began. An id begins with that instant. */
+function sessionFile({ home, environment, files }: User, id: string): string | undefined {
+  const began = parseInt(id.replace("-", "").slice(0, 12), 16);
+  return [0, -DAY, DAY].flatMap((shift) => {
+    const day = new Date(began + shift).toJSON()?.slice(0, 10).split("-") ?? [];
+    const folder = join(ownFolder(home, environment), "sessions", ...day);
+    return files.names(folder).filter((name) => name.endsWith(`${id}.jsonl`))
+      .map((name) => join(folder, name));
+  })[0];
+}
+
 export const codex: Adapter = {
   name: "codex",
   binary: "codex",
@@ -193,7 +134,7 @@ export const codex: Adapter = {
   takesWeb: true,
   readOnlyMode: "holds",
   readOnlyKeeps: READ_ONLY_KEEPS,
-  readOnlyCheck: (_project, userArgs) => ({
+  readOnlyCheck: (project, userArgs, user) => ({
     // A profile can add servers.
     args: [
       ...splitArgs(userArgs, /^(-p|--profile) /).matching,
@@ -202,7 +143,7 @@ export const codex: Adapter = {
       "--json",
       ...NO_ADD_ONS,
     ],
-    read: ({ stdout }) => withoutServers(stdout),
+    read: ({ stdout }) => withRules(withoutServers(stdout), user, project),
   }),
   hasReadOnlyShell: () => true,
   litter: [".git", ".codex", ".agents", ".aws"],
@@ -228,7 +169,7 @@ export const codex: Adapter = {
     "OPENAI_PROJECT",
   ],
   loginKeys: ({ settings }) => ["CODEX_API_KEY", "CODEX_ACCESS_TOKEN", ...providerKeys(settings)],
-  settingsFile: (home, { CODEX_HOME }) => join(CODEX_HOME ?? join(home, ".codex"), "config.toml"),
+  settingsFile: (home, environment) => join(ownFolder(home, environment), "config.toml"),
 
   invocation: (request) => ({
     args: [
@@ -236,13 +177,11 @@ export const codex: Adapter = {
       // Before `resume`, which takes fewer flags.
       ...request.userArgs,
       // These are usage errors after `resume`.
-      ...(request.readOnly ? ["-s", "read-only"] : [
-        "--approve-for-me",
-        ...repeated("--add-dir", [...request.addDirs, request.runDirectory]),
-      ]),
+      ...sandboxArgs(request),
+      ...repeated("--add-dir", request.readOnly ? [] : [...request.addDirs, request.runDirectory]),
       ...option("-C", request.cwd),
       ...(request.resuming ? ["resume"] : []),
-      ...(request.readOnly ? [...READ_ONLY, ...request.readOnlyArgs ?? []] : []),
+      ...(request.readOnly ? readOnlyFlags(request) : []),
       ...option("-m", request.model),
       ...option("-c", request.effort && `model_reasoning_effort=${request.effort}`),
       // The point of ultra is that codex delegates to its own sub-agents.
@@ -258,7 +197,9 @@ export const codex: Adapter = {
     input: request.prompt,
   }),
   interactiveArgs: (id) => ["resume", id],
-  reader: () => ({ event: readEvent, stderr: readStderr }),
+  reader: codexReader,
+  sessionFile,
+  hasLiveUsage: true,
 
   loginCommand: "codex login",
   // OPENAI_API_KEY alone is never sent.
@@ -274,5 +215,5 @@ export const codex: Adapter = {
   },
   quota: { args: ["app-server", ...NO_ADD_ONS], ...rateLimitsQuestion },
   updateArgs: ["update"],
-  minimumVersion: MINIMUM_VERSION,
+  minimumVersion: CODEX_VERSION,
 };

@@ -76,6 +76,16 @@ export const usageField = once(() =>
   }))
 );
 
+const replySchema = once(() =>
+  z.object({ type: z.literal("assistant"), message: z.object({ id: text, usage: usageField() }) })
+);
+
+/** One reply of the model, if that is what the line holds. */
+export function replyIn(line: unknown): { id?: string; tokens: Tokens } | undefined {
+  const message = replySchema().safeParse(line).data?.message;
+  return message && { id: message.id, tokens: tokensOf(message.usage) };
+}
+
 export function tokensOf(usage: z.infer<ReturnType<typeof usageField>>): Tokens {
   const cached = usage?.cache_read_input_tokens ?? 0;
   const fresh = (usage?.input_tokens ?? 0) + (usage?.cache_creation_input_tokens ?? 0);

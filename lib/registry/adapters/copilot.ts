@@ -1,4 +1,5 @@
 import { Buffer } from "node:buffer";
+import { join } from "node:path";
 import * as z from "zod/mini";
 import { once } from "../../once.ts";
 import { parseJson } from "../../text/json.ts";
@@ -10,9 +11,11 @@ import {
   type ReadOnlySetup,
   repeated,
   unpriced,
+  type User,
 } from "../adapter.ts";
-import { addTokens, type ChildEvent, count, flag, NO_TOKENS, text, usageEvent } from "../events.ts";
+import { flag, text } from "../events.ts";
 import { TO_MAX } from "../model-table.ts";
+import { interpreterFolders } from "./copilot/interpreters.ts";
 import { COPILOT_VERSION, CopilotReader } from "./copilot/reader.ts";
 
 function permissions({ readOnly, readOnlyArgs = [], web }: LaunchRequest): string[] {
@@ -82,29 +85,14 @@ function readOnlySetup(stdout: string): ReadOnlySetup {
   return { args, gap: active.map(([kind]) => kind).join(" and ") || undefined };
 }
 
-const usageSchema = once(() =>
-  z.object({
-    modelMetrics: z.record(
-      z.string(),
-      z.object({
-        usage: z.object({ inputTokens: count, cacheReadTokens: count, outputTokens: count }),
-      }),
-    ),
-  })
-);
-
-function usageIn(log: string): ChildEvent[] {
-  const tokens = Object.values(parseJson(log, usageSchema())?.modelMetrics ?? {})
-    .map(({ usage }) => (
-      { input: usage.inputTokens, cached: usage.cacheReadTokens, output: usage.outputTokens }
-    ));
-  return usageEvent("session", tokens.reduce((sum, each) => addTokens(sum, each), NO_TOKENS));
-}
-
 /** The ids are listed under the setting `model`, whatever the account may use. */
 function listedIds(help: string): string[] {
   const section = /^ *`model`:.*\n((?: +- .*\n)+)/m.exec(help)?.[1] ?? "";
   return Array.from(section.matchAll(/- "(\S+)"/g), ([, id = ""]) => id);
+}
+
+function ownFolder({ home, environment }: User): string {
+  return environment.COPILOT_HOME || join(home, ".copilot");
 }
 
 export const copilot: Adapter = {
@@ -159,6 +147,7 @@ export const copilot: Adapter = {
       ...permissions(request),
       ...["--output-format", "json", "--no-ask-user"],
       ...repeated("--add-dir", [...request.addDirs, request.runDirectory]),
+      ...repeated("--add-dir", request.readOnly ? [] : interpreterFolders(request)),
       ...repeated("--attachment", request.images),
       ...["--usage-output-file", request.logFile],
       ...option("--model", request.model),
@@ -172,7 +161,10 @@ export const copilot: Adapter = {
   }),
   interactiveArgs: (id) => [`--resume=${id}`],
   reader: () => new CopilotReader(),
-  usageIn,
+  sessionFile: (user, id) =>
+    [join(ownFolder(user), "session-state", id, "events.jsonl")].find(user.files.exists),
+  logFolder: (user) => join(ownFolder(user), "logs"),
+  hasLiveUsage: true,
 
   startsSlowly: true,
   loginCommand: "copilot login",

@@ -2,19 +2,20 @@ import { join } from "node:path";
 import { stringify as toToml } from "smol-toml";
 import * as z from "zod/mini";
 import { Refusal } from "../../errors.ts";
-import { once } from "../../once.ts";
 import { quoted } from "../../text/display.ts";
-import { parseJson, parseJsonWithComments } from "../../text/json.ts";
+import { parseJson } from "../../text/json.ts";
 import {
   type Adapter,
-  type Environment,
+  type Invocation,
   type LaunchRequest,
   option,
   repeated,
   unpriced,
 } from "../adapter.ts";
-import { loose } from "../events.ts";
+import { finishReasonLog } from "./gemini/finish-reason.ts";
 import { GEMINI_VERSION, GeminiReader } from "./gemini/reader.ts";
+import { sessionFile } from "./gemini/session.ts";
+import { ownFolder, parseSettings, projectBans } from "./gemini/settings.ts";
 
 const WEB_TOOLS = ["google_web_search", "web_fetch"];
 /** A model that enters plan mode can leave it again with every tool allowed. */
@@ -26,8 +27,10 @@ const WRITING_TOOLS = [
 ];
 
 /** What we deny beats every rule of the user's, and what we allow gives way to any. */
-function policy({ readOnly, web }: LaunchRequest): string {
-  const denied = [...NEVER, ...(readOnly ? WRITING_TOOLS : []), ...(web ? [] : WEB_TOOLS)];
+function policy(request: LaunchRequest): string {
+  const { readOnly, web } = request;
+  const whenReadOnly = readOnly ? [...WRITING_TOOLS, ...projectBans(request)] : [];
+  const denied = [...NEVER, ...whenReadOnly, ...(web ? [] : WEB_TOOLS)];
   const allowed = [...(readOnly ? [] : ["run_shell_command"]), ...(web ? WEB_TOOLS : [])];
   const allowance = { priority: 0, allowRedirection: true, allowCommandSubstitution: true };
   return toToml({
@@ -36,13 +39,6 @@ function policy({ readOnly, web }: LaunchRequest): string {
       ...allowed.map((toolName) => ({ toolName, decision: "allow", ...allowance })),
     ],
   });
-}
-
-const paths = once(() => loose(z.array(z.string())));
-const settingsSchema = once(() => z.object({ policyPaths: paths(), adminPolicyPaths: paths() }));
-
-function ownFolder(home: string, { GEMINI_CLI_HOME }: Environment): string {
-  return join(GEMINI_CLI_HOME || home, ".gemini");
 }
 
 /** gemini would look for two files, and pass over a policy that it does not find. */
@@ -55,8 +51,7 @@ function withoutComma(path: string): string {
 
 /** Each policy flag replaces the user's own policies, so those are named again. */
 function permissions({ readOnly, policyFile, user }: LaunchRequest): string[] {
-  const { policyPaths = [], adminPolicyPaths = [] } =
-    parseJsonWithComments(user.settings, settingsSchema()) ?? {};
+  const { policyPaths = [], adminPolicyPaths = [] } = parseSettings(user.settings);
   const standard = join(ownFolder(user.home, user.environment), "policies");
   const withOurs = (flag: string, own: string[]): string[] =>
     repeated(flag, [policyFile, ...own].map(withoutComma));
@@ -85,6 +80,35 @@ function input({ prompt, promptFile, images }: LaunchRequest): string {
   return `${text}\n${note}\n`.replace(MENTION, "\\@");
 }
 
+function invocation(request: LaunchRequest): Invocation {
+  const log = finishReasonLog(request);
+  return {
+    args: [
+      "--skip-trust",
+      // Only so does the stream have a command's exit code.
+      "--debug",
+      ...["--output-format", "stream-json"],
+      ...log.args,
+      ...permissions(request),
+      ...repeated(
+        "--include-directories",
+        [...request.addDirs, request.runDirectory].map(withoutComma),
+      ),
+      ...option("--model", request.model),
+      ...option(request.resuming ? "--resume" : "--session-id", request.sessionId),
+      ...request.userArgs,
+    ],
+    input: input(request),
+    policy: policy(request),
+    environment: {
+      ...log.environment,
+      // The project's settings, hooks included, are read before `--skip-trust` overrides this.
+      ...(request.readOnly && { GEMINI_CLI_TRUST_WORKSPACE: "false" }),
+    },
+    warning: log.warning,
+  };
+}
+
 /** A question is answered sooner if gemini does not first start itself again with a larger heap. */
 const AT_ONCE = { GEMINI_CLI_NO_RELAUNCH: "true" };
 const NOT_LOGGED_IN = 41;
@@ -99,6 +123,7 @@ export const gemini: Adapter = {
   sessionKey: "session_id",
   preassignsSession: true,
   forgetsUnansweredPrompts: true,
+  killsAtOnce: true,
   takesImages: true,
   needsImageCopies: true,
   takesFolders: true,
@@ -131,28 +156,11 @@ export const gemini: Adapter = {
   loginKeys: () => ["GEMINI_API_KEY", "GOOGLE_API_KEY", "GEMINI_CLI_CUSTOM_HEADERS"],
   settingsFile: (home, environment) => join(ownFolder(home, environment), "settings.json"),
 
-  invocation: (request) => ({
-    args: [
-      "--skip-trust",
-      // Only so does the stream have a command's exit code.
-      "--debug",
-      ...["--output-format", "stream-json"],
-      ...permissions(request),
-      ...repeated(
-        "--include-directories",
-        [...request.addDirs, request.runDirectory].map(withoutComma),
-      ),
-      ...option("--model", request.model),
-      ...option(request.resuming ? "--resume" : "--session-id", request.sessionId),
-      ...request.userArgs,
-    ],
-    input: input(request),
-    policy: policy(request),
-    // The project's settings, hooks included, are read before `--skip-trust` overrides this.
-    environment: request.readOnly ? { GEMINI_CLI_TRUST_WORKSPACE: "false" } : {},
-  }),
+  invocation,
   interactiveArgs: (id) => ["--resume", id],
   reader: () => new GeminiReader(),
+  sessionFile,
+  hasLiveUsage: true,
 
   startsSlowly: true,
   loginCommand: "gemini, or set GEMINI_API_KEY",

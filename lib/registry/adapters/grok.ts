@@ -1,104 +1,13 @@
+import { join } from "node:path";
 import * as z from "zod/mini";
 import { once } from "../../once.ts";
 import { parseJson } from "../../text/json.ts";
 import { type Adapter, option, type ReadOnlySetup, unpriced } from "../adapter.ts";
-import {
-  causeOfStatus,
-  type ChildEvent,
-  count,
-  flag,
-  loose,
-  modelEvent,
-  sessionEvent,
-  text,
-  type TurnEnd,
-  usageEvent,
-} from "../events.ts";
+import { flag, loose, text } from "../events.ts";
 import { TO_MAX } from "../model-table.ts";
 import { amount, isoTime, refusedQuota } from "../quota.ts";
 import { ACP_GREETING, ACP_NEEDS_LOGIN, rpcQuestion } from "../rpc.ts";
-import {
-  Conversation,
-  messageField,
-  tokensOf,
-  type ToolResult,
-  usageField,
-} from "./content-blocks.ts";
-
-const eventSchema = once(() =>
-  z.object({
-    type: z.string(),
-    subtype: text,
-    session_id: text,
-    message: z.optional(z.unknown()),
-    result: text,
-    is_error: loose(z.boolean()),
-    errors: loose(z.array(z.string())),
-    stop_reason: text,
-    usage: usageField(),
-    total_cost_usd: count,
-  })
-);
-type Event = z.infer<ReturnType<typeof eventSchema>>;
-
-const CANCELLED = "grok cancelled the turn: a permission was refused, or its safety check failed";
-
-function readEvent(line: unknown, conversation: Conversation): ChildEvent[] | undefined {
-  const event = eventSchema().safeParse(line).data;
-  if (!event) return undefined;
-  switch (event.type) {
-    case "system":
-      return sessionEvent(event.session_id);
-    case "assistant": {
-      const message = messageField().parse(event.message);
-      return [...modelEvent(message?.model), ...conversation.said(message)];
-    }
-    case "user":
-      return conversation.results(messageField().parse(event.message)).flatMap(readToolResult);
-    case "error":
-      return [{ kind: "error", text: String(event.message) }];
-    case "result":
-      return [
-        ...sessionEvent(event.session_id),
-        ...usageEvent("run", tokensOf(event.usage), event.total_cost_usd),
-        turnEnd(event),
-      ];
-    default:
-      return [];
-  }
-}
-
-const commandSchema = once(() => z.object({ exit_code: z.number() }));
-
-function readToolResult({ action, output, isError }: ToolResult): ChildEvent[] {
-  if (isError && /cancelled the execution for tool `|Tool `\w+` was not executed/.test(output)) {
-    return [{ kind: "denied", action }];
-  }
-  // A command that fails is not marked as an error.
-  const exitCode = parseJson(output, commandSchema())?.exit_code;
-  return isError || exitCode ? [{ kind: "tool-failed", action, exitCode }] : [];
-}
-
-const internalErrorSchema = once(() => z.object({ message: z.string(), http_status: count }));
-
-/** An HTTP error comes as a JSON object of many lines, of which one is a sentence. */
-function turnEnd(event: Event): TurnEnd {
-  const failure = failureOf(event);
-  const error = parseJson(failure?.replace(/^Internal error: /, "") ?? "", internalErrorSchema());
-  const cause = causeOfStatus(error?.http_status);
-  return { kind: "end", answer: event.result, failure: error?.message ?? failure, cause };
-}
-
-/** grok exits 0 for every stop reason but the turn limit. */
-function failureOf({ is_error, errors = [], stop_reason, subtype }: Event): string | undefined {
-  const reason = stop_reason?.toLowerCase().replaceAll("_", "");
-  const said = errors.filter((error) => error.toLowerCase() !== "cancelled").join("\n");
-  if (is_error && said) return said;
-  if (reason === "cancelled") return CANCELLED;
-  if (is_error) return subtype ?? "failed";
-  const finished = reason === undefined || ["endturn", "stopsequence", "stop"].includes(reason);
-  return finished ? undefined : `the turn stopped early (${stop_reason})`;
-}
+import { grokReader } from "./grok/reader.ts";
 
 /** `--tools` leaves the two MCP tools on, and fails open on an unknown name: hence the rest. */
 const readOnly = (web: boolean): string[] => [
@@ -195,17 +104,13 @@ export const grok: Adapter = {
     },
   }),
   interactiveArgs: (id) => ["--resume", id],
-  reader() {
-    const conversation = new Conversation();
-    return {
-      event: (line) => readEvent(line, conversation),
-      // Left alone, grok goes on to wait for a browser sign-in.
-      stderr: (line) =>
-        /Session "[^"]*" not found locally|Session does not exist/.test(line)
-          ? [{ kind: "no-session" }]
-          : [],
-    };
+  reader: grokReader,
+  sessionFile({ home, environment, files }, id) {
+    const sessions = join(environment.GROK_HOME || join(home, ".grok"), "sessions");
+    return files.names(sessions).map((name) => join(sessions, name, id, "chat_history.jsonl"))
+      .find(files.exists);
   },
+  hasLiveUsage: true,
 
   loginCommand: "grok login",
   keyVariables: ["XAI_API_KEY"],

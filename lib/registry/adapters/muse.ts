@@ -99,6 +99,8 @@ export const muse: Adapter = {
     /[-\s]contributor$/i.test(model)
       ? `${quoted(model)} lets the vendor train on the session: use the id without -contributor`
       : undefined,
+  // Its own default lets the vendor train on the session. Every plan has this one.
+  defaultModel: "muse-wonder-1.0",
   efforts: ["minimal", ...TO_ULTRA],
   sessionKey: "session_id",
   preassignsSession: true,

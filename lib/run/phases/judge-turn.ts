@@ -1,22 +1,26 @@
 /** Once a turn's processes are gone: tidies the project, collects the report and judges. */
 import fs from "node:fs";
 import { unjudgedText } from "../../capture/answer.ts";
-import { judge } from "../../capture/judge.ts";
+import { judge, type Stop } from "../../capture/judge.ts";
 import { readReport } from "../../capture/report.ts";
 import { FILE, RunDirectory } from "../../capture/run-directory.ts";
 import type { Transcript } from "../../capture/transcript.ts";
 import { messageOf, orUndefined } from "../../errors.ts";
+import { userOf } from "../../health/ask.ts";
 import type { Adapter } from "../../registry/adapter.ts";
 import { adapterOf } from "../../registry/clis.ts";
 import { registerSession } from "../../store/sessions.ts";
 import type { Reason } from "../../store/reason.ts";
 import type { Fact } from "../../store/steps.ts";
-import { type Launch, NO_SESSION, NOT_SAVED } from "../../store/turn-step.ts";
+import { type Launch, NO_SESSION, NOT_SAVED, type TurnUsage } from "../../store/turn-step.ts";
 import { chunksOf, linkStatus } from "../../system/files.ts";
 import { oneLine, printable } from "../../text/display.ts";
+import { hasBudget, overBudget } from "../budget.ts";
 import { keepOwnDirectory } from "../run-files.ts";
 import type { Run } from "../run.ts";
+import { SessionTail } from "../session-tail.ts";
 import { FOR_A_MESSAGE } from "../stops.ts";
+import { usageIn } from "../usage.ts";
 import { withData } from "./judge-data.ts";
 import type { Finish } from "./process.ts";
 
@@ -26,6 +30,8 @@ export interface FinishedTurn extends Finish {
   why: Reason;
   launch: Launch;
   transcript: Transcript;
+  /** What has followed its session file so far. */
+  tail?: SessionTail;
   /** We stopped it to pass on a message. */
   wasInterrupted: boolean;
 }
@@ -38,8 +44,9 @@ export function adoptSession(run: Run, sessionId: string | null | undefined): vo
 }
 
 export function judgeTurn(run: Run, turn: FinishedTurn): Fact[] {
-  const { why, launch, transcript, code: cliExitCode, stop, wasInterrupted, workedMs } = turn;
+  const { why, launch, transcript, code: cliExitCode, wasInterrupted, workedMs } = turn;
   const adapter = adapterOf(run.plan);
+  (turn.tail ?? new SessionTail(run, launch, transcript)).drain();
   transcript.finish();
   keepOwnDirectory(run, "while it runs");
   // `rmdir` takes only empty folders.
@@ -47,9 +54,11 @@ export function judgeTurn(run: Run, turn: FinishedTurn): Fact[] {
     launch.litter.forEach((path) => orUndefined(() => fs.rmdirSync(path)));
   }
   launch.lent.forEach((path) => orUndefined(() => fs.unlinkSync(path)));
-  const log = adapter.logErrors || adapter.usageIn ? takeLog(launch) : "";
+  const log = takeLog(launch);
   new RunDirectory(launch.directory).remove(FILE.cliPolicy);
   transcript.readLog(log);
+  const usage = transcript.sessionFault ? undefined : usageIn(transcript);
+  const stop = turn.stop ?? budgetStopAfter(run, turn, usage);
   const judgement = judge({
     transcript,
     cliExitCode,
@@ -57,6 +66,7 @@ export function judgeTurn(run: Run, turn: FinishedTurn): Fact[] {
     // A turn that only asks for the verdict leaves the report to the turn before it.
     report: why === "verdict" ? "" : collectReport(run, launch),
     logErrors: (adapter.logErrors && log.match(adapter.logErrors)?.join("\n")) ?? "",
+    logFolder: adapter.logFolder?.(userOf(adapter, run.host.env)),
     resuming: launch.resumedId !== null,
     model: run.plan.model,
     now: run.host.clock.now(),
@@ -65,11 +75,11 @@ export function judgeTurn(run: Run, turn: FinishedTurn): Fact[] {
   const { outcome, verdict, evidence, finalMessage } = judgement;
   const { sessionId, sessionFault } = transcript;
   adoptSession(run, sessionId);
-  const wasHeard = transcript.hasWorked || outcome === "reported";
-  const reported = sessionFault ? undefined : transcript.usage;
-  const usage = reported
-    ? { scope: reported.scope, tokens: reported.tokens, costUsd: reported.costUsd }
-    : null;
+  const wasHeard = (transcript.hasWorked || outcome === "reported") && !transcript.isForgotten;
+  if (hasBudget(run.plan) && wasHeard && !transcript.liveTokens) {
+    const extent = usage ? "could only be checked between turns" : "could not count this turn";
+    run.warn(`${adapter.name} showed no usage while it ran, so the cap ${extent}`);
+  }
   const judged: Extract<Fact, { is: "turn" }> = {
     is: "turn",
     why,
@@ -88,12 +98,15 @@ export function judgeTurn(run: Run, turn: FinishedTurn): Fact[] {
     wasInterrupted,
     resetAt: judgement.resetAt ?? null,
     resumeAt: judgement.resumeAt ?? null,
-    usage,
+    usage: usage ?? null,
+    fallback: launch.fallback,
     isWhole: transcript.end !== undefined,
     denials: [...transcript.denials].map((denial) => run.redact(denial)),
     session: {
       unavailable: sessionFault ?? whyNoSession(adapter, turn, outcome, wasHeard),
-      tokens: usage?.scope === "session" ? usage.tokens : null,
+      tokens: !sessionFault && transcript.usage?.scope === "session"
+        ? transcript.usage.tokens
+        : null,
     },
     workedMs,
   };
@@ -105,6 +118,16 @@ export function judgeTurn(run: Run, turn: FinishedTurn): Fact[] {
     (step.verdict?.source === "report" ? judgement.report : unjudgedText(judgement));
   run.keepAnswer({ text: run.redact(text), finalMessage: run.redact(finalMessage) });
   return stop ? [step, { is: "stop", ...stop }] : [step];
+}
+
+/** A turn that has failed at the cap, as when the CLI kept the cap itself, ends the run as such. */
+function budgetStopAfter(
+  { record }: Run,
+  { launch, transcript }: FinishedTurn,
+  usage: TurnUsage | undefined,
+): Stop | undefined {
+  if (transcript.end?.failure === undefined) return undefined;
+  return overBudget({ ...record, launch: { ...launch, usage } });
 }
 
 function whyNoSession(
@@ -151,7 +174,9 @@ function takeLog(launch: Launch): string {
   const directory = new RunDirectory(launch.directory);
   if (!directory.isIntact()) return "";
   const path = directory.file(FILE.cliLog);
-  const start = Math.max((linkStatus(path)?.size ?? 0) - LOG_TAIL, 0);
+  const size = linkStatus(path)?.size;
+  if (size === undefined) return "";
+  const start = Math.max(size - LOG_TAIL, 0);
   const log = orUndefined(() => [...chunksOf(path, start)].join("")) ?? "";
   directory.remove(FILE.cliLog);
   return log;

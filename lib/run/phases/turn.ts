@@ -1,137 +1,90 @@
-/** One turn of the CLI, from its launch to its exit. */
+/** One turn of the CLI: what it is launched with, and when it is launched again. */
 import fs from "node:fs";
 import { basename, join } from "node:path";
-import { FILE, RunDirectory, type RunFile } from "../../capture/run-directory.ts";
-import { Transcript } from "../../capture/transcript.ts";
+import { BUSY_TRIES } from "../../health/ask.ts";
+import type { Adapter } from "../../registry/adapter.ts";
 import { adapterOf } from "../../registry/clis.ts";
 import { argsUnderReadOnly } from "../../registry/user-args.ts";
-import { hasMessages } from "../../store/inbox.ts";
-import type { Launch } from "../../store/turn-step.ts";
 import type { Reason } from "../../store/reason.ts";
-import type { Fact } from "../../store/steps.ts";
+import { type Fact, stepsOf } from "../../store/steps.ts";
+import type { Launch } from "../../store/turn-step.ts";
 import { copyPrivately } from "../../system/files.ts";
-import type { Command } from "../../system/launch.ts";
 import { oneLine } from "../../text/display.ts";
-import { SECOND } from "../../text/duration.ts";
-import { childCommand, type TurnInput } from "../child-command.ts";
-import { toldMessages } from "../messages.ts";
+import { budgetLeft, overBudget } from "../budget.ts";
+import type { TurnInput } from "../child-command.ts";
+import { copyOf } from "../environment.ts";
 import { remainingMs } from "../next.ts";
-import { publishResult, writeSession } from "../run-files.ts";
 import type { Run } from "../run.ts";
-import { withLaunchable } from "../through-bridge.ts";
+import { sessionOffset } from "../session-tail.ts";
 import { briefTurn } from "./brief-turn.ts";
-import { adoptSession, type FinishedTurn, judgeTurn } from "./judge-turn.ts";
-import { cwdOf, type Job, runProcess } from "./process.ts";
-
-/** A CLI that is stopped as it names its session may not have saved it yet. */
-const SESSION_SETTLES_MS = 2 * SECOND;
+import { judgeTurn } from "./judge-turn.ts";
+import { launchCli, type Launched } from "./launch-cli.ts";
+import { cwdOf } from "./process.ts";
 
 export async function takeTurn(run: Run, why: Reason): Promise<Fact[]> {
-  const { plan, host } = run;
-  if (why !== "task") await run.workspace.reenter();
-  const adapter = adapterOf(plan);
-  const { dropped } = argsUnderReadOnly(adapter, plan.readOnly ? plan.extraArgs : []);
-  if (why === "task" && dropped.length > 0) {
-    const shown = oneLine(run.redact(dropped.join(" ")), 300);
-    run.warn(`a read-only run leaves out these of [clis.${adapter.name}] args: ${shown}`);
-  }
-  const { launch, prompt } = await briefTurn(run, adapter, why);
-  // The session has the images, unless a limit refused the request that held them.
-  const needsImages = why === "task" || why === "limit" || launch.resumedId === null;
-  // A reboot during a wait may have emptied the temp folder.
-  const images = plan.images
-    .filter((image) => needsImages && (why === "task" || fs.existsSync(image)));
-  const input = {
+  const spent = overBudget(run.record);
+  if (spent) return [{ is: "stop", ...spent }];
+  const adapter = adapterOf(run.plan);
+  if (why === "task") warnOfDroppedArgs(run, adapter);
+  else await run.workspace.beforeTurn();
+  const briefing = await briefTurn(run, adapter, why);
+  const launch: Launch = {
+    ...briefing.launch,
+    sessionOffset: sessionOffset(run, briefing.launch.resumedId),
+    fallback: stepsOf(run.record, "turn").some(({ fallback }) => fallback) || undefined,
+  };
+  const input: TurnInput = {
     runDirectory: run.directory.path,
     directory: launch.directory,
     cwd: cwdOf(run),
-    prompt,
-    images: images.map((image, index) =>
-      // codex splits the value of `-i` at commas.
-      adapter.needsImageCopies || image.includes(",") ? copyOf(image, index, launch) : image
-    ),
+    copy: copyOf(run.record),
+    prompt: briefing.prompt,
+    images: imagesFor(run, adapter, why, launch),
     resumedId: launch.resumedId,
     timeoutMs: remainingMs(run.record),
+    usdLeft: budgetLeft(run.record).usd,
   };
-  run.note({ activity: { action: null, at: why === "task" ? null : host.clock.now() } });
-  const first = await launchCli(run, launch, input);
-  const { modeRefused } = first.transcript;
-  if (modeRefused === undefined || first.stop) return judgeTurn(run, { why, launch, ...first });
+  run.note({ activity: { action: null, at: why === "task" ? null : run.host.clock.now() } });
 
-  // It was stopped as it started, so this is still the same turn, with the same prompt.
-  run.warn(modeRefused);
-  const again = { ...input, resumedId: run.record.sessionId, fallback: true };
-  return judgeTurn(run, { why, launch, ...await launchCli(run, launch, again) });
+  let turn = await launchCli(run, launch, input, { isFirst: true });
+  for (let tries = 1; tries < BUSY_TRIES && wasBusy(adapter, turn); tries++) {
+    turn = await launchCli(run, launch, input, { isFirst: false });
+  }
+  const { modeRefused } = turn.transcript;
+  if (modeRefused !== undefined && !launch.fallback && !turn.stop) {
+    // It was stopped as it started, so this is still the same turn, with the same prompt.
+    run.warn(modeRefused);
+    const again = { ...input, resumedId: run.record.sessionId };
+    turn = await launchCli(run, { ...launch, fallback: true }, again, { isFirst: false });
+  }
+  return judgeTurn(run, { why, ...turn });
 }
 
-async function launchCli(
-  run: Run,
-  launch: Launch,
-  input: TurnInput,
-): Promise<Omit<FinishedTurn, "why" | "launch">> {
-  const { host, plan } = run;
-  const directory = new RunDirectory(launch.directory);
-  const command = childCommand(host, plan, input);
-  const open = (name: RunFile): number =>
-    input.fallback ? directory.reopen(name) : directory.open(name);
-  const announce = (sessionId: string | null): void => {
-    adoptSession(run, sessionId);
-    publishResult(run);
-    if (sessionId !== null) writeSession(directory, run.record);
-  };
-  if (command.policy !== undefined) directory.write(FILE.cliPolicy, command.policy);
-  run.note({ launch });
-  announce(command.sessionId);
-  await run.checkpoint();
-
-  const transcript = new Transcript(adapterOf(plan), input.resumedId);
-  let namedAt = Infinity;
-  let isTold = false;
-  const noteSession = (): void => {
-    const { sessionId, hasSession } = transcript;
-    if (hasSession) namedAt = Math.min(namedAt, performance.now());
-    if (sessionId === undefined || sessionId === run.record.sessionId) return;
-    announce(sessionId);
-    run.checkpointSoon();
-  };
-  const job = (command: Command): Job => ({
-    command,
-    stdout: {
-      descriptor: open(FILE.events),
-      read(chunk) {
-        transcript.readStdout(chunk);
-        noteSession();
-      },
-    },
-    stderr: {
-      descriptor: open(FILE.stderr),
-      sift: (chunk) => transcript.readStderr(chunk),
-      read: noteSession,
-    },
-    look() {
-      isTold ||= !transcript.isOver && performance.now() - namedAt >= SESSION_SETTLES_MS &&
-        hasMessages(host, plan.id, toldMessages(run.record));
-      return {
-        progress: transcript.progress,
-        action: transcript.lastAction,
-        lingering: transcript.isOver,
-        patienceMs: transcript.patienceMs,
-        unwanted: isTold || transcript.mustStop || transcript.sessionFault !== undefined ||
-          (transcript.modeRefused !== undefined && !input.fallback),
-      };
-    },
-    onExit(exitCode) {
-      run.note({ launch: { ...launch, exitCode } });
-      run.checkpointSoon();
-    },
-  });
-  const finish = await withLaunchable(run, command, (each) => runProcess(run, job(each)));
-  const wasInterrupted = isTold && finish.code === null && !finish.stop && !transcript.sessionFault;
-  return { transcript, wasInterrupted, ...finish };
+/** Whether the CLI gave up as it started, before it did anything. */
+function wasBusy({ busyPattern }: Adapter, { code, stop, transcript }: Launched): boolean {
+  if (!code || stop || transcript.hasSession || transcript.hasWorked) return false;
+  return busyPattern?.test(transcript.stderr.toString()) ?? false;
 }
 
-function copyOf(image: string, index: number, { directory }: Launch): string {
-  const copy = join(directory, `image-${index + 1}-${basename(image).replace(/[,"]/g, "")}`);
-  copyPrivately(image, copy);
-  return copy;
+function warnOfDroppedArgs(run: Run, adapter: Adapter): void {
+  const { readOnly, extraArgs } = run.plan;
+  const { dropped } = argsUnderReadOnly(adapter, readOnly ? extraArgs : []);
+  if (dropped.length === 0) return;
+  const shown = oneLine(run.redact(dropped.join(" ")), 300);
+  run.warn(`a read-only run leaves out these of [clis.${adapter.name}] args: ${shown}`);
+}
+
+function imagesFor(run: Run, adapter: Adapter, why: Reason, launch: Launch): string[] {
+  // The session has the images, unless the request that held them got no answer.
+  const wasHeard = stepsOf(run.record, "turn").some(({ wasHeard }) => wasHeard);
+  if (wasHeard && why !== "limit" && launch.resumedId !== null) return [];
+  // A reboot during a wait may have emptied the temp folder.
+  return run.plan.images.filter((image) => why === "task" || fs.existsSync(image))
+    .map((image, index) => {
+      // codex splits the value of `-i` at commas.
+      if (!adapter.needsImageCopies && !image.includes(",")) return image;
+      const name = `image-${index + 1}-${basename(image).replace(/[,"]/g, "")}`;
+      copyPrivately(image, join(launch.directory, name));
+      return join(launch.directory, name);
+    });
 }

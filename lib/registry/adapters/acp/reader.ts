@@ -8,9 +8,11 @@ import {
   addTokens,
   causeOfStatus,
   type ChildEvent,
+  flag,
   loose,
   NO_TOKENS,
   text,
+  type Tokens,
   toolDetail,
   type TurnEnd,
   usageEvent,
@@ -52,6 +54,8 @@ const updateSchema = once(() =>
   z.extend(callSchema(), {
     type: z.string(),
     messageId: text,
+    /** gemini marks the first piece of a second attempt. */
+    _meta: loose(z.object({ reset: flag })),
     content: loose(z.object({ text })),
     cost: loose(z.object({ amount: z.number(), currency: z.literal("USD") })),
   })
@@ -74,6 +78,7 @@ export class AcpReader implements TurnReader {
   #isResumed = false;
   /** qwen counts each request, beside its text, and not the turn. */
   #streamedTokens = NO_TOKENS;
+  #repliedTokens: Tokens | undefined;
   #costUsd: number | undefined;
 
   event(line: unknown): ChildEvent[] | undefined {
@@ -105,10 +110,17 @@ export class AcpReader implements TurnReader {
       }
       case "bridge.stray":
         return [{ kind: "notice", text: `not ACP: ${report.text}` }];
+      case "bridge.unknown":
+        return [{ kind: "notice", text: `refused the agent's request ${report.method}` }];
+      case "bridge.continued":
+        this.#repliedTokens = this.#tokensWith(report.result);
+        return [{ kind: "notice", text: "it stopped at a refusal, and is asked to go on" }];
+      case "bridge.retracted":
+        return this.#retract(report.answer);
       case "bridge.failure":
         return [failedEnd(report)];
       case "bridge.result": {
-        const tokens = tokensIn(report.result) ?? this.#streamedTokens;
+        const tokens = this.#tokensWith(report.result) ?? this.#streamedTokens;
         // The cost is the session's, of which an earlier turn's share is unknown.
         const cost = this.#isResumed ? undefined : this.#costUsd;
         const failure = this.#errorInReply() ?? earlyStop(report.result);
@@ -117,14 +129,26 @@ export class AcpReader implements TurnReader {
     }
   }
 
+  #tokensWith(reply: unknown): Tokens | undefined {
+    const tokens = tokensIn(reply);
+    return tokens ? addTokens(tokens, this.#repliedTokens ?? NO_TOKENS) : this.#repliedTokens;
+  }
+
   #readUpdate(update: Update): ChildEvent[] {
-    if (update.type === "agent_message_chunk") return this.#readText(update);
+    if (update.type === "agent_message_chunk") {
+      return [...update._meta?.reset ? this.#retract("") : [], ...this.#readText(update)];
+    }
     if (update.type === "tool_call" || update.type === "tool_call_update") {
       return this.#readCall(update);
     }
     if (update.type === "notice") return [{ kind: "notice", text: update.title ?? "" }];
     if (update.type === "usage_update") this.#costUsd = update.cost?.amount ?? this.#costUsd;
     return [];
+  }
+
+  #retract(answer: string): ChildEvent[] {
+    this.#reply = this.#lastPiece = answer.slice(0, REPLY_LIMIT);
+    return [{ kind: "retracted", answer }];
   }
 
   #readText({ content, messageId = this.#messageId }: Update): ChildEvent[] {

@@ -12,6 +12,7 @@ import {
   loose,
   modelEvent,
   NO_TOKENS,
+  RequestUsage,
   sessionEvent,
   type StatedCause,
   text,
@@ -20,7 +21,14 @@ import {
   usageEvent,
 } from "../../events.ts";
 import { BackgroundCommands } from "../../services.ts";
-import { Conversation, messageField, textOf, tokensOf, usageField } from "../content-blocks.ts";
+import {
+  Conversation,
+  messageField,
+  replyIn,
+  textOf,
+  tokensOf,
+  usageField,
+} from "../content-blocks.ts";
 
 const eventSchema = once(() =>
   z.object({
@@ -84,6 +92,7 @@ export class ClaudeReader implements TurnReader {
   readonly #conversation = new Conversation();
   readonly #deniedCalls = new Set<string | undefined>();
   readonly #background = new BackgroundCommands();
+  readonly #requests = new RequestUsage();
   /** The latest result, while claude has not gone on from it. */
   #end: TurnEnd | undefined;
   #isEndHeld = false;
@@ -104,6 +113,12 @@ export class ClaudeReader implements TurnReader {
     const isWindow = /hour|day/.test(rateLimitType ?? "");
     const of = isWindow ? "window" : rateLimitType === "overage" ? "cap" : undefined;
     return [{ kind: "reset", at: resetsAt * 1000, of }];
+  }
+
+  /** On stdout, a reply has an output of one token. */
+  sessionRecord(record: unknown): ChildEvent[] {
+    const reply = replyIn(record);
+    return reply ? this.#requests.add(reply.id, reply.tokens) : [];
   }
 
   finish(): ChildEvent[] {

@@ -10,6 +10,7 @@ import {
   loose,
   modelEvent,
   OpenCalls,
+  RequestUsage,
   sessionEvent,
   type StatedCause,
   text,
@@ -18,6 +19,7 @@ import {
   type TurnEnd,
 } from "../../events.ts";
 import { BackgroundCommands } from "../../services.ts";
+import { requestIn, totalsIn } from "./usage.ts";
 
 export const COPILOT_VERSION = "1.0.81";
 
@@ -68,6 +70,7 @@ const SHELL_ENDED = /<(?:command with )?(?:shellId|id): (\w+) (?:completed|stopp
 export class CopilotReader implements TurnReader {
   readonly #calls = new OpenCalls();
   readonly #background = new BackgroundCommands();
+  readonly #requests = new RequestUsage();
   #answer = "";
   /** The pieces of a message that has not come whole. One that the output limit cuts never does. */
   #streamed = "";
@@ -94,6 +97,15 @@ export class CopilotReader implements TurnReader {
     return isUsage ? [tooOld(line, "copilot", COPILOT_VERSION)] : [];
   }
 
+  sessionRecord(record: unknown): ChildEvent[] {
+    const tokens = requestIn(record);
+    return tokens ? this.#requests.add(undefined, tokens) : [];
+  }
+
+  log(text: string): ChildEvent[] {
+    return totalsIn(text);
+  }
+
   #read(type: string, data: Data): ChildEvent[] {
     switch (type) {
       case "user.message":
@@ -110,6 +122,7 @@ export class CopilotReader implements TurnReader {
       case "assistant.turn_end":
         return this.#streamed ? this.#message(this.#streamed, true) : [];
       case "tool.execution_start":
+        if (data.toolName === "task_complete") return this.#completion(data);
         this.#background.hear(toolDetail(data.arguments));
         return [this.#calls.open(data.toolCallId, data.toolName, data.arguments)];
       case "tool.execution_complete":
@@ -141,6 +154,12 @@ export class CopilotReader implements TurnReader {
     this.#streamed = "";
     this.#background.hear(this.#answer = continues ? this.#answer + text : text);
     return text ? [{ kind: "message", text, ...(continues && { continues }) }] : [];
+  }
+
+  /** Under `--autopilot` the model ends its turn with this tool, which takes the answer. */
+  #completion({ arguments: input }: Data): ChildEvent[] {
+    const summary = z.object({ summary: z.string() }).safeParse(input).data?.summary;
+    return summary ? this.#message(summary, false) : [];
   }
 
   #toolResult({ success, shellExecution, result, error }: Data, action: string): ChildEvent[] {

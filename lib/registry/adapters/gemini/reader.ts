@@ -13,6 +13,8 @@ import {
   tooOld,
   usageEvent,
 } from "../../events.ts";
+import { cutIn } from "./finish-reason.ts";
+import { GeminiSession } from "./session.ts";
 
 export const GEMINI_VERSION = "0.60.0";
 
@@ -47,9 +49,14 @@ const AT_WORK = /^(Session ID: |\[(Routing|MESSAGE_BUS)\])/;
 const TROUBLE =
   /^(Error (?!executing tool)|Attempt \d+ failed|An unexpected|FATAL|\[ERROR\]| {2}retryDelayMs: \d)/;
 
+const CLOSED_TO_LOGIN = "Google has closed gemini to this login: set GEMINI_API_KEY and choose " +
+  "it with /auth in gemini, or use agy";
+
 export class GeminiReader implements TurnReader {
   readonly #calls = new OpenCalls();
+  readonly #session = new GeminiSession();
   #isAtWork = false;
+  #hasSucceeded = false;
 
   event(line: unknown): ChildEvent[] | undefined {
     const event = eventSchema().safeParse(line).data;
@@ -58,7 +65,9 @@ export class GeminiReader implements TurnReader {
       case "init":
         return sessionEvent(event.session_id);
       case "message":
-        return event.role === "assistant" ? [{ kind: "fragment", text: event.content ?? "" }] : [];
+        if (event.role !== "assistant") return [];
+        this.#session.noteStreamed(event.content ?? "");
+        return [{ kind: "fragment", text: event.content ?? "" }];
       case "tool_use":
         return [this.#calls.open(event.tool_id, event.tool_name, event.parameters)];
       case "tool_result":
@@ -70,6 +79,7 @@ export class GeminiReader implements TurnReader {
         return [{ kind: isFatal ? "fatal" : "warning", text }];
       }
       case "result":
+        this.#hasSucceeded = event.status === "success";
         return result(event);
       default:
         return [];
@@ -80,10 +90,25 @@ export class GeminiReader implements TurnReader {
     this.#isAtWork ||= AT_WORK.test(line);
     if (/^Attempt \d+ failed/.test(line)) return [{ kind: "notice", text: line }];
     if (this.#isAtWork) return [];
+    if (line.includes("IneligibleTierError: ")) {
+      return [{ kind: "end", failure: `${CLOSED_TO_LOGIN} (${line.trim()})`, cause: "auth" }];
+    }
     if (/^Error resuming session: (Invalid session|No previous)/.test(line)) {
       return [{ kind: "no-session" }];
     }
     return /^Unknown arguments?: /.test(line) ? [tooOld(line, "gemini", GEMINI_VERSION)] : [];
+  }
+
+  sessionRecord(record: unknown): ChildEvent[] {
+    return this.#session.read(record);
+  }
+
+  log(text: string): ChildEvent[] {
+    return this.#hasSucceeded ? cutIn(text) : [];
+  }
+
+  finish(): ChildEvent[] {
+    return this.#hasSucceeded ? this.#session.correction() : [];
   }
 
   isChatter(line: string): boolean {

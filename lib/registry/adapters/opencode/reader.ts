@@ -10,6 +10,7 @@ import {
   causeOfStatus,
   type ChildEvent,
   count,
+  flag,
   loose,
   modelEvent,
   NO_TOKENS,
@@ -30,6 +31,9 @@ const LONG_LIMIT = /\b(limit|quota|usage)\b.*\breset.*\d/i;
 const partSchema = once(() =>
   z.object({
     text,
+    /** opencode's own words to the model. */
+    synthetic: flag,
+    metadata: loose(z.object({ compaction_continue: flag })),
     tool: text,
     state: loose(z.object({
       status: text,
@@ -72,6 +76,7 @@ export class OpencodeReader implements TurnReader {
   #tokens = NO_TOKENS;
   #costUsd = 0;
   #stepHasCalls = false;
+  #isSummarising = false;
   #state: "working" | "answered" | "failed" = "working";
   #loggedError: string | undefined;
 
@@ -132,12 +137,17 @@ export class OpencodeReader implements TurnReader {
         this.#stepHasCalls = false;
         return this.#reopen();
       case "text":
-        return [{ kind: "message", text: part.text ?? "" }];
+        if (part.metadata?.compaction_continue) return [{ kind: "summarised" }, ...this.#reopen()];
+        return part.synthetic || this.#isSummarising
+          ? []
+          : [{ kind: "message", text: part.text ?? "" }];
       case "tool_use":
         this.#stepHasCalls = true;
         return toolCall(part);
       case "step_finish":
-        return [...this.#usage(part), ...this.#ending(part)];
+        if (!this.#isSummarising) return [...this.#usage(part), ...this.#ending(part)];
+        this.#isSummarising = false;
+        return this.#usage(part);
       default:
         return [];
     }
@@ -149,7 +159,8 @@ export class OpencodeReader implements TurnReader {
     const { read = 0, write = 0 } = cache ?? {};
     const step = { input: input + read + write, cached: read, output: output + reasoning };
     this.#tokens = addTokens(this.#tokens, step);
-    return usageEvent("run", this.#tokens, this.#costUsd += cost);
+    const totals = usageEvent("run", this.#tokens, this.#costUsd += cost);
+    return totals.length > 0 ? [...totals, { kind: "live-usage", tokens: this.#tokens }] : [];
   }
 
   #ending({ reason = "unknown" }: Part): ChildEvent[] {
@@ -166,6 +177,7 @@ export class OpencodeReader implements TurnReader {
     const isVague = message.startsWith("Unexpected server error");
     if (isVague && this.#state === "failed") return [];
     this.#state = "failed";
+    this.#isSummarising = error?.name === "ContextOverflowError";
     // The body has a limit's reset time.
     const failure = [
       isVague ? this.#loggedError ?? message : `${statusCode ?? ""} ${message}`.trim(),

@@ -1,0 +1,43 @@
+/** `--max-usd` and `--max-tokens`, held against all that a run and its reviews have used. */
+import type { Stop } from "../capture/judge.ts";
+import type { RunResult } from "../capture/result.ts";
+import { EXIT } from "../errors.ts";
+import type { Plan } from "../store/plan.ts";
+import type { RunState } from "../store/record.ts";
+import { reviewUsage, totalUsage } from "./review-result.ts";
+import { usageOf } from "./usage.ts";
+
+type Usage = RunResult["usage"];
+
+function spending(state: RunState, extra: readonly Usage[]): Record<keyof Plan["budget"], number> {
+  const used = totalUsage([usageOf(state), ...reviewUsage(state), ...extra]);
+  const fresh = (used.input_tokens ?? 0) - (used.cached_input_tokens ?? 0);
+  return { usd: used.cost_usd ?? 0, tokens: fresh + (used.output_tokens ?? 0) };
+}
+
+export function hasBudget({ budget }: Plan): boolean {
+  return budget.usd !== null || budget.tokens !== null;
+}
+
+export function budgetLeft(state: RunState): Plan["budget"] {
+  const [{ usd, tokens }, spent] = [state.plan.budget, spending(state, [])];
+  return {
+    usd: usd && Math.max(usd - spent.usd, 0),
+    tokens: tokens && Math.max(tokens - spent.tokens, 0),
+  };
+}
+
+/** The stop that is due once a cap is reached. `extra` is what reviews under way have used. */
+export function overBudget(state: RunState, extra: readonly Usage[] = []): Stop | undefined {
+  if (!hasBudget(state.plan)) return undefined;
+  const [{ usd, tokens }, spent] = [state.plan.budget, spending(state, extra)];
+  const dollars = (amount: number): string => `$${Number(amount.toPrecision(4))}`;
+  const reason = tokens !== null && spent.tokens >= tokens
+    ? `${spent.tokens} tokens were used, of ${tokens} (--max-tokens)`
+    : usd !== null && spent.usd >= usd
+    ? `${dollars(spent.usd)} was used, of ${dollars(usd)} (--max-usd)`
+    : undefined;
+  return reason === undefined
+    ? undefined
+    : { outcome: "over-budget", exitCode: EXIT.failed, reason };
+}

@@ -1,0 +1,38 @@
+/** Live usage comes from private formats, so each CLI's is pinned here. */
+import assert from "node:assert/strict";
+import { eventually } from "../support/sandbox.ts";
+import { DONE } from "./guarantees.ts";
+import { ALL_MODELS, realTest } from "./real-test.ts";
+
+/** Each request counts 90 tokens: 100 in, of which 30 are cached, and 20 out. */
+const counted = ({ usage }) => usage.input_tokens - usage.cached_input_tokens + usage.output_tokens;
+
+for (const name of Object.keys(ALL_MODELS)) {
+  realTest(name, "shows its usage in mid-turn, stops at a cap and resumes", async (tools) => {
+    const { box, model, task } = tools;
+    const step = (number) => ({ shell: `echo STEP-$((0 + ${number}))` });
+    const held = Promise.withResolvers();
+    // The request after the cap never ends, so only a stop in mid-turn can end the run.
+    model.steps = [step(1), { ...step(2), after: held.promise }, step(3), { hangs: true }];
+    const { id } = await task(["--max-tokens", "250", "--wait", "0"], 75);
+    await eventually(() => counted(box.record(id).result) === 90);
+    held.resolve();
+    const stopped = await box.json(["wait", id], 1);
+    assert.deepEqual(
+      [stopped.outcome, counted(stopped), stopped.caps_kept, stopped.warnings],
+      ["over-budget", 270, ["tokens"], []],
+    );
+
+    model.steps = [step(4), DONE];
+    const resumed = await box.json(["resume", id]);
+    assert.deepEqual([resumed.verdict, counted(resumed)], ["DONE", 180]);
+    assert.match(model.requests.at(-1), /FIRST-PROMPT.*STEP-2.*Continue the task.*STEP-4/s);
+  });
+}
+
+realTest("claude", "keeps a cap on the cost with its own prices", async ({ box, model }) => {
+  model.steps = [{ shell: "true", repeats: true }];
+  const stopped = await box.task("claude", ["--max-usd", "0.001"], 1);
+  assert.deepEqual([stopped.outcome, stopped.caps_kept], ["over-budget", ["usd"]]);
+  assert.deepEqual([model.requests.length, stopped.usage.cost_estimated], [2, false]);
+});
