@@ -46,11 +46,6 @@ export async function cancelRuns(host: Host, runs: readonly string[]): Promise<C
   return outcomes;
 }
 
-export async function cancel(host: Host, run: string): Promise<Cancelling> {
-  const [cancelled] = await cancelRuns(host, [run]);
-  return cancelled as Cancelling;
-}
-
 async function cancelOne(host: Host, record: RunRecord): Promise<Cancelling> {
   if (record.phase.is === "ended") {
     await new ProcessTree(record.tree).end();

@@ -103,7 +103,7 @@ export class Run {
 
   /** The first reason wins. */
   requestStop(stop: StopRequest): void {
-    this.#stopping.abort({ ...stop, sparesAWait: stop.keepsWaiting });
+    this.#stopping.abort(stop);
   }
 
   /** Gives up the reserve first: if the disk is full, that makes the room to say so. */

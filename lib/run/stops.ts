@@ -9,7 +9,6 @@ import { formatDuration, HOUR } from "../text/duration.ts";
 export interface StopRequest extends Stop {
   /** It only means that this supervisor is going, and a run at rest needs none. */
   keepsWaiting?: boolean;
-  sparesAWait?: boolean;
 }
 
 export const LOST: StopRequest = {

@@ -13,7 +13,3 @@ export interface Host {
 
 /** Set for everything that a run starts. Nothing is launched under it. */
 export const RUN_VARIABLE = "HARNESS_SUBAGENT_RUN";
-
-export function isInsideARun({ env }: Host): boolean {
-  return Boolean(env[RUN_VARIABLE]);
-}
