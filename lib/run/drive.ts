@@ -8,7 +8,6 @@ import { toldMessages } from "./messages.ts";
 import { isAtRest, isStoppable } from "./next.ts";
 import { close } from "./phases/close.ts";
 import { prepare, saveWork } from "./phases/files.ts";
-import { review } from "./phases/review.ts";
 import { takeTurn } from "./phases/turn.ts";
 import { runCheck, runSetup } from "./phases/user-command.ts";
 import { waitForReset, waitInQueue } from "./phases/wait.ts";
@@ -77,8 +76,6 @@ export async function performPhase(run: Run, phase: Phase): Promise<Fact[]> {
       return await saveWork(run);
     case "checking":
       return await runCheck(run);
-    case "reviewing":
-      return await review(run);
     case "waiting":
       return await waitForReset(run, phase.until);
     case "queued":

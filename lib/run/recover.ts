@@ -15,7 +15,7 @@ import {
 import { restoreEnvironment } from "../store/environment.ts";
 import { isEarlierBoot, sharesProcesses } from "../store/location.ts";
 import type { RunRecord } from "../store/record.ts";
-import { isCancelRequested } from "../store/records.ts";
+import { isCancelRequested, loadRecord } from "../store/records.ts";
 import type { Fact } from "../store/steps.ts";
 import { readTerm } from "../store/terms.ts";
 import { chunksOf, linkStatus } from "../system/files.ts";
@@ -24,6 +24,7 @@ import { pathWithin } from "../system/platform.ts";
 import { drive } from "./drive.ts";
 import { isAtRest, standstill } from "./next.ts";
 import { judgeTurn } from "./phases/judge-turn.ts";
+import { pendingReviews } from "./review-policy.ts";
 import { keepOwnDirectory } from "./run-files.ts";
 import { Run } from "./run.ts";
 import { lossOf } from "./sandbox.ts";
@@ -79,6 +80,10 @@ export async function recover(
       run.adopt(run.after([run.failure(error)]));
     }
     await run.checkpoint();
+    for (const { id } of pendingReviews(record)) {
+      const review = loadRecord(host, id);
+      if (review) await recoverIfCut(host, review);
+    }
     await drive(run);
   });
   return run.record;

@@ -7,7 +7,8 @@ import { isCancelRequested } from "../store/records.ts";
 import { dropFromUnfinished } from "../store/run-index.ts";
 import { setHeartbeat } from "../store/terms.ts";
 import { remove } from "../system/files.ts";
-import { drive } from "./drive.ts";
+import { drive, performPhase } from "./drive.ts";
+import { review } from "./phases/review.ts";
 import { notify } from "./notify.ts";
 import { admitRuns } from "./queue/admission.ts";
 import { type Run, TermEnded } from "./run.ts";
@@ -30,7 +31,10 @@ export async function supervise(run: Run, signal?: AbortSignal): Promise<void> {
     const { schema } = run.plan;
     const fail = (error: unknown): undefined => void run.requestStop(failure(error));
     if (schema !== null) run.validate = await loadValidator(schema).catch(fail);
-    await drive(run);
+    await drive(
+      run,
+      (run, phase) => phase.is === "reviewing" ? review(run, supervise) : performPhase(run, phase),
+    );
   });
   signal?.removeEventListener("abort", interrupt);
   // With a record that could not be written, the watchdog gets one more try at it.

@@ -11,13 +11,13 @@ import { type Answer, answersOf, lastAnswer, reportUnderVerdict } from "../answe
 import { endingOf } from "../ending.ts";
 import { keepOwnDirectory, writeSession } from "../run-files.ts";
 import type { Run } from "../run.ts";
-import { collectReviews } from "./review.ts";
+import { collectReviews } from "./collect-reviews.ts";
 
 /** The files show the ended run, so unlike the other phases this one adds its own step. */
 export async function close(run: Run): Promise<void> {
   orUndefined(() => keepOwnDirectory(run, "while it runs"));
   orUndefined(() => run.directory.remove(FILE.reserve));
-  run.adopt(run.after(await collectReviews(run)));
+  run.adopt(run.after(collectReviews(run)));
   const changedMeanwhile = await run.workspace.leave(run.warn).catch((error) => {
     run.warn(`the workspace could not be tidied: ${messageOf(error)}`);
     return null;

@@ -1,27 +1,24 @@
 /** Has the reviewers judge the run's work, side by side. Each does so in a run of its own. */
-import { EXIT, messageOf } from "../../errors.ts";
-import type { RunRecord } from "../../store/record.ts";
-import { loadRecord } from "../../store/records.ts";
-import type { Review } from "../../store/review-step.ts";
+import { messageOf } from "../../errors.ts";
 import { type Fact, lastStep } from "../../store/steps.ts";
-import { oneLine } from "../../text/display.ts";
-import { lastAnswer } from "../answers.ts";
 import { createRuns } from "../create.ts";
-import { endingOf } from "../ending.ts";
 import { remainingMs } from "../next.ts";
-import { recoverIfCut } from "../recover.ts";
-import { dueReviewers, pendingReviews, presentSnapshot } from "../review-policy.ts";
+import { dueReviewers } from "../review-policy.ts";
 import { type ReviewRequest, reviewRequest } from "../review-request.ts";
-import { nameOf, totalUsage } from "../review-result.ts";
+import { nameOf } from "../review-result.ts";
 import { publishResult } from "../run-files.ts";
 import { Run } from "../run.ts";
 import { timeout } from "../stops.ts";
 import { diffOfTask } from "../submission.ts";
-import { supervise } from "../supervise.ts";
+import { collectReviews } from "./collect-reviews.ts";
 
 const POLL_MS = 200;
 
-export async function review(run: Run): Promise<Fact[]> {
+/** `supervise` is passed in, because it is also what calls this. */
+export async function review(
+  run: Run,
+  supervise: (review: Run, signal: AbortSignal) => Promise<void>,
+): Promise<Fact[]> {
   const began = performance.now();
   const due = dueReviewers(run.record);
   const diff = await diffOfTask(run.host, run.record);
@@ -40,7 +37,7 @@ export async function review(run: Run): Promise<Fact[]> {
   await Promise.allSettled(running.map((each) => supervise(each, run.stopSignal)));
   clearInterval(watching);
 
-  const reviewed = await collectReviews(run, performance.now() - began);
+  const reviewed = collectReviews(run, performance.now() - began);
   // The time limits are those of the whole run.
   const late = running.flatMap(({ record }) => lastStep(record, "stop") ?? [])
     .find(({ outcome }) => outcome === "timeout");
@@ -70,43 +67,4 @@ function watch(run: Run, running: readonly Run[]): void {
   if (!latest || latest.activity.at === run.record.activity.at) return;
   const { action, at } = latest.activity;
   run.note({ activity: { action: `review by ${nameOf(latest.plan)}: ${action}`, at } });
-}
-
-/** The step for the reviews that were requested, if any are. Those that a crash cut are ended. */
-export async function collectReviews(run: Run, workedMs = 0): Promise<Fact[]> {
-  const pending = pendingReviews(run.record);
-  if (pending.length === 0) return [];
-  const snapshot = presentSnapshot(run.record) ?? "";
-  const reviews = await Promise.all(pending.map(async (assignment): Promise<Review> => {
-    const stored = loadRecord(run.host, assignment.id);
-    const record = stored && (await recoverIfCut(run.host, stored)).record;
-    for (const warning of record?.result.warnings ?? []) run.warn(`a reviewer's run: ${warning}`);
-    return { ...assignment, snapshot, ...endingOfReview(record) };
-  }));
-  return [{ is: "reviewed", reviews, workedMs }];
-}
-
-function endingOfReview(
-  record: RunRecord | undefined,
-): Omit<Review, "reviewer" | "id" | "snapshot"> {
-  const closed = record?.phase.is === "ended" ? record : undefined;
-  if (!closed) {
-    const usage = record?.result.usage ?? totalUsage([]);
-    const excerpt = record ? "its run has not ended" : "it never started";
-    return { outcome: "failed", conclusion: null, excerpt, resetAt: null, resumeAt: null, usage };
-  }
-  const { exit_code: exitCode, conclusion, verdict, report, evidence, usage } = closed.result;
-  const isClean = exitCode === EXIT.ok;
-  const { resetAt = null, resumeAt = null } = lastAnswer(closed) ?? {};
-  const more = report && !report.is_whole &&
-    `(cut here; the rest is in ${closed.result.run}/last.md)`;
-  const said = isClean ? [oneLine(verdict ?? "", 500), report?.text, more] : [evidence];
-  return {
-    outcome: endingOf(closed).outcome,
-    conclusion: isClean ? conclusion : null,
-    excerpt: said.filter(Boolean).join("\n"),
-    resetAt,
-    resumeAt,
-    usage,
-  };
 }
