@@ -49,7 +49,7 @@ test("the rounds end at their number, and by default there are none", async (box
   assert.deepEqual([verify.rounds, box.launches.length], [0, 4]);
   assert.match(
     (await box.run(["status", id])).stdout,
-    /to send the failure back: .* resume \S+\n$/,
+    /to send the failure back: .* resume \S+ --wait 8m\n$/,
   );
 });
 
@@ -111,7 +111,7 @@ test(
     box.repository({ ".gitignore": "tools\n" });
     box.stub("codex");
     const args = ["--backend", "codex", "--task", "x", "--worktree", "--verify", "tools/test"];
-    assert.match((await box.run(args)).stdout, /FAILED \(exit 127\)[^]*next: .*--setup/);
+    assert.match((await box.run(args)).stdout, /could not start \(exit 127\)[^]*next: .*--setup/);
   },
   NEEDS.git,
   NEEDS.posix,
