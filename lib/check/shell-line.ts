@@ -5,7 +5,7 @@ import { isWindows } from "../system/platform.ts";
 
 /** The text of a here-document, an escaped sign, a string or a comment. */
 const QUOTED =
-  /(?<=<<-?\s*['"]?(\w+).*\n)[^]*?^\t*\1$|\\[^]|'[^']*'|"(?:[^"\\]|\\[^])*"|`[^`]*`|(?<=^|\s)#.*/gm;
+  /(?<=<<-?\s*['"]?(\w+)\b.*\n)[^]*?^\t*\1$|\\[^]|'[^']*'|"(?:[^"\\]|\\[^])*"|`[^`]*`|(?<=^|\s)#.*/gm;
 const INNERMOST_GROUP = /\([^(){}]*\)|\{[^(){}]*\}/g;
 /** From one of `;`, `&`, `&&`, `||` or a line's end to the next. */
 const PIPELINE = /(?:[<>]&|&>|\|&|\|(?!\|)\s*|[^;&|\n])+/g;
