@@ -30,7 +30,7 @@ export const command = defineCommand({
           context.host,
           run,
           brief,
-          { ...options, ...(wait !== undefined && { wait }) },
+          { ...options, wait },
           caller,
         ),
     );

@@ -35,11 +35,11 @@ export function waitWithin(wished: number | undefined, { timeLeft }: Context): n
 /** One run gets its summary, rivals a comparison, and different tasks a table of tasks. */
 export function describeRuns(results: RunResult[], context: Context, any = false): Lines {
   const { host, reader, columns } = context;
-  const tasks = results.length > 1 ? tasksOf(host, results) : [];
-  const shown = tasks.length > 0 ? tasks.map(({ latest }) => latest) : results;
-  const [only] = shown;
-  const lines = only && shown.length === 1
-    ? summarise(only)
+  const tasks = tasksOf(host, results);
+  const shown = tasks.map(({ latest }) => latest);
+  const [only] = tasks;
+  const lines = only && tasks.length === 1
+    ? summarise(only.latest, only.applyFirst)
     : new Set(tasks.map(({ job }) => job)).size === 1
     ? compare(shown, any)
     : reportTasks(tasks, { columns }, any);

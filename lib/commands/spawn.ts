@@ -49,8 +49,7 @@ export const command = defineCommand({
     const results = await launchAndWait(
       options.wait,
       context,
-      (wait, caller) =>
-        spawn(host, brief, { ...options, ...(wait !== undefined && { wait }) }, caller),
+      (wait, caller) => spawn(host, brief, { ...options, wait }, caller),
     );
     return showRuns(results, { json, quiet, "exit-status": exitStatus }, context);
   },

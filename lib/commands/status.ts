@@ -44,7 +44,12 @@ export const command = defineCommand({
       if (since !== undefined) throw new Refusal(say`--since lists runs: leave it out, or the id`);
       const result = await status(context.host, run);
       if (file) return showFile(result, file);
-      return { lines: describeRuns([result], context), json: result, project: result.project };
+      const open = result.open_command && `for a person to take over: ${result.open_command}`;
+      return {
+        lines: [...describeRuns([result], context), open],
+        json: result,
+        project: result.project,
+      };
     }
     if (file) throw new Refusal(say`--file belongs to one run: add --run`);
     const listing = await listRuns(context.host, { all, since });

@@ -25,6 +25,8 @@ export interface Task {
   job: string;
   /** The runs whose work it starts from. */
   after: string[];
+  /** The runs that `apply` needs before this task's work, in order. */
+  applyFirst: string[];
   /** What each CLI used, as the child or as a reviewer. */
   spending: { cli: string; usage: RunResult["usage"] }[];
 }
@@ -53,7 +55,8 @@ export function tasksOf(host: Host, results: readonly RunResult[]): Task[] {
       runs: [...records.slice(0, -1).map(({ result }) => result), latest],
       latest,
       job: brief?.key ?? first?.plan.callId ?? latest.id,
-      after: records.flatMap(({ plan }) => plan.after),
+      after: afterOf(records),
+      applyFirst: latest.worktree?.unapplied ? unappliedAmong(host, afterOf(records)) : [],
       spending: first
         ? records.flatMap(spendingOf)
         : [{ cli: latest.backend, usage: latest.usage }],
@@ -72,6 +75,22 @@ function recordsUpTo(host: Host, id: string, followed: Set<string>): RunRecord[]
     record = loadRecord(host, earlier);
   }
   return records;
+}
+
+/** A task that was queued again names the latest runs that it waits for. */
+function afterOf(records: RunRecord[]): string[] {
+  return records.findLast(({ plan }) => plan.after.length > 0)?.plan.after ?? [];
+}
+
+/** What `apply` must bring before the work of a task that comes after these runs, in order. */
+function unappliedAmong(host: Host, after: string[], seen = new Set<string>()): string[] {
+  return after.flatMap((id) => {
+    if (seen.has(id)) return [];
+    seen.add(id);
+    const records = recordsUpTo(host, id, new Set());
+    const isUnapplied = records.at(-1)?.result.worktree?.unapplied;
+    return isUnapplied ? [...unappliedAmong(host, afterOf(records), seen), id] : [];
+  });
 }
 
 /** The brief from its title on, and a key that only an equal brief in this project has. */

@@ -11,7 +11,8 @@ import { processLine } from "./process-line.ts";
 import { reviewLines } from "./review-lines.ts";
 import { changedLine, workRemarks } from "./work-lines.ts";
 
-export function summarise(result: RunResult): Lines {
+/** `applyFirst` are the runs whose work this one builds on, and the project lacks. */
+export function summarise(result: RunResult, applyFirst: string[] = []): Lines {
   const { id, outcome, verdict, usage } = result;
   const tokens = usage.input_tokens !== null &&
     `${usage.input_tokens} tokens in, ${usage.output_tokens} out`;
@@ -27,7 +28,7 @@ export function summarise(result: RunResult): Lines {
     tokens && `usage: ${[tokens, costOf(result)].filter(Boolean).join(", ")}`,
     whereToRead(result),
     ...reportOf(result),
-    ...pendingWork(result),
+    ...pendingWork(result, applyFirst),
     say`next: ${nextStep(result)}`,
   ];
 }
@@ -39,12 +40,15 @@ export function whereToRead(result: RunResult): Line {
     : `data: the value fits the schema, and is "data" in ${fileOf(result, FILE.result)}`;
 }
 
-function pendingWork({ id, worktree, changed_meanwhile: meanwhile }: RunResult): Lines {
+function pendingWork(
+  { id, worktree, changed_meanwhile: meanwhile }: RunResult,
+  applyFirst: string[],
+): Lines {
   if (!worktree?.unapplied) return [];
   const state = meanwhile?.length ? "the work is not applied" : "the project is unchanged";
   return [
     say`${state}; to see the work: ${suggest("diff", id)}`,
-    say`apply: ${suggest("apply", id)}`,
+    say`apply: ${suggest("apply", [...applyFirst, id])}`,
   ];
 }
 

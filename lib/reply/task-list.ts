@@ -140,16 +140,14 @@ function nextFor(tasks: readonly Task[], hasReports: boolean, any: boolean): Tex
 /** The runs of one project that ended well, have no rival and build on nothing that is held back. */
 function readyToApply(tasks: readonly Task[]): string[] {
   if (new Set(tasks.map(({ latest }) => latest.project)).size > 1) return [];
-  const hasRival = (task: Task): boolean =>
-    tasks.some((other) => other !== task && other.job === task.job);
+  const jobs = new Map<string, number>();
+  for (const { job } of tasks) jobs.set(job, (jobs.get(job) ?? 0) + 1);
+  const isWanted = (task: Task): boolean =>
+    needOf(task) === "apply" && endedWell(task.latest) && jobs.get(task.job) === 1;
   const taskOf = new Map(tasks.flatMap((task) => task.runs.map(({ id }) => [id, task] as const)));
-  const ready: Task[] = [];
   const startOf = ({ runs }: Task): string => runs[0]?.started_at ?? "";
-  for (const task of tasks.toSorted((a, b) => startOf(a).localeCompare(startOf(b)))) {
-    const isHeldBack = task.after.map((id) => taskOf.get(id))
-      .some((earlier) => earlier?.latest.worktree?.unapplied && !ready.includes(earlier));
-    const isWanted = needOf(task) === "apply" && endedWell(task.latest);
-    if (isWanted && !hasRival(task) && !isHeldBack) ready.push(task);
-  }
-  return ready.map(({ latest }) => latest.id);
+  const ids = tasks.filter(isWanted).sort((a, b) => startOf(a).localeCompare(startOf(b)))
+    .filter(({ applyFirst }) => applyFirst.flatMap((id) => taskOf.get(id) ?? []).every(isWanted))
+    .flatMap(({ applyFirst, latest }) => [...applyFirst, latest.id]);
+  return [...new Set(ids.map((id) => taskOf.get(id)?.latest.id ?? id))];
 }

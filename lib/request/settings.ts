@@ -1,8 +1,8 @@
 /** The user's settings: defaults for options, also by project; arguments for a CLI; agents. */
 import fs from "node:fs";
-import { isAbsolute, join, resolve as resolvePath, win32 } from "node:path";
+import { isAbsolute, join, resolve, win32 } from "node:path";
 import * as z from "zod/mini";
-import { orUndefined, Refusal } from "../errors.ts";
+import { orUndefined } from "../errors.ts";
 import type { Adapter } from "../registry/adapter.ts";
 import { CLI_NAMES, findAdapter } from "../registry/clis.ts";
 import { realPath } from "../system/files.ts";
@@ -11,13 +11,11 @@ import { quoted } from "../text/display.ts";
 import { didYouMean } from "../text/suggest.ts";
 import { ROWS, type SpawnOptions, TABLE } from "./launch-options.ts";
 import type { Option } from "./option.ts";
-import { fromSettings, type Layer, resolve } from "./resolve.ts";
+import type { Layer } from "./resolve.ts";
 import { readAgent, readCommand } from "./settings-agents.ts";
 import { SettingsFile, type Table } from "./settings-file.ts";
 
 const KEYS = ROWS.filter(([, row]) => row.inSettings).map(([key]) => key);
-
-export type Defaults = SpawnOptions;
 
 export interface Settings {
   /** The top level, then each table whose path holds the project, the nearest last. */
@@ -49,7 +47,7 @@ export function readSettings(env: Environment): Settings {
     const keys = ["projects", path];
     const folder = expanded(path, env);
     if (!isFullPath(folder)) throw relativePath(file, keys, path);
-    const real = orUndefined(() => realPath(folder)) ?? resolvePath(folder);
+    const real = orUndefined(() => realPath(folder)) ?? resolve(folder);
     return { path, folder: real, values: readDefaults(file, keys, table, env) };
   }).sort((a, b) => a.folder.length - b.folder.length);
   return {
@@ -98,7 +96,12 @@ function unknownKey(file: SettingsFile, keys: string[], known: readonly string[]
   return file.fault(keys, `unknown key ${quoted(key)}: ${fix}`);
 }
 
-function readDefaults(file: SettingsFile, at: string[], table: Table, env: Environment): Defaults {
+function readDefaults(
+  file: SettingsFile,
+  at: string[],
+  table: Table,
+  env: Environment,
+): SpawnOptions {
   const entries = Object.entries(table).map(([key, value]) => {
     const name = KEYS.find((each) => each === key);
     const known = at.length === 0 ? [...KEYS, "notify", "projects", "clis", "agents"] : KEYS;
@@ -108,7 +111,7 @@ function readDefaults(file: SettingsFile, at: string[], table: Table, env: Envir
     if (read === undefined) throw file.fault([...at, key], `${key} must be ${option.expected}`);
     return [name, read];
   });
-  const defaults: Defaults = Object.fromEntries(entries);
+  const defaults: SpawnOptions = Object.fromEntries(entries);
   const folders = defaults["add-dir"]?.map((path) => expanded(path, env));
   const relative = folders?.find((folder) => !isFullPath(folder));
   if (relative !== undefined) throw relativePath(file, [...at, "add-dir"], relative);
@@ -134,17 +137,4 @@ function readAgents(file: SettingsFile, tables: unknown, env: Environment): Adap
     agents.push(readAgent(file, name, command, agents, (word) => expanded(word, env)));
   }
   return agents;
-}
-
-/** @deprecated Use `resolve`. */
-export function defaultsFor(given: SpawnOptions, layers: Layer[]): Defaults {
-  return fromSettings(resolve(given, { layers, isInGit: true }));
-}
-
-/** @deprecated Use `withSource`. */
-export function blamingSettings(error: unknown, defaults: Defaults): unknown {
-  if (!(error instanceof Refusal)) return error;
-  const [cause = ""] = error.message.split(": ");
-  const key = Object.keys(defaults).find((name) => new RegExp(`\\b${name}\\b`).test(cause));
-  return key ? new Refusal(`${error.message} (${key} is set in config.toml)`) : error;
 }

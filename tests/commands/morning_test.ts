@@ -137,3 +137,15 @@ testHere("a terminal gets a live line for each run, and a pipe gets none", async
   assert.deepEqual([lines.length, lines.at(-1)], [3, "(+3 more)"]);
   assert.ok(lines[0].includes("42k tokens") && lines.every((line) => widthOf(line) <= 50));
 });
+
+testHere("the apply that is suggested for a run brings what that run builds on", async (box) => {
+  box.repository({ "a": "1" });
+  box.stub("claude", obeys);
+  const first = await start(box, "claude", "tax: done", "--worktree");
+  const second = await start(box, "claude", "bill: done", "--after", first);
+  const both = RegExp(`^apply: .* apply ${first} ${second}$`, "m");
+  assert.match((await box.run(["status", second])).stdout, both);
+  assert.match((await box.run(["status"])).stdout, both);
+  await box.json(["resume", first, "--task", "make tax: fails"]);
+  assert.doesNotMatch((await box.run(["status"])).stdout, /^apply: /m);
+}, NEEDS.git);

@@ -1,11 +1,48 @@
 import assert from "node:assert/strict";
-import { GUIDE, replayGuide, steady } from "../support/guide.ts";
+import {
+  GUIDE,
+  replayGuide,
+  steady,
+  throughAShell,
+  throughTools,
+  withoutATrace,
+} from "../support/guide.ts";
+import { toolsHere } from "../support/in-process.ts";
 import { read } from "../support/sandbox.ts";
+import { openShop } from "../support/shop.ts";
 import { NEEDS, test } from "../support/test.ts";
 
+async function replayAndFollow(box, transport) {
+  const followed = new Set();
+  const page = await replayGuide(box, transport, async (reply) => {
+    for (const line of transport.suggestionsIn(reply)) {
+      const [command] = /\b(wait|resume|diff|apply|status)\b(?= (?:\d|\{))/.exec(line);
+      followed.add(command);
+      // A wait changes nothing, and its run's supervisor needs the home to stay where it is.
+      if (command === "wait") await transport.follow(line);
+      else await withoutATrace(box, () => transport.follow(line));
+    }
+  });
+  assert.deepEqual([...followed].sort(), ["apply", "diff", "resume", "wait"]);
+  return page;
+}
+
 test(
-  "the guide's commands print what it shows; `deno task docs` rewrites it",
-  async (box) => assert.equal(steady(await replayGuide(box)), steady(read(GUIDE))),
+  "the guide's commands print what it shows, and their suggestions run; `deno task docs` rewrites it",
+  async (box) => {
+    openShop(box);
+    assert.equal(steady(await replayAndFollow(box, throughAShell(box))), steady(read(GUIDE)));
+  },
+  NEEDS.git,
+  NEEDS.posix,
+);
+
+test(
+  "the guide's jobs and their suggestions work as tool calls",
+  async (box) => {
+    openShop(box);
+    await replayAndFollow(box, throughTools(box, await toolsHere(box)));
+  },
   NEEDS.git,
   NEEDS.posix,
 );

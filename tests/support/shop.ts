@@ -16,6 +16,34 @@ const child = (cli) => {
   const asks = (words) => cli.prompt.includes(words);
   const cart = (body) => cli.write("cart.js", `exports.total = ${body};\n`);
   const { name } = cli.data;
+  const done = (
+    file,
+    code,
+    how,
+  ) => (cli.write(file, `${code}\n`), cli.succeed(`VERDICT — DONE\n\n${how}`));
+  if (asks("You review the changes that the other agent made")) {
+    return cli.succeed(
+      asks("Math.max")
+        ? "VERDICT — APPROVE"
+        : "VERDICT — REQUEST CHANGES\n\ndiscount.js:1, major: the price can fall below 0.",
+    );
+  }
+  if (asks("A review of the work asks for changes")) {
+    return done(
+      "discount.js",
+      "exports.less = (sum, off) => Math.max(sum - off, 0);",
+      "A discount now stops at 0.",
+    );
+  }
+  if (asks("Add a discount")) {
+    return done("discount.js", "exports.less = (sum, off) => sum - off;", "Added.");
+  }
+  if (asks("Add a receipt")) {
+    return done("receipt.js", 'require("./tax.js");', "It lists the tax too.");
+  }
+  if (asks("Add tax")) return done("tax.js", "exports.rate = 0.2;", "The rate is in tax.js.");
+  if (asks("Add shipping")) return cli.succeed("VERDICT — NEEDS INPUT: flat rate, or by weight?");
+  if (asks("YOUR ANSWER")) return done("shipping.js", "exports.fee = 5;", "A flat rate.");
   if (asks("You review")) {
     return cli.succeed(
       name === "claude"
@@ -42,6 +70,9 @@ const child = (cli) => {
     }[name];
     cart(`(prices) => ${body}`);
     return cli.succeed(`VERDICT — DONE\n\n${how}`);
+  }
+  if (name !== "codex" || !asks("Write a README")) {
+    return done("README.md", "# Shop\n\nAdds up a cart.", "Finished the README that was begun.");
   }
   cli.init();
   cli.write("README.md", "# Shop\n");
