@@ -41,7 +41,7 @@ export function compare(results: readonly RunResult[], any = false): Lines {
         checkOf(result),
         ...ifReviewed(reviewOf(result)),
         elapsedOf(result),
-        costOf(result),
+        costOf(result, true),
         result.id,
       ].map((cell) => cell || "-")
     ),

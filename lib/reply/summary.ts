@@ -1,7 +1,7 @@
 /** A run in a few lines: how it ended, the evidence, the report, and what to do next. */
 import type { RunResult } from "../capture/result.ts";
 import { FILE } from "../capture/run-directory.ts";
-import { option, say, suggest } from "../message.ts";
+import { joinTexts, type Message, option, say, suggest } from "../message.ts";
 import { oneLine, printable } from "../text/display.ts";
 import { nextStep } from "./advice.ts";
 import { checkLines } from "./check-lines.ts";
@@ -25,12 +25,18 @@ export function summarise(result: RunResult, applyFirst: string[] = []): Lines {
     ...remarksOn(result),
     changedLine(result),
     ...workRemarks(result, undefined),
-    tokens && `usage: ${[tokens, costOf(result)].filter(Boolean).join(", ")}`,
+    tokens && say`usage: ${joinTexts([tokens, costOf(result), capsOf(result)], ", ")}`,
     whereToRead(result),
     ...reportOf(result),
     ...pendingWork(result, applyFirst),
     say`next: ${nextStep(result)}`,
   ];
+}
+
+/** Of two caps, only one may be enforceable. */
+function capsOf({ caps_kept: caps }: RunResult): Message | false {
+  const names = caps.map((cap) => option(`max-${cap}`));
+  return caps.length > 0 && say`capped by ${joinTexts(names, " and ")}`;
 }
 
 export function whereToRead(result: RunResult): Line {
