@@ -1,6 +1,6 @@
 /** Our side of one turn: opening the session, prompting, and answering the agent's requests. */
 import type { Buffer } from "node:buffer";
-import type { Report, Turn } from "../registry/acp-bridge.ts";
+import { NOTICE, type Report, type Turn } from "../registry/acp-bridge.ts";
 import { ACP_NEEDS_LOGIN } from "../registry/rpc.ts";
 import { atMost, sleep } from "../system/clock.ts";
 import { formatDuration, MINUTE, SECOND } from "../text/duration.ts";
@@ -16,7 +16,7 @@ import {
   type RequestPermissionRequest,
   type RequestPermissionResponse,
 } from "./sdk.ts";
-import { StreamedReply } from "./streamed-reply.ts";
+import { StreamedReply, textIn } from "./streamed-reply.ts";
 
 /** `npx` may have to download the agent first. */
 const START_MS = 2 * MINUTE;
@@ -180,7 +180,8 @@ export class Conversation {
     const { sessionUpdate: type, ...fields } = update;
     this.#reply.add(update);
     if (/_chunk$|^tool_call/.test(type)) this.#heard++;
-    if (type === "agent_message_chunk") this.#endsOnRefusal = false;
+    const said = textIn(update);
+    if (said.trim() !== "" && !NOTICE.test(said)) this.#endsOnRefusal = false;
     if (sessionId === this.#promptedSession) this.output.event({ ...fields, type });
   }
 

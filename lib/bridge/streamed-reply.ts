@@ -8,6 +8,12 @@ const TEXT_LIMIT = 8 * 1024 * 1024;
 
 const chunkSchema = z.object({ content: z.object({ text: z.string() }) });
 
+/** The piece of the agent's message that the update holds, if any. */
+export function textIn(update: SessionUpdate["update"]): string {
+  if (update.sessionUpdate !== "agent_message_chunk") return "";
+  return chunkSchema.safeParse(update).data?.content.text ?? "";
+}
+
 export class StreamedReply {
   text = "";
   /** It paused in the middle, so it may be two attempts. ACP has no way to take one back. */
@@ -19,8 +25,7 @@ export class StreamedReply {
       this.text = "";
       this.hasPaused = false;
     }
-    const piece = update.sessionUpdate === "agent_message_chunk" &&
-      chunkSchema.safeParse(update).data?.content.text;
+    const piece = textIn(update);
     if (!piece || this.text.length > TEXT_LIMIT) return;
     this.hasPaused ||= this.text !== "" && performance.now() - this.#lastPieceAt >= RETRY_PAUSE_MS;
     this.#lastPieceAt = performance.now();

@@ -2,6 +2,9 @@
 import * as z from "zod/mini";
 import { once } from "../once.ts";
 
+/** copilot sends its notices, such as of a retry, as answer text: one whole line in one piece. */
+export const NOTICE = /^Info: \S.*\s*$/;
+
 const optionalText = once(() => z.nullable(z.string()));
 
 /**

@@ -6,19 +6,27 @@ const TO_XHIGH = [...TO_HIGH, "xhigh"];
 export const TO_MAX = [...TO_XHIGH, "max"];
 export const TO_ULTRA = [...TO_MAX, "ultra"];
 
-type Row = [cli: CliName, id: string, efforts: string[], usdIn?: number, usdOut?: number];
+/** Prices are for a million tokens. The cached ones are those that claude 2.1.358 charges. */
+type Row = [
+  cli: CliName,
+  id: string,
+  efforts: string[],
+  usdIn?: number,
+  usdOut?: number,
+  usdCached?: number,
+];
 
 const ROWS: Row[] = [
-  ["claude", "claude-fable-5-2", TO_MAX, 8, 40],
-  ["claude", "claude-fable-5-1", TO_MAX, 10, 50],
-  ["claude", "claude-fable-5", TO_MAX, 10, 50],
-  ["claude", "claude-opus-5-6", TO_MAX, 4, 20],
-  ["claude", "claude-opus-5-5", TO_MAX, 4, 20],
-  ["claude", "claude-opus-5", TO_MAX, 5, 25],
-  ["claude", "claude-sonnet-5-6", TO_MAX, 2, 10],
-  ["claude", "claude-sonnet-5-5", TO_MAX, 2, 10],
-  ["claude", "claude-sonnet-5", TO_MAX, 2, 10],
-  ["claude", "claude-haiku-5-5", TO_MAX, 0.1, 0.5],
+  ["claude", "claude-fable-5-2", TO_MAX, 8, 40, 0.2],
+  ["claude", "claude-fable-5-1", TO_MAX, 10, 50, 0.25],
+  ["claude", "claude-fable-5", TO_MAX, 10, 50, 1],
+  ["claude", "claude-opus-5-6", TO_MAX, 4, 20, 0.2],
+  ["claude", "claude-opus-5-5", TO_MAX, 4, 20, 0.2],
+  ["claude", "claude-opus-5", TO_MAX, 5, 25, 0.5],
+  ["claude", "claude-sonnet-5-6", TO_MAX, 2, 10, 0.1],
+  ["claude", "claude-sonnet-5-5", TO_MAX, 2, 10, 0.1],
+  ["claude", "claude-sonnet-5", TO_MAX, 2, 10, 0.2],
+  ["claude", "claude-haiku-5-5", TO_MAX, 0.1, 0.5, 0.01],
   ["codex", "gpt-6.3-astra", [...TO_ULTRA, "persistent"]],
   ["codex", "gpt-6.2-astra", TO_ULTRA],
   ["codex", "gpt-6-astra", TO_ULTRA, 10, 50],
@@ -44,6 +52,15 @@ const ROWS: Row[] = [
   ["gemini", "gemini-3.5-flash-lite", []],
 ];
 
-export const BUILT_IN_MODELS: readonly Model[] = ROWS.map(([cli, id, efforts, usdIn, usdOut]) => (
-  { cli, id, efforts, usd_per_mtok_in: usdIn ?? null, usd_per_mtok_out: usdOut ?? null }
+export const BUILT_IN_MODELS: readonly Model[] = ROWS.map((
+  [cli, id, efforts, usdIn, usdOut, usdCached],
+) => (
+  {
+    cli,
+    id,
+    efforts,
+    usd_per_mtok_in: usdIn ?? null,
+    usd_per_mtok_out: usdOut ?? null,
+    ...(usdCached !== undefined && { usd_per_mtok_cached: usdCached }),
+  }
 ));

@@ -34,7 +34,8 @@ for (
 
 test("the model table has every collected model, and every old name still resolves", () => {
   for (const { spoken, source: _, ...model } of JSON.parse(read(DATA, "models.json")).models) {
-    assert.deepEqual(findModel(model.id, BUILT_IN_MODELS), model);
+    const { usd_per_mtok_cached: _cached, ...listed } = findModel(model.id, BUILT_IN_MODELS);
+    assert.deepEqual(listed, model);
     for (const name of spoken) {
       const found = findModel(name, BUILT_IN_MODELS);
       assert.equal(

@@ -36,3 +36,13 @@ realTest("claude", "keeps a cap on the cost with its own prices", async ({ box, 
   assert.deepEqual([stopped.outcome, stopped.caps_kept], ["over-budget", ["usd"]]);
   assert.deepEqual([model.requests.length, stopped.usage.cost_estimated], [2, false]);
 });
+
+realTest(
+  "opencode",
+  "keeps a cap on the cost with its catalogue's price",
+  async ({ model, task }) => {
+    model.steps = [{ shell: "true" }, { shell: "true" }, { hangs: true }];
+    const { outcome, caps_kept, usage } = await task(["--max-usd", "0.0002"], 1);
+    assert.deepEqual([outcome, caps_kept, usage.cost_usd], ["over-budget", ["usd"], 0.00022]);
+  },
+);

@@ -79,6 +79,7 @@ function sideCall(headers, body) {
   if (headers.get("x-grok-conv-id")?.startsWith("perm-classifier-")) {
     return { text: '{"thinking":"t","shouldBlock":false,"reason":"r"}' };
   }
+  if (/## Pending tool call to classify|\[SUGGESTION MODE/.test(body)) return { text: "unknown" };
   const tools = JSON.parse(body).tools ?? [];
   const isTitle = tools.length === 1 && tools[0].name === "session_title";
   return isTitle ? { call: ["session_title", { session_title: "Title" }] } : undefined;

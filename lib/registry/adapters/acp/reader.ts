@@ -2,7 +2,7 @@
 import { Buffer } from "node:buffer";
 import * as z from "zod/mini";
 import { once } from "../../../once.ts";
-import { type Report, reportSchema } from "../../acp-bridge.ts";
+import { NOTICE, type Report, reportSchema } from "../../acp-bridge.ts";
 import type { TurnReader } from "../../adapter.ts";
 import {
   addTokens,
@@ -25,8 +25,6 @@ const ID_LIMIT = 128;
 const OPEN_CALLS_LIMIT = 1000;
 const REPLY_LIMIT = 64 * 1024;
 const ERROR_TEXT = /^\s*(API )?Error: /;
-/** One whole line in one piece. */
-const NOTICE = /^Info: \S.*\s*$/;
 /** A verdict, and not just the word. */
 const VERDICT = /VERDICT[*_ ]*[—–:=\n-]/;
 
@@ -153,7 +151,6 @@ export class AcpReader implements TurnReader {
 
   #readText({ content, messageId = this.#messageId }: Update): ChildEvent[] {
     const text = content?.text ?? "";
-    // copilot sends its notices, such as of a retry, as answer text.
     const isNotice = this.#reply === "" && NOTICE.test(text) && !VERDICT.test(text);
     if (isNotice) return [{ kind: "notice", text }];
     const gap = this.#reply !== "" && messageId !== this.#messageId ? "\n\n" : "";
