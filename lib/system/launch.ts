@@ -1,6 +1,7 @@
 /** The one place that starts a program and talks to it over pipes. */
 import { Buffer } from "node:buffer";
 import { type ChildProcess, spawn, type SpawnOptions } from "node:child_process";
+import { spawn as crossSpawn } from "cross-spawn";
 import { isDeno } from "../permissions.ts";
 import { atMost } from "./clock.ts";
 import { windowsPowerShell } from "./find-program.ts";
@@ -33,9 +34,6 @@ export interface Launched {
   /** Reads what is left and lets go, even if a grandchild holds the pipes; then it is false. */
   drain(): Promise<boolean>;
 }
-
-/** Only Windows needs it, and as CommonJS it is slow to load on Deno. */
-const crossSpawn = isWindows ? (await import("cross-spawn")).spawn : undefined;
 
 const DRAIN_MS = 2000;
 const SIGNALS = "HUP INT QUIT ILL TRAP ABRT BUS FPE KILL USR1 SEGV USR2 PIPE ALRM TERM".split(" ");
@@ -79,7 +77,7 @@ export function launch(command: Command, listeners: Listeners): Launched {
 }
 
 function start({ program, args }: Command, options: SpawnOptions): ChildProcess {
-  if (crossSpawn && /\.(cmd|bat)$/i.test(program)) {
+  if (isWindows && /\.(cmd|bat)$/i.test(program)) {
     return crossSpawn(program, args, options);
   }
   if (isWindows && /\.ps1$/i.test(program)) {

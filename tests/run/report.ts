@@ -31,5 +31,6 @@ export function tally(xml: string, { succeeded, isFiltered, skips }: Circumstanc
 }
 
 function attribute(element: string, name: string): string {
-  return new RegExp(`\\b${name}="([^"]*)"`).exec(element)?.[1] ?? "";
+  return new RegExp(`\\b${name}="([^"]*)"`).exec(element)?.[1]
+    .replaceAll("&apos;", "'").replaceAll("&quot;", '"') ?? "";
 }

@@ -5,7 +5,7 @@ const files = (names: string): string[] =>
 
 /** Pipes, signals, /proc, starting ourselves again, and libraries that load late. */
 export const DIFFER_BY_RUNTIME = files(`
-  supervision background leftovers spawn secrets slow_schema mcp_ending acp`);
+  supervision background leftovers spawn secrets slow_schema mcp_ending acp queue`);
 
 /** On Deno each command gives up permissions, so each has to run there. */
 export const DIFFER_BY_PERMISSIONS = files("health quota tell resume undo");
@@ -15,7 +15,7 @@ export const DIFFER_ON_MACOS = files("supervision background");
 
 /** Paths, `.cmd` shims, shells, locked files, and processes without signals. */
 export const DIFFER_ON_WINDOWS = files(`
-  windows spawn supervision background health powershell mcp_ending tell fix_rounds acp`);
+  windows spawn supervision background health powershell mcp_ending acp queue`);
 
 /** There Deno reads a child's output through a file. */
-export const DIFFER_ON_WINDOWS_DENO = files("windows supervision background mcp_ending");
+export const DIFFER_ON_WINDOWS_DENO = files("windows supervision background");

@@ -19,6 +19,7 @@ const POWERSHELL = process.env.HARNESS_SUBAGENT_WINE_POWERSHELL;
 const SKIPS = [
   "needs POSIX signals, links or sh",
   "needs git",
+  "needs util-linux's script",
   "needs Linux namespaces",
 ];
 
