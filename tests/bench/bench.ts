@@ -1,4 +1,4 @@
-/** `deno task bench`: start-up, memory and many runs, beside 0.1.0. Linux or macOS. */
+/** `deno task bench [COMMIT]`: start-up beside a commit, memory and many runs. Linux or macOS. */
 import fs from "node:fs";
 import { join } from "node:path";
 import { formatTable } from "../../lib/reply/table.ts";
@@ -6,18 +6,19 @@ import { PERMISSION_FLAGS } from "../../lib/permissions.ts";
 import { findProgram } from "../../lib/system/find-program.ts";
 import { executableName, HOST } from "../../scripts/compile.ts";
 import { CACHE, mustRun, ROOT } from "../../scripts/tools.ts";
-import { unpackRelease } from "../support/release.ts";
 import { COMMAND, read, Sandbox } from "../support/sandbox.ts";
-import { medians, ms, stub, TASK, time } from "./timing.ts";
+import { medians, ms, processorTime, stub, TASK, time } from "./timing.ts";
 
 const ROUNDS = 40;
+/** By default, the last release. */
+const [BASE = "f2b0f8e"] = Deno.args;
 const deno = [Deno.execPath(), "run", "-q"];
 const box = new Sandbox();
 box.env.CODEX_API_KEY = "sk-made-up-so-that-redaction-runs";
 for (const tool of ["head", "yes"]) box.link(tool, findProgram(tool));
 
 function buildsOf(root) {
-  const out = join(root, ".cache", "bench");
+  const out = box.folder(root === ROOT ? "build" : "base-build");
   const compile = ["task", "-q", "compile", "--runtime", "bun", "--target", HOST, "--out", out];
   mustRun([Deno.execPath(), ...compile], { cwd: root });
   const bundle = join(root, "dist", "harness-subagent.mjs");
@@ -46,28 +47,36 @@ function peakMegabytes(command, megabytes) {
 
 function measureSpawns() {
   const builds = buildsOf(ROOT);
-  const release = unpackRelease(box.folder("release"));
+  const release = box.folder("release");
+  mustRun(["sh", "-c", 'git archive "$1" | tar -x -C "$2"', "sh", BASE, release]);
   fs.symlinkSync(join(CACHE, "npm"), join(box.folder("release", ".cache"), "npm"));
   const old = buildsOf(release);
   stub(box);
   fs.writeFileSync(join(box.root, "empty.js"), "");
   const names = Object.keys(builds);
-  const [empty, ...times] = medians(box, [
-    [...deno, join(box.root, "empty.js")],
-    ...names.flatMap((name) => [[...builds[name], ...TASK], [...old[name], ...TASK]]),
-  ], ROUNDS);
+  const [empty, ...times] = medians(
+    box,
+    [
+      [...deno, join(box.root, "empty.js")],
+      ...names.flatMap((name) => [[...builds[name], ...TASK], [...old[name], ...TASK]]),
+    ],
+    ROUNDS,
+    undefined,
+    processorTime,
+  );
+  const elapsed = medians(box, names.map((name) => [...builds[name], ...TASK]), ROUNDS);
   console.log(formatTable([
-    ["", "whole spawn", "x empty", "0.1.0", "x 0.1.0", "peak at 50 MB", "peak at 500 MB"],
-    ["empty Deno program", ms(empty), "1.0"],
+    ["", "processor", BASE, `x ${BASE}`, "elapsed", "peak at 50 MB", "peak at 500 MB"],
+    ["empty Deno program", ms(empty)],
     ...names.map((name, index) => {
       const [now, before] = times.slice(2 * index);
       const peaks = [50, 500].map((megabytes) => peakMegabytes(builds[name], megabytes));
       return [
         name,
         ms(now),
-        (now / empty).toFixed(1),
         ms(before),
         (now / before).toFixed(2),
+        ms(elapsed[index]),
         ...peaks,
       ];
     }),

@@ -27,12 +27,22 @@ export function time(box, [program, ...args]) {
   return performance.now() - start;
 }
 
+/** Milliseconds of processor time, with those of the processes that the command waited for. */
+export function processorTime(box, command) {
+  const args = ["-c", 'TIMEFORMAT="%3U %3S"; time "$@" > /dev/null 2>&1', "bash", ...command];
+  const options = { args, cwd: box.project, env: box.env, clearEnv: true };
+  const { code, stderr } = new Deno.Command(join(box.bin, "bash"), options).outputSync();
+  if (code !== 0) throw new Error(`exit ${code}: ${command.join(" ")}`);
+  const [user, system] = new TextDecoder().decode(stderr).split(" ").map(Number);
+  return 1000 * (user + system);
+}
+
 /**
  * The commands take turns, so that a slow minute hits all alike. The first round is a warm-up.
  * `before` runs ahead of each command, and is not timed.
  */
-export function medians(box, commands, rounds, before = () => {}) {
-  const timed = (command) => (before(), time(box, command));
+export function medians(box, commands, rounds, before = () => {}, measure = time) {
+  const timed = (command) => (before(), measure(box, command));
   const samples = Array.from({ length: rounds + 1 }, () => commands.map(timed)).slice(1);
   return commands.map((_, index) =>
     samples.map((round) => round[index]).sort((a, b) => a - b)[rounds >> 1]
