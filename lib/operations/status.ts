@@ -1,6 +1,8 @@
 /** How runs stand. Nothing here changes or launches one. */
 import { isUnfinished, type RunResult } from "../capture/result.ts";
+import { isAtRest } from "../run/next.ts";
 import { withSandboxNote } from "../run/sandbox.ts";
+import { whyNotTakenUp } from "../run/take-up.ts";
 import { asSeen } from "../run/to-result.ts";
 import { inspect, type Inspection } from "../store/custody.ts";
 import { findShowable, inThisProject, isTask } from "../store/lookup.ts";
@@ -18,6 +20,8 @@ export function resultOf(host: Host, { record, isUnwatched }: Inspection): RunRe
     ? latestRunId(host, { backend, sessionId: sessionId ?? id })
     : undefined;
   const seen = asSeen(record, { isUnwatched, resumedAs: latest === id ? undefined : latest });
+  const obstacle = isUnwatched && isAtRest(phase) && whyNotTakenUp(host, record);
+  if (obstacle) return { ...seen, warnings: [...seen.warnings, obstacle] };
   return withSandboxNote(host, record, seen);
 }
 

@@ -1,10 +1,12 @@
 /** Gives a run that is waiting or queued, and that nobody watches, a process again. */
 import { orUndefined } from "../errors.ts";
 import { inspect, type Inspection, lastSignOfLife, takeCustody } from "../store/custody.ts";
+import { restoreEnvironment } from "../store/environment.ts";
 import { isInsideARun } from "../store/lookup.ts";
 import type { RunRecord } from "../store/record.ts";
 import { listAsUnfinished } from "../store/run-index.ts";
 import type { Host } from "../system/host.ts";
+import { oneLine } from "../text/display.ts";
 import { handOver } from "./background.ts";
 import { isAtRest } from "./next.ts";
 import { recover, recoverIfCut } from "./recover.ts";
@@ -18,6 +20,7 @@ export async function takeUp(host: Host, seen: RunRecord): Promise<Inspection> {
   if (!isUnwatched || !isAtRest(phase) || plan.reviewOf !== null || isInsideARun(host)) {
     return found;
   }
+  if (whyNotTakenUp(host, record)) return found;
   const custody = orUndefined(() => takeCustody(host, plan.id, term));
   if (!custody) return await inspect(host, record);
   // The entry may have been lost in a power cut, and earlier releases made none.
@@ -28,4 +31,13 @@ export async function takeUp(host: Host, seen: RunRecord): Promise<Inspection> {
     ? await recover(host, record, custody, notLaunched(phase, tooLate(lateMs)))
     : await handOver(host, record, custody);
   return await inspect(host, taken);
+}
+
+/** A provider's address that holds a secret is not stored, so only the right shell can give it. */
+export function whyNotTakenUp({ env }: Host, record: RunRecord): string | undefined {
+  const { essential } = restoreEnvironment(record, env);
+  if (essential.length === 0) return undefined;
+  return `this shell cannot take the run up: it lacks the ${oneLine(essential.join(", "), 300)} ` +
+    "with which the run was launched, and the task would go to another provider or account. Wait " +
+    "for the run from a shell that has the same value, or cancel and resume it";
 }

@@ -33,6 +33,8 @@ export interface RestoredEnvironment {
   missing: string[];
   /** The login keys that have another value than at the launch. */
   renewed: string[];
+  /** Those of the missing that choose the provider. Without them the code would go to another. */
+  essential: string[];
 }
 
 /** The run's own environment, as far as the record and the caller's can give it. */
@@ -40,7 +42,7 @@ export function restoreEnvironment(
   { plan, environment }: Pick<RunRecord, "plan" | "environment">,
   caller: Environment,
 ): RestoredEnvironment {
-  if (!environment) return { env: caller, missing: [], renewed: [] };
+  if (!environment) return { env: caller, missing: [], renewed: [], essential: [] };
   const { salt, values, hashes } = environment;
   const hasRole = rolesIn(plan, values);
   const env: Environment = { ...values };
@@ -56,7 +58,8 @@ export function restoreEnvironment(
     env[name] = value;
     wanted.delete(comparable(name));
   }
-  return { env, missing: [...wanted.keys()].filter(wouldBeMissed).sort(), renewed };
+  const missing = [...wanted.keys()].filter(wouldBeMissed).sort();
+  return { env, missing, renewed, essential: missing.filter((name) => hasRole(name, "account")) };
 }
 
 function wouldBeMissed(name: string): boolean {

@@ -33,6 +33,7 @@ Deno.test("a login key may be renewed, but only the run's own, and only if it ha
     env: { CODEX_API_KEY: "new" },
     missing: ["ANTHROPIC_API_KEY"],
     renewed: ["CODEX_API_KEY"],
+    essential: [],
   });
   const reviewed = { ...PLAN, reviewers: [{ ...PLAN, backend: "claude" }] };
   assert.deepEqual(takeUp(keys("old"), keys("new"), reviewed).env, keys("new"));

@@ -73,6 +73,17 @@ test(
   NEEDS.posix,
 );
 
+test("a shell that lacks the provider's address leaves the run to one that has it", async (box) => {
+  const env = { OPENAI_BASE_URL: "https://me:c0rrect-h0rse@gateway.invalid/v1" };
+  const id = await waitingRun(box, [], { env });
+  await rebootPastReset(box, id);
+  const { unwatched, warnings } = await box.json(["wait", id], 75);
+  assert.deepEqual([unwatched, box.launches.length], [true, 1]);
+  assert.match(warnings.join(), /lacks the OPENAI_BASE_URL/);
+  assert.deepEqual((await box.json(["wait", id], 0, { env })).warnings, []);
+  assert.equal(box.launches[1].env.OPENAI_BASE_URL, env.OPENAI_BASE_URL);
+}, NEEDS.posix);
+
 test("a run that is over 7 days late launches nothing", async (box) => {
   const id = await waitingRun(box);
   await rebootPastReset(box, id, 40 * 24 * HOUR);
