@@ -25,7 +25,10 @@ test("a background run is waited for in slices", async (box) => {
     slice.stdout,
     /last action: shell npm test \(idle \w+\)[^]*do not start it again: .* wait \S+ --wait 1s/,
   );
-  assert.match((await box.run(["status"])).stdout, /running +codex +\w+ +Fix it +shell npm test/);
+  assert.match(
+    (await box.run(["status"])).stdout,
+    /running +codex +\w+ +Fix it\n\w+: shell npm test/,
+  );
 
   const following = box.start(["logs", id, "--follow"]);
   await eventually(() => following.output.stdout);

@@ -149,11 +149,15 @@ test("each reason to stop stops, with the CLI's words and the way on", async (bo
   }
 });
 
-test("with no session to resume, a limit is not waited for", async (box) => {
+test("with no session to resume, a limit is not waited for, and resume starts afresh", async (box) => {
   box.stub("codex", (cli) => cli.fail(cli.data), { data: SOON });
   const result = await box.task("codex", [], 1);
-  assert.deepEqual([result.outcome, result.resume_command], ["usage-limit", null]);
-  await box.refused(["resume", result.id], /cannot be resumed/);
+  assert.deepEqual([result.outcome, box.launches.length], ["usage-limit", 1]);
+  box.stub("codex");
+  await box.json(["resume", result.id]);
+  const [first, second] = box.launches;
+  assert.notEqual(second.sessionId, first.sessionId);
+  assert.match(second.prompt, /Fix it/);
 });
 
 test("agy's quota error counts beside a success event with half an answer", async (box) => {
