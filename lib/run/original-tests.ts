@@ -3,6 +3,7 @@ import { join, relative } from "node:path";
 import { FILE } from "../capture/run-directory.ts";
 import { type ChangedTests, findChangedTests } from "../check/changed-tests.ts";
 import { prepareCopy } from "../check/copy-environment.ts";
+import { projectPathIn } from "../check/own-path.ts";
 import { messageOf } from "../errors.ts";
 import type { OriginalTests } from "../store/command-step.ts";
 import { writeAtomically } from "../system/files.ts";
@@ -44,6 +45,9 @@ export async function checkOriginalTests(
 ): Promise<OriginalTests> {
   const { paths } = tests;
   const unknown = (detail: string): OriginalTests => ({ paths, exitCode: null, detail });
+  if (projectPathIn(run.plan.verify ?? "", run.plan.project, run.host.env)) {
+    return unknown("the check names the project's own path, so it cannot run in a scratch copy");
+  }
   const leftMs = (remainingMs(run.record) || Infinity) - firstTookMs;
   const patienceMs = Math.max(PATIENCE_FACTOR * firstTookMs, LEAST_PATIENCE_MS);
   const deadline = performance.now() + Math.min(leftMs, patienceMs);

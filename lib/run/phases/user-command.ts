@@ -4,6 +4,7 @@ import { FILE } from "../../capture/run-directory.ts";
 import { withCheckLock } from "../../check/check-lock.ts";
 import { repairCopy } from "../../check/copy-environment.ts";
 import { findUnreachable } from "../../check/unreachable.ts";
+import { orUndefined } from "../../errors.ts";
 import { homeOf } from "../../store/home.ts";
 import { type Fact, stepsOf } from "../../store/steps.ts";
 import { checkFolderOf, copyOf, insideRun } from "../environment.ts";
@@ -30,6 +31,7 @@ export async function runCheck(run: Run): Promise<Fact[]> {
       command: { is: "check", shown: run.redact(verify ?? ""), waitsFor },
       activity: { action: `waiting for the check of ${waitsFor}`, at: run.host.clock.now() },
     });
+    orUndefined(() => publishResult(run));
     run.checkpointSoon();
   };
   const contender = { home: homeOf(run.host), project, name: id, signal: run.stopSignal, onWait };
