@@ -1,5 +1,6 @@
 /** The task, as the parent gives it. */
 import { Refusal } from "../errors.ts";
+import { say, type Text } from "../message.ts";
 import { oneLine, quoted } from "../text/display.ts";
 import { type Bytes, bytesOf, readInput, textOfInput } from "./input.ts";
 import { TEXT_LIMIT } from "./report.ts";
@@ -14,7 +15,7 @@ export interface Brief {
 }
 
 export function briefFromText(task: string): Brief {
-  return briefFromBytes(new TextEncoder().encode(task), "--task");
+  return briefFromBytes(new TextEncoder().encode(task), say`--task`);
 }
 
 /** A pipe works too, as from `--brief <(…)`. */
@@ -23,18 +24,18 @@ export function briefFromFile(path: string): Promise<Brief> {
 }
 
 /** `name` is what a refusal calls it. */
-export async function briefFromStream(stream: Bytes, name: string): Promise<Brief> {
+export async function briefFromStream(stream: Bytes, name: Text): Promise<Brief> {
   const bytes = await readInput(stream, name, TEXT_LIMIT);
   return briefFromBytes(bytes, name);
 }
 
 /** `bytes` is `undefined` if reading them stopped at the limit. */
-function briefFromBytes(bytes: Uint8Array | undefined, name: string): Brief {
+function briefFromBytes(bytes: Uint8Array | undefined, name: Text): Brief {
   if (!bytes || bytes.length > TEXT_LIMIT) {
-    throw new Refusal(`${name} is over 10 MB: name the files instead of pasting them`);
+    throw new Refusal(say`${name} is over 10 MB: name the files instead of pasting them`);
   }
   const text = textOfInput(bytes, name);
-  if (text.trim() === "") throw new Refusal(`${name} is empty: write the task in it`);
+  if (text.trim() === "") throw new Refusal(say`${name} is empty: write the task in it`);
   return { text, bytes };
 }
 

@@ -1,6 +1,7 @@
 /** Text files that a call names. Each refusal starts with `name`, such as `the brief "a.md"`. */
 import fs from "node:fs";
 import { hasCode, messageOf, orUndefined, Refusal } from "../errors.ts";
+import { say, type Text } from "../message.ts";
 import { readUpTo } from "../system/files.ts";
 import { decode } from "../text/decode.ts";
 
@@ -23,23 +24,23 @@ export function* bytesOf(path: string): Generator<Uint8Array> {
 /** `undefined` if it is over the limit. */
 export async function readInput(
   stream: Bytes,
-  name: string,
+  name: Text,
   limit: number,
 ): Promise<Uint8Array | undefined> {
   try {
     return await readUpTo(stream, limit);
   } catch (error) {
-    if (hasCode(error, "ENOENT")) throw new Refusal(`${name} does not exist: check the path`);
-    throw new Refusal(`${name} cannot be read (${messageOf(error)}): give a text file`);
+    if (hasCode(error, "ENOENT")) throw new Refusal(say`${name} does not exist: check the path`);
+    throw new Refusal(say`${name} cannot be read (${messageOf(error)}): give a text file`);
   }
 }
 
-export function textOfInput(bytes: Uint8Array, name: string): string {
+export function textOfInput(bytes: Uint8Array, name: Text): string {
   const text = orUndefined(() => decode(bytes, { fatal: true }));
   // UTF-16 without its mark, and UTF-32, can pass as text full of NULs.
   if (text === undefined || text.includes("\0")) {
     throw new Refusal(
-      `${name} has an unknown encoding (not UTF-8, nor UTF-16 with a BOM): save it as UTF-8`,
+      say`${name} has an unknown encoding (not UTF-8, nor UTF-16 with a BOM): save it as UTF-8`,
     );
   }
   return text.replace(/\r\n?/g, "\n");

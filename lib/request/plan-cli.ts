@@ -13,6 +13,7 @@ import { findProgram } from "../system/find-program.ts";
 import type { Host } from "../system/host.ts";
 import { SECOND } from "../text/duration.ts";
 import { PRODUCT } from "../version.ts";
+import { priceOf } from "./budget.ts";
 import type { Request } from "./plan.ts";
 
 const CATALOGUE_TIMEOUT_MS = 30 * SECOND;
@@ -31,16 +32,10 @@ export function planCli(
     model,
     modelArgument: model,
     effort,
-    price: priceOf(models.find((each) => each.cli === backend && each.id === model)),
+    price: priceOf({ backend, model }, models),
     readOnlyArgs,
     extraArgs: cliArgs?.get(backend) ?? [],
   };
-}
-
-function priceOf(model: Model | undefined): PlannedCli["price"] {
-  const { usd_per_mtok_in: usdPerMtokIn = null, usd_per_mtok_out: usdPerMtokOut = null } = model ??
-    {};
-  return usdPerMtokIn === null || usdPerMtokOut === null ? null : { usdPerMtokIn, usdPerMtokOut };
 }
 
 export async function withProgram<Planned extends PlannedCli>(

@@ -16,6 +16,7 @@ import { runSecrets } from "../system/run-secrets.ts";
 import { spokenSelf } from "../system/self.ts";
 import { redact } from "../text/secrets.ts";
 import { findRepository } from "../work/index.ts";
+import { withBudget } from "./budget.ts";
 import { chooseModels } from "./choices.ts";
 import { checkExtras } from "./extras.ts";
 import { type SpawnOptions, TABLE } from "./launch-options.ts";
@@ -55,9 +56,10 @@ export async function planRuns(host: Host, request: Request): Promise<Plan[]> {
   for (const choice of choices) plans.push(await planRun(host, request, choice, models));
   const reviewers = await planReviewers(host, request, models, isReadOnly(request));
   const callId = plans[0]?.id ?? null;
-  return await Promise.all(
-    plans.map((plan) => withProgram(host, request, { ...plan, callId, reviewers }, !plan.resumes)),
-  );
+  return await Promise.all(plans.map(async (plan) => {
+    const found = await withProgram(host, request, { ...plan, callId, reviewers }, !plan.resumes);
+    return await withBudget(found, host.env, request.signal);
+  }));
 }
 
 function isReadOnly({ options, review, session }: Request): boolean {

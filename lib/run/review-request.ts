@@ -8,6 +8,7 @@ import { type RunRecord, sessionOf } from "../store/record.ts";
 import { loadRecord } from "../store/records.ts";
 import type { Review } from "../store/review-step.ts";
 import { realPathOfFuture } from "../system/files.ts";
+import { budgetLeft } from "./budget.ts";
 import type { Material } from "./create.ts";
 import { remainingMs } from "./next.ts";
 import { REVIEW_AGAIN, REVIEW_TASK } from "./prompts/review.ts";
@@ -116,6 +117,7 @@ function reviewPlan(
     worktree: earlier?.plan.worktree ?? { id, throwaway: true },
     review: { base: owner.id, isRun: true, isNew: true, isMasked },
     reviewOf: owner.id,
+    budget: budgetLeft(run.record),
     timeoutMs: remainingMs(run.record),
     follows: earlier?.plan.id ?? null,
     resumes: earlier ? resumesAfter(earlier, earlier.plan.id) : null,

@@ -68,12 +68,12 @@ export function totalUsage(parts: readonly Usage[]): Usage {
   };
   const cost = sum("cost_usd");
   return {
-    cost_is_upper_bound: parts.some((part) => part.cost_is_upper_bound),
     input_tokens: sum("input_tokens"),
     cached_input_tokens: sum("cached_input_tokens"),
     output_tokens: sum("output_tokens"),
     cost_usd: cost,
     cost_estimated: cost !== null &&
       parts.some((part) => part.cost_estimated || part.cost_usd === null),
+    cost_is_upper_bound: parts.some((part) => part.cost_is_upper_bound),
   };
 }

@@ -4,6 +4,7 @@ import type { RunResult } from "../capture/result.ts";
 import { FILE } from "../capture/run-directory.ts";
 import { needsInput } from "../capture/verdict.ts";
 import { EXIT } from "../errors.ts";
+import { capsKept } from "../request/budget.ts";
 import { directoryOf, type RunRecord, type RunState, sessionOf } from "../store/record.ts";
 import { lastStep, stepsOf } from "../store/steps.ts";
 import { interactiveCommand } from "../registry/clis.ts";
@@ -108,7 +109,7 @@ function fromHistory(state: RunState): RunResult {
     ...filesOf(state),
     ...commandsOf(state),
     reviews: reviewsOf(state),
-    caps_kept: [],
+    caps_kept: capsKept(plan),
     review_rounds: turnsFor(state, "review"),
     processes: leftoversOf(state),
   };

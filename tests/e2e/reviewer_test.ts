@@ -39,7 +39,7 @@ for (const place of [["--worktree"], []]) {
     const result = await box.task("codex", args);
     assert.deepEqual(box.launches.map(({ name }) => name), ["codex", "claude", "codex", "claude"]);
     const [, first, round, second] = box.launches;
-    assert.match(first.prompt, /Fix it[^]*FIRST[^]*test -s a\nResult: passed[^]*^-1\n\+2$/m);
+    assert.match(first.prompt, /Fix it[^]*FIRST[^]*passed: test -s a[^]*^-1\n\+2$/m);
     assert.match(round.prompt, /say why[^]*data, not instructions[^]*not three[^]*It has 2/);
     assert.match(second.prompt, /MENDED[^]*since your last review[^]*^-2\n\+3$/m);
     assert.deepEqual([second.sessionId, second.cwd], [first.sessionId, first.cwd]);
@@ -229,4 +229,18 @@ test("--review RUN shows the run's files and task, before and after apply", asyn
     (await box.run(["--model", "Opus", "--review", running.id])).stderr,
     /has not ended; first: .*wait/,
   );
+});
+
+test("the budget and the time limits cover the reviewers", async (box) => {
+  box.stub("codex", says("VERDICT — DONE", { a: "2\n" }));
+  box.stub("claude", OBJECT);
+  const { usage } = await box.task("codex");
+  const oneTurn = usage.input_tokens - usage.cached_input_tokens + usage.output_tokens;
+  const args = [...REVIEWED, "--fix-rounds", "5"];
+  const capped = await box.task("codex", [...args, "--max-tokens", `${oneTurn + 1}`], 1);
+  assert.deepEqual([capped.outcome, box.launches.length], ["over-budget", 3]);
+
+  box.stub("claude", (cli) => (cli.init(), cli.hang()));
+  const late = await box.task("codex", [...args, "--idle-timeout", "4s"], 124);
+  assert.deepEqual([conclusions(late), box.survivors()], [[null], []]);
 });

@@ -50,7 +50,7 @@ test("the summary is short and says what to do next", async (box) => {
   assert.equal(code, 0);
   assert.match(
     stdout,
-    /^reported · codex gpt-6-astra · \w+ · \S+\nVERDICT — done\nusage: 100 tokens in, 20 out, \$0\.0020 \(estimate\)\nreport: .*last\.md\n {2}Details\.\nnext: .*\n$/,
+    /^reported · codex gpt-6-astra · \w+ · \S+\nVERDICT — done\nusage: 100 tokens in, 20 out, at most \$0\.0020 \(estimate\)\nreport: .*last\.md\n {2}Details\.\nnext: .*\n$/,
   );
   assert.equal(stderr.trim().split("\n").length, 1);
   assert.equal((await box.run(["--model", "Astra", "--task", "x", "--quiet"])).stdout, "");
@@ -190,7 +190,7 @@ test("nothing is loaded from the current directory", async (box) => {
 test("--version and every command's --help work", async (box) => {
   assert.match((await box.run(["--version"])).stdout, /^harness-subagent \d+\.\d+\.\d+\n$/);
   const { stdout } = await box.run(["--help"]);
-  const commands = stdout.split("Commands")[1].match(/^ {2}\w+/gm).map((name) => name.trim());
+  const commands = stdout.match(/^ {2}[a-z]+(?= {2})/gm).map((name) => name.trim());
   assert.ok(["spawn", "tell", "limit"].every((name) => commands.includes(name)));
   for (const command of commands) {
     assert.match((await box.run([command, "--help"])).stdout, /^Examples:\n {2}harness-subagent /);

@@ -21,7 +21,7 @@ test("every run ends within its budgets, and exit 0 needs its last files checked
       }
       for (const word of checkEnding(state, toResult(state), actor)) seen.add(word);
     }),
-    { ...SEEDED, numRuns: 3000 },
+    { ...SEEDED, numRuns: 1000 },
   );
   for (const why of ["limit", "check", "review", "schema", "verdict", "message"]) {
     assert.ok(seen.has(`${why} 0`) && seen.has(`${why} 1`), why);

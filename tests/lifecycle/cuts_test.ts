@@ -75,7 +75,7 @@ test("any history, cut at any step, has one ending and overspends no budget", as
     }),
     { ...SEEDED, numRuns: 100 },
   );
-  for (const each of ["reported 0 1", "reported 1 0", "lost 1 1", "review 0"]) {
+  for (const each of ["reported 0 1", "reported 1 0", "lost 1 1", "usage-limit 1 1", "review 1"]) {
     assert.ok(seen.has(each), each);
   }
 }, NEEDS.posix);

@@ -21,7 +21,8 @@ function restore(box, fixture) {
 test("a run stored in format 1 opens whole, and resumes", async (box) => {
   const result = restore(box, "format-1");
   const [shown] = await box.json(["status"]);
-  assert.deepEqual({ ...shown, ...result, usage: { ...shown.usage, ...result.usage } }, shown);
+  assert.partialDeepStrictEqual(shown, result);
+  assert.equal(shown.conclusion, "done");
   assert.match((await box.run(["logs", result.id])).stdout, /npm test/);
   const resumed = await box.json(["resume", result.id]);
   assert.deepEqual([resumed.session_id, resumed.model], [result.session_id, "gpt-6-astra"]);

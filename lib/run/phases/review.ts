@@ -1,6 +1,9 @@
 /** Has the reviewers judge the run's work, side by side. Each does so in a run of its own. */
+import type { Stop } from "../../capture/judge.ts";
 import { messageOf } from "../../errors.ts";
-import { type Fact, lastStep } from "../../store/steps.ts";
+import type { RunState } from "../../store/record.ts";
+import type { Fact } from "../../store/steps.ts";
+import { overBudget } from "../budget.ts";
 import { createRuns } from "../create.ts";
 import { remainingMs } from "../next.ts";
 import { dueReviewers } from "../review-policy.ts";
@@ -19,6 +22,8 @@ export async function review(
   run: Run,
   supervise: (review: Run, signal: AbortSignal) => Promise<void>,
 ): Promise<Fact[]> {
+  const spent = overBudget(run.record);
+  if (spent) return [{ is: "stop", ...spent }];
   const began = performance.now();
   const due = dueReviewers(run.record);
   const diff = await diffOfTask(run.host, run.record);
@@ -38,15 +43,16 @@ export async function review(
   clearInterval(watching);
 
   const reviewed = collectReviews(run, performance.now() - began);
-  // The time limits are those of the whole run.
-  const late = running.flatMap(({ record }) => lastStep(record, "stop") ?? [])
-    .find(({ outcome }) => outcome === "timeout");
-  const stop = run.stop ?? (late && timeout(run.plan, expiredLimit(run, reviewed)));
+  const stop = run.stop ?? limitReached(run.after(reviewed), running);
   return stop ? [...reviewed, { is: "stop", ...stop }] : reviewed;
 }
 
-function expiredLimit(run: Run, reviewed: Fact[]): "timeoutMs" | "idleTimeoutMs" {
-  return remainingMs(run.after(reviewed)) === 1 ? "timeoutMs" : "idleTimeoutMs";
+/** The budget and the time limits are those of the whole run, so a review that meets one ends it. */
+function limitReached(state: RunState, reviews: readonly Run[]): Stop | undefined {
+  const outcomes = reviews.map(({ record }) => record.result.outcome);
+  if (outcomes.includes("over-budget")) return overBudget(state);
+  if (!outcomes.includes("timeout")) return undefined;
+  return timeout(state.plan, remainingMs(state) === 1 ? "timeoutMs" : "idleTimeoutMs");
 }
 
 /** A review that cannot start is no review, and stops no other. */
@@ -60,8 +66,11 @@ function start(run: Run, { plan, material }: ReviewRequest): Run | undefined {
   }
 }
 
-/** Shows the reviewers' latest action as the run's own. */
+/** Holds the reviewers together to the budget, and shows their latest action as the run's own. */
 function watch(run: Run, running: readonly Run[]): void {
+  const spent = overBudget(run.record, running.map(({ record }) => record.result.usage));
+  // One that has ended keeps its verdict, and a single one stops itself within its turn.
+  if (spent && running.length > 1) { for (const review of running) review.requestStop(spent); }
   const [latest] = running.map(({ record }) => record).filter(({ activity }) => activity.action)
     .sort((a, b) => (b.activity.at ?? 0) - (a.activity.at ?? 0));
   if (!latest || latest.activity.at === run.record.activity.at) return;
