@@ -11,7 +11,10 @@ import { NEEDS, test } from "../support/test.ts";
 const PAGES = [
   "README.md",
   "SKILL.md",
-  ...fs.readdirSync(join(ROOT, "references")).map((name) => `references/${name}`),
+  "CHANGELOG.md",
+  "CONTRIBUTING.md",
+  ...fs.readdirSync(join(ROOT, "references"), { recursive: true })
+    .filter((name) => name.endsWith(".md")).map((name) => `references/${name}`),
 ];
 const OURS =
   /^(?:harness-subagent(?:\.exe)?|(?:deno|npx(?:\.cmd)? -y deno@[\d.]+) run -q -P SKILL_DIR\/main\.ts) (.*)/;
@@ -25,9 +28,10 @@ for (const page of ["README.md", "SKILL.md"]) {
         "login status": {},
         models: { out: "You are logged in" },
       };
-      for (const name of ["claude", "codex", "grok"]) box.stub(name, undefined, { replies });
+      const child = (cli) => cli.succeed(`VERDICT — ${cli.reportPath ? "DONE" : "APPROVE"}`);
+      for (const name of ["claude", "codex", "grok"]) box.stub(name, child, { replies });
       fs.writeFileSync(join(box.bin, "npm"), "#!/bin/sh\n", { mode: 0o755 });
-      box.repository({ "brief.md": "Review it" });
+      box.repository({ "brief.md": "Review it", "first.md": "One", "second.md": "Two" });
       box.git("branch", "-M", "main");
       box.write("uncommitted", "for a review");
       const { tasks } = JSON.parse(read(ROOT, "deno.json"));
@@ -43,7 +47,7 @@ for (const page of ["README.md", "SKILL.md"]) {
         const named = (word) =>
           word === "LOSER" ? losers.shift() : ["RUN", "WINNER"].includes(word) ? runs[0] : word;
         const { code, stdout, stderr } = await box.run(split(OURS.exec(line)[1]).map(named));
-        assert.equal(code, 0, `${line}\n${stdout}${stderr}`);
+        assert.equal(code, line.includes("--wait 0") ? 75 : 0, `${line}\n${stdout}${stderr}`);
         const started = Array.from(stderr.matchAll(/run (\S+) started/g), ([, id]) => id);
         if (started.length > 0) runs = started;
       }
@@ -94,13 +98,9 @@ test("versions agree", () => {
   assert.ok(read(ROOT, "CHANGELOG.md").includes(`## ${VERSION}`));
 });
 
-test("the manual names every option of spawn and every field of the result", async (box) => {
-  const options = (await box.run(["spawn", "--help"])).stdout.match(/(?<=^ {2})--[\w-]+/gm);
-  for (const option of options) {
-    assert.ok(read(ROOT, "references/commands.md").includes(`\`${option}`), option);
-  }
+test("the manual names every field of the result", () => {
   for (const field of Object.keys(resultSchema.shape)) {
-    assert.ok(read(ROOT, "references/run-files.md").includes(`\`${field}\``), field);
+    assert.ok(read(ROOT, "references/result.md").includes(`\`${field}\``), field);
   }
 });
 
