@@ -1,2 +1,2 @@
 export const PRODUCT = "harness-subagent";
-export const VERSION = "0.2.0";
+export const VERSION = "0.3.0";

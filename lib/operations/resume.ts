@@ -98,7 +98,12 @@ export async function resume(
     return await launch(
       host,
       {
-        plans: plans.map((each) => ({ ...each, failedCheck, opensSession })),
+        plans: plans.map((each) => ({
+          ...each,
+          failedCheck,
+          opensSession,
+          rivals: latest.plan.rivals,
+        })),
         key,
         ...material,
         ...(subject && {

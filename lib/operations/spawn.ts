@@ -126,7 +126,9 @@ async function plan(
   const options = resolved.values;
   const { backend, model: models = [], effort: efforts = [] } = options;
   if (models.length > 1 && (run ?? resumeId) !== undefined) {
-    throw new Refusal(say`several models make several new runs: leave out --run and --resume-id`);
+    const text =
+      say`--model names several models, which make several new runs: leave out --run and --resume-id`;
+    throw withSource(new Refusal(text), resolved);
   }
   const wish = { backend, model: models[0], effort: efforts.at(-1) || undefined };
   if (session) checkAgainstSession(wish, project, session, settings.agents);

@@ -57,7 +57,13 @@ export async function planRuns(host: Host, request: Request): Promise<Plan[]> {
   const reviewers = await planReviewers(host, request, models, isReadOnly(request));
   const callId = plans[0]?.id ?? null;
   return await Promise.all(plans.map(async (plan) => {
-    const found = await withProgram(host, request, { ...plan, callId, reviewers }, !plan.resumes);
+    const rivals = plans.map(({ id }) => id).filter((id) => id !== plan.id);
+    const found = await withProgram(
+      host,
+      request,
+      { ...plan, callId, rivals, reviewers },
+      !plan.resumes,
+    );
     return await withBudget(found, host.env, request.signal);
   }));
 }
@@ -96,6 +102,7 @@ async function planRun(
   return {
     id,
     callId: null,
+    rivals: [],
     title: request.title,
     startedAt,
     directory: request.directory ?? ownDirectory(host, id),

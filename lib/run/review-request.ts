@@ -21,6 +21,7 @@ import { runsOfTask } from "./task.ts";
 /** The run that a review belongs to does the checking, the queueing and the waiting. */
 const NOT_FOR_REVIEWERS = {
   callId: null,
+  rivals: [],
   images: [],
   setup: null,
   verify: null,

@@ -41,6 +41,8 @@ export const planSchema = z.object({
   id,
   /** The runs that one call started share it. */
   callId: z.nullable(id),
+  /** The other runs that were given the same task by one call. A resume keeps them. */
+  rivals: z.prefault(z.array(id), []),
   title: z.string(),
   startedAt: z.number(),
   directory: z.string(),
