@@ -5,6 +5,7 @@ import { Refusal } from "../errors.ts";
 import { badValue, givenTwice, type Option, optionsFor } from "../request/option.ts";
 import { quoted } from "../text/display.ts";
 import { didYouMean } from "../text/suggest.ts";
+import { COMMAND_NAMES } from "./lookup.ts";
 
 export function readArguments(command: Command, args: string[]): Given | "help" | "version" {
   const { flags, words } = split(command, args);
@@ -81,6 +82,9 @@ function readOperands({ name: command, operands, required }: Command, words: str
     if (texts.length === 0 && !required.includes(name)) continue;
     values[name] = texts.length > 0 ? operand.read(texts) : undefined;
     if (values[name] !== undefined) continue;
+    if (texts[0]?.trim() && operand.type !== "array") {
+      throw new Refusal(`${command} cannot take ${quoted(texts[0])}: give ${operand.expected}`);
+    }
     throw new Refusal(
       operand.completes === "runs"
         ? `${command} needs a run: give its directory, or its id from status`
@@ -88,7 +92,10 @@ function readOperands({ name: command, operands, required }: Command, words: str
     );
   }
   if (rest[0] === undefined) return values;
-  throw new Refusal(
-    `unexpected argument ${quoted(rest[0])}: quote a value with spaces; see ${command} --help`,
-  );
+  const fix = command !== "spawn"
+    ? "quote a value with spaces"
+    : COMMAND_NAMES.includes(rest[0])
+    ? "a command comes before its options"
+    : 'give the task as --task "TEXT", and quote any value with spaces';
+  throw new Refusal(`unexpected argument ${quoted(rest[0])}: ${fix}; see ${command} --help`);
 }

@@ -55,7 +55,9 @@ export function optionSections({ options }: Command): Section[] {
   return [UNGROUPED, ...Object.values(GROUP)].map((heading): Section => [
     heading,
     optionsFor("shell", options).filter(([, { group = UNGROUPED }]) => group === heading)
-      .map(([name, { placeholder = "", help }]) => [`--${name} ${placeholder}`.trim(), help]),
+      .map((
+        [name, { placeholder = "", help, off }],
+      ) => [`--${name} ${placeholder}`.trim(), off === undefined ? help : `${help}; "" for none`]),
   ]).filter(([, rows]) => rows.length > 0);
 }
 

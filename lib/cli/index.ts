@@ -23,7 +23,9 @@ export async function runCommandLine(args: string[], terminal: Terminal): Promis
     }
     if (["help", "--help", "-h"].includes(first)) {
       return await print(
-        second === undefined ? await overview() : helpFor(await loadCommand(second)),
+        second === undefined || second === "help"
+          ? await overview()
+          : helpFor(await loadCommand(second)),
       );
     }
     const isNamed = !first.startsWith("-");

@@ -2,9 +2,9 @@
 import fs from "node:fs";
 import { resolve } from "node:path";
 import { type Brief, briefFromFile, briefFromStream, briefFromText } from "../capture/brief.ts";
-import type { RunResult } from "../capture/result.ts";
+import { isUnfinished, type RunResult } from "../capture/result.ts";
 import { explain, orUndefined, Refusal } from "../errors.ts";
-import { say } from "../message.ts";
+import { say, suggest } from "../message.ts";
 import type { Caller } from "../operations/caller.ts";
 import { wait } from "../operations/wait.ts";
 import { modelOf } from "../reply/facts.ts";
@@ -74,8 +74,10 @@ export async function launchAndWait(
     },
     onRepeat(results: RunResult[]): void {
       results.forEach((result) => base.onStart?.(result));
+      const cancel = suggest("cancel", results.filter(isUnfinished).map(({ id }) => id));
       note(say`note: an earlier call has launched this very task, so nothing new was started. To
-        have it done several times at once, repeat a name in --model.`);
+        have it done several times at once, repeat a name in --model. To start it
+        afresh, first: ${cancel}`);
     },
     onWarning,
   };

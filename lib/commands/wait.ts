@@ -14,14 +14,16 @@ export const command = defineCommand({
   toolAbout: "Waits for runs and returns their reports. Repeat it while they are running. It " +
     "also takes up a run that was left waiting or queued.",
   examples: ["wait RUN --wait 8m", "wait --all --wait 0"],
-  operands: { runs: { ...RUNS, help: "the runs (default: this project's unfinished runs)" } },
+  operands: {
+    runs: { ...RUNS, help: "the runs (default: this project's whose end has not been shown)" },
+  },
   options: {
     wait: {
       ...duration("wait no longer than this (default: until the end)"),
       toolHelp: TABLE.wait.toolHelp,
     },
     any: flag("return when the first run ends, with its summary"),
-    all: flag("wait for every project's unfinished runs"),
+    all: flag("without ids, wait for the unfinished runs of every project"),
     "exit-status": EXIT_STATUS,
     json: JSON_OPTION,
   },

@@ -76,7 +76,8 @@ export function readArguments({ command, parameters, required }: Tool, given: Gi
   const known = new Map(Array.from(parameters, (each) => [argumentName(each[0]), each]));
   const values: Given = {};
   for (const [argument, value] of Object.entries(given).filter(([, value]) => value !== null)) {
-    const [name, option] = known.get(argument) ?? [];
+    // Models mix up the two.
+    const [name, option] = known.get(argument) ?? known.get(argument === "run" ? "runs" : "") ?? [];
     if (!name || !option) {
       const names = [...known.keys()];
       const fix = didYouMean(argument, names) ?? `${command.name} takes ${names.join(", ")}`;
@@ -99,7 +100,8 @@ function readValue(name: string, option: Option<unknown>, given: unknown): unkno
   // What `""` says on the command line, in a word that no model gives by accident.
   const isOff = [given].flat().every((each) => each === "none");
   if (isOff && option.off !== undefined) return option.off;
-  const value = option.readValue(given);
+  const isWrapped = option.type !== "array" && Array.isArray(given) && given.length === 1;
+  const value = option.readValue(isWrapped ? given[0] : given);
   if (value !== undefined) return value;
   if (option.type !== "array" && Array.isArray(given) && given.length > 1) {
     throw givenTwice(name, option);

@@ -59,11 +59,10 @@ function afterReport(result: RunResult): Text {
     return worktree
       ? say`the worktree lacks a command that the check needs: start again with --setup CMD to
         install it`
-      : orResume(result, "the check's command could not start; to correct it", { verify: "CMD" });
+      : say`the check's command could not start: resume the run with a corrected --verify`;
   }
   if (check?.state === "closed-pipe") {
-    const lead = "take the stage that stops reading, such as head, out of the check";
-    return orResume(result, lead, { verify: "CMD" });
+    return say`resume the run with a --verify that has no stage that stops reading, such as head`;
   }
   if (check ? check.state === "failed" : verify?.exit_code) {
     return say`${FILE.verifyLog} beside the report has the check's output;

@@ -1,5 +1,6 @@
 /** Single facts of a result, in the words that every view of a run uses. */
 import { join } from "node:path";
+import { isSuccess } from "../capture/conclusion.ts";
 import type { RunResult } from "../capture/result.ts";
 import { needsInput } from "../capture/verdict.ts";
 import { withForwardSlashes } from "../system/platform.ts";
@@ -67,4 +68,9 @@ export function plainText(text: string, limit = 200): string {
     .replace(/(?<![\w/*])(\*{1,3}|_{1,2}|~~)(?=[^\s*/.])(.+?)\1(?![\w.]\w)/g, "$2")
     .replace(/`+|<\/?(?:task|b|i|em|strong|code)>/gi, "")
     .replace(/^[Tt]ask(?:: +| +(?=[A-Z]))/, "").trim();
+}
+
+/** A verdict in words that we do not know is for its reader to judge, so it is not counted. */
+export function endedBadly({ exit_code: exitCode, conclusion }: RunResult): boolean {
+  return exitCode !== 0 || (conclusion !== null && !isSuccess(conclusion));
 }

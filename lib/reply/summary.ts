@@ -5,7 +5,7 @@ import { joinTexts, type Message, option, say, suggest } from "../message.ts";
 import { oneLine, printable } from "../text/display.ts";
 import { nextStep } from "./advice.ts";
 import { checkLines } from "./check-lines.ts";
-import { activityOf, costOf, elapsedOf, fileOf, localTime, modelOf } from "./facts.ts";
+import { activityOf, costOf, elapsedOf, endedBadly, fileOf, localTime, modelOf } from "./facts.ts";
 import { type Line, type Lines, listed, quote } from "./lines.ts";
 import { processLine } from "./process-line.ts";
 import { reviewLines } from "./review-lines.ts";
@@ -46,15 +46,14 @@ export function whereToRead(result: RunResult): Line {
     : `data: the value fits the schema, and is "data" in ${fileOf(result, FILE.result)}`;
 }
 
-function pendingWork(
-  { id, worktree, changed_meanwhile: meanwhile }: RunResult,
-  applyFirst: string[],
-): Lines {
+function pendingWork(result: RunResult, applyFirst: string[]): Lines {
+  const { id, worktree, changed_meanwhile: meanwhile } = result;
   if (!worktree?.unapplied) return [];
   const state = meanwhile?.length ? "the work is not applied" : "the project is unchanged";
+  const caution = endedBadly(result) && "it did not end well, so only if you accept that: ";
   return [
     say`${state}; to see the work: ${suggest("diff", id)}`,
-    say`apply: ${suggest("apply", [...applyFirst, id])}`,
+    say`apply: ${caution}${suggest("apply", [...applyFirst, id])}`,
   ];
 }
 

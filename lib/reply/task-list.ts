@@ -89,8 +89,8 @@ function noteOn(task: Task): string {
   if (isAtALimit(latest) || endedWell(latest) || outcome === "cancelled") return "";
   const said = verdict ?? (data === null ? null : JSON.stringify(data));
   // A verdict that claims success does not say what went wrong.
-  const isClaim = latest.conclusion === "done" || outcome !== "reported";
-  return plainText((isClaim ? evidence ?? said : said ?? evidence) ?? "");
+  const isClaim = latest.conclusion === "done" || (outcome !== "reported" && evidence !== null);
+  return plainText((isClaim ? evidence : said ?? evidence) ?? "");
 }
 
 /** For each CLI, the newest text of its limit. */

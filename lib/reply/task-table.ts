@@ -1,12 +1,12 @@
 /** Tasks at a glance: a row for each, with those that need the user first, and the totals. */
-import { endedWell, isUnfinished, type RunResult } from "../capture/result.ts";
+import { isUnfinished, type RunResult } from "../capture/result.ts";
 import type { Task } from "../operations/tasks.ts";
 import { totalUsage } from "../run/review-result.ts";
 import { withForwardSlashes } from "../system/platform.ts";
 import { oneLine } from "../text/display.ts";
 import { fitted, widthOf } from "../text/width.ts";
 import { checkOf } from "./check-lines.ts";
-import { changedOf, costOf, elapsedOf, linesOf, tokensOf } from "./facts.ts";
+import { changedOf, costOf, elapsedOf, endedBadly, linesOf, tokensOf } from "./facts.ts";
 import type { Lines } from "./lines.ts";
 import { reviewOf } from "./review-lines.ts";
 import { formatTable } from "./table.ts";
@@ -20,15 +20,13 @@ const NEEDS = ["answer", "take-up", "attention", "apply", "time", "nothing"] as 
 export type Need = typeof NEEDS[number];
 
 export function needOf({ latest }: Task): Need {
-  const { conclusion, outcome, exit_code: exitCode, worktree } = latest;
+  const { conclusion, outcome, worktree } = latest;
   if (latest.unwatched) return "take-up";
   if (isUnfinished(latest)) return "time";
   if (latest.resumed_as !== null) return "nothing";
   if (conclusion === "needs-input") return "answer";
-  // Whoever cancels a run knows how it ended. A verdict in unknown words is for its reader to judge.
-  const isSettled = endedWell(latest) || outcome === "cancelled" ||
-    (exitCode === 0 && conclusion === null);
-  if (!isSettled) return "attention";
+  // Whoever cancels a run knows how it ended.
+  if (endedBadly(latest) && outcome !== "cancelled") return "attention";
   return worktree?.unapplied ? "apply" : "nothing";
 }
 

@@ -93,7 +93,7 @@ export function listOfOne(placeholder: string, help: string): Option<string[]> {
 export function clearableList(placeholder: string, help: string): Option<string[]> {
   const option = list(placeholder, help);
   const readValue = (value: unknown): string[] | undefined =>
-    String(value) === "" ? [] : option.readValue(value);
+    ["", "none"].includes(String(value)) ? [] : option.readValue(value);
   return { ...option, off: [], read: readValue, readValue };
 }
 
@@ -160,6 +160,13 @@ export function dollars(help: string): Option<number> {
   const parse = (text: string): number | undefined =>
     Number(/^\$?(\d{1,9}(?:\.\d+)?|\.\d+)$/.exec(text.trim())?.[1]) || undefined;
   return numeric(parsed("X", help, parse, "a number above 0, such as 5 or 0.50"), "number");
+}
+
+/** A limit that `none` lifts, where the settings or an earlier run would give one. */
+export function liftable(option: Option<number>): Option<number | null> {
+  const readValue = (value: unknown) => value === "none" ? null : option.readValue(value);
+  const expected = `${option.expected}; or leave it out`;
+  return { ...option, expected, read: (texts) => readValue(texts.at(-1)), readValue };
 }
 
 const MULTIPLIERS: Record<string, number> = { k: 1e3, m: 1e6 };

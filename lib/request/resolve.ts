@@ -43,9 +43,12 @@ export function keptOptions(plan: Plan): SpawnOptions {
 export function resolve(given: SpawnOptions, { layers, kept = {}, isInGit }: Background): Resolved {
   const found = new Map<OptionKey, [unknown, Source]>();
   const lay = (values: SpawnOptions, source: Source): void => {
-    // An effort suits the model that it stands beside, so a nearer choice of model drops it.
-    if ((values.model ?? values.backend) && (found.has("model") || found.has("backend"))) {
-      for (const key of ["model", "backend", "effort"] as const) found.delete(key);
+    // An effort suits the model that it stands beside, so a choice of another model drops it.
+    const earlier = choiceOf(found.get("backend")?.[0], found.get("model")?.[0]);
+    const nearer = choiceOf(values.backend, values.model);
+    if (earlier && nearer) {
+      for (const key of ["model", "backend"] as const) found.delete(key);
+      if (earlier !== nearer) found.delete("effort");
     }
     for (const [key] of ROWS) if (values[key] !== undefined) found.set(key, [values[key], source]);
   };
@@ -64,6 +67,11 @@ export function resolve(given: SpawnOptions, { layers, kept = {}, isInGit }: Bac
     if (!found.has(key) && "default" in row) found.set(key, [row.default, { from: "default" }]);
   }
   return { values: column(0) as Resolved["values"], sources: column(1) };
+}
+
+/** Empty if neither a CLI nor a model is named. */
+function choiceOf(backend: unknown, models: unknown): string {
+  return [backend, models].flat().filter(Boolean).join().toLowerCase();
 }
 
 function kindOf(values: SpawnOptions, isInGit: boolean): RunKind {
@@ -98,6 +106,7 @@ export function withSource(error: unknown, { sources }: Resolved): unknown {
     : [];
   // A refusal can be about a value without naming its option, as in `unknown model "x"`.
   const words = error.message.replace(/"[^"]*"/g, "").split(": ")[0]?.split(/\s/) ?? [];
+  if (error.message.includes("read-only")) words.push("read-only");
   for (const key of [...named.map(({ option }) => option), ...words]) {
     const source = Object.entries(sources).find(([name]) => name === key)?.[1];
     if (source?.from === "run") {
@@ -105,7 +114,11 @@ export function withSource(error: unknown, { sources }: Resolved): unknown {
     }
     if (source?.from !== "settings") continue;
     const table = source.folder !== null && `, for ${source.folder}`;
-    return new Refusal(say`${explain(error)} (${key} is set in config.toml${table})`);
+    return new Refusal(
+      say`${
+        explain(error)
+      } (${key} is set in config.toml${table}; to be rid of it, change that file)`,
+    );
   }
   return error;
 }

@@ -57,10 +57,10 @@ testHere(
       ["verify", ["A", "B"], /several: join them, as in "A && B"$/],
       ["brief", ["a.md", "b.md"], /several: join the files/],
       ["timeout", ["1h", "2h"], /several: keep one$/],
-      ["parallel", "0", /cannot be "0": give a whole number from 1$/],
+      ["parallel", "0", /cannot be "0": give a whole number from 1; or leave it out$/],
       ["fix-rounds", "21", /from 0 to 20$/],
       ...["lots", "0", "-1", "1e3", "1,5"].map((text) => ["max-usd", text, /a number above 0/]),
-      ...["lots", "0", "1.5", "5G"].map((text) => ["max-tokens", text, /500k or 2M$/]),
+      ...["lots", "0", "1.5", "5G"].map((text) => ["max-tokens", text, /500k or 2M;/]),
     ];
     for (const [name, value, message] of cases) {
       const argument = name.replaceAll("-", "_");
@@ -93,7 +93,7 @@ testHere("a CLI's name alone means its default model", async (box) => {
 testHere("a refusal names the settings if the option came from there", async (box, mcp) => {
   box.stub("gemini");
   configure(box, 'effort = "high"');
-  const message = /has no efforts.*\(effort is set in config\.toml\)/;
+  const message = /has no efforts.*\(effort is set in config\.toml; .*change that file\)/;
   await box.refused(["--backend", "gemini", "--task", "x"], message);
   assert.match(await mcp.spawn({ backend: "gemini" }, { fails: true }), message);
   await box.refused(["--backend", "gemini", "--task", "x", "--effort", "low"], /--effort\n$/);
@@ -131,4 +131,23 @@ testHere("the help leads with the main jobs, and ends with what old scripts need
 Deno.test("the commands page is the one that the commands give; `deno task docs` rewrites it", async () => {
   const cells = (page) => page.replace(/\s+/g, " ").replace(/-{3,}/g, "-");
   assert.equal(cells(read(COMMANDS_PAGE)), cells(await commandsPage()));
+});
+
+Deno.test("an effort from the settings stays with its own model, and a cap can be lifted", () => {
+  const layers = [{ folder: null, values: { model: ["Astra"], effort: ["high"], "max-usd": 5 } }];
+  const valuesOf = (given) => resolve(given, { layers, isInGit: true }).values;
+  assert.deepEqual(valuesOf({ model: ["astra"] }).effort, ["high"]);
+  assert.equal(valuesOf({ model: ["Opus"] }).effort, undefined);
+  assert.equal(valuesOf({ "max-usd": TABLE["max-usd"].read(["none"]) })["max-usd"], null);
+});
+
+testHere("near misses are understood, or get the fix that fits them", async (box, mcp) => {
+  await box.refused(["--json", "status"], /a command comes before its options/);
+  await box.refused(["--model", "Astra", "fix", "it"], /give the task as --task/);
+  await box.refused(["completion", "pwsh"], /cannot take "pwsh": give one of bash/);
+  assert.equal((await box.run(["help", "help"])).code, 0);
+  assert.match(await mcp.fails("wait", { run: "nope" }), /^no run "nope"/);
+  assert.match(await mcp.fails("resume", { run: "nope", effort: ["high"] }), /^no run "nope"/);
+  configure(box, "read-only = true");
+  await box.refused([...TASK, "--verify", "a", "--fix-rounds", "2"], /read-only is set in config/);
 });

@@ -85,7 +85,7 @@ testHere("advice names calls that work, and the child's words stay", async (box,
   assert.match(await mcp.follow(asking, "next: answer it"), /^VERDICT — done/m);
   assert.match(
     await mcp.fails("tell", { run, text: "Late" }),
-    /say it with: resume \{"run":"[\w-]+","task":"YOUR MESSAGE"\}$/,
+    /say it with: resume \{"run":"[\w-]+","task":"[\w ]+"\}$/,
   );
 });
 

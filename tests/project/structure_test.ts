@@ -52,14 +52,13 @@ test("only permissions.ts uses Deno, and only the registry knows which CLI runs"
   assert.deepEqual(naming.filter((path) => !path.startsWith("registry/")), []);
 });
 
-test("only the command line prints or hears signals, and only commands and two libraries load late", () => {
+test("only the command line prints or hears signals, and only commands and the schema library load late", () => {
   const outsideCli = (pattern) => matching(pattern).filter((path) => !path.startsWith("cli/"));
   assert.deepEqual(outsideCli(/console\.|process\.(on|std|exit|cwd)|(?<!function )keepOnly\(/), []);
   assert.deepEqual(matching(/\bimport\(/).sort(), [
     "cli/lookup.ts",
     "commands/index.ts",
     "request/schema.ts",
-    "system/launch.ts",
   ]);
 });
 
