@@ -174,3 +174,23 @@ test("a limit is found at either end of 10 MB of awkward text", () => {
     assert.equal(resetOf(`${noise}\n${message}\n${noise}`), "2026-12-31T20:05", filler);
   }
 });
+
+test("a time in the server's zone means no longer a wait than the window that it names", () => {
+  const [now, zone] = ["2026-08-23T02:00:00Z", "America/Los_Angeles"];
+  const text = "Usage limit reached for 5 hour. Your limit will reset at 2026-08-23 12:00:00";
+  assert.equal(resetOf(text, now, zone), "2026-08-23T07:00");
+  assert.equal(resetOf(text, now, "Asia/Shanghai"), "2026-08-23T04:00");
+  assert.equal(resetOf(`${text} UTC`, now, zone), "2026-08-23T12:00");
+});
+
+test("a gateway's or a reseller's limit is read, and an account that is shut out", () => {
+  const resets = {
+    "Limit reached · resets 11pm (Etc/Unknown)": "2026-12-31T23:00",
+    "(429) 已达到使用上限。限额将在 2026-12-31 23:30:00 重置。": "2026-12-31T22:30",
+    '{"code":"model_cooldown","reset_seconds":3600}': "2026-12-31T21:00",
+  };
+  for (const [text, reset] of Object.entries(resets)) assert.equal(resetOf(text), reset, text);
+  for (const text of ["Your account is blocked", "API access paused for your account"]) {
+    assert.equal(readFailure(text, { now: 0 }).kind, "auth", text);
+  }
+});

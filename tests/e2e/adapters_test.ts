@@ -1,7 +1,8 @@
-/** Where gemini, opencode and copilot need more than a command line. */
+/** Where a CLI needs more than a command line. */
 import assert from "node:assert/strict";
 import fs from "node:fs";
 import { join } from "node:path";
+import { configure, testHere } from "../support/in-process.ts";
 import { exists } from "../support/sandbox.ts";
 import { test } from "../support/test.ts";
 
@@ -92,4 +93,65 @@ test("read-only is refused outside git while something that could write stays on
   box.stub("opencode");
   fs.writeFileSync(join(box.folder("home", ".config", "opencode", "tools"), "mine.js"), "");
   await box.refused(["--backend", "opencode", "--read-only", "--task", "x"], /custom tools/);
+});
+
+testHere("claude's fallback from auto mode holds for the run's later turns", async (box) => {
+  box.stub("claude", async (cli) => {
+    if (cli.flags["--permission-mode"] !== "auto") return cli.succeed();
+    cli.emit({ type: "system", subtype: "init", permissionMode: "default" });
+    await cli.hang();
+  });
+  await box.task("claude", ["--verify", "exit 1", "--fix-rounds", "2"], 1);
+  const modes = box.launches.map(({ flags }) => flags["--permission-mode"]);
+  assert.deepEqual(modes, ["auto", "acceptEdits", "acceptEdits", "acceptEdits"]);
+});
+
+testHere("a read-only run keeps the arguments that restrict, and names the others", async (box) => {
+  box.stub("codex");
+  const args = ["-c", "model_provider=company", "-s", "danger-full-access"];
+  configure(box, `[clis.codex]\nargs = ${JSON.stringify(args)}\n`);
+  const { warnings } = await box.task("codex", ["--read-only"]);
+  assert.match(box.launches[0].args.join(" "), /^exec -c model_provider=company -s read-only /);
+  assert.deepEqual(warnings, [
+    "a read-only run leaves out these of [clis.codex] args: -s danger-full-access",
+  ]);
+});
+
+testHere("a read-only run is refused if it cannot keep a restriction", async (box) => {
+  const refused = (name, message) => {
+    box.stub(name);
+    return box.refused(["--backend", name, "--read-only", "--task", "x"], message);
+  };
+  configure(box, '[clis.claude]\nargs = ["--settings", "mine.json"]\n');
+  await refused("claude", /cannot add to the file "mine.json"/);
+  box.write(".gemini/settings.json", '{"security":{"auth":{"selectedType":"vertex-ai"}}}');
+  await refused("gemini", /cannot keep the choice of login/);
+  box.write("opencode.json", '{"provider":{"own":{"npm":"file:///own.js"}}}');
+  await refused("opencode", /does not load the provider "file:/);
+  box.write("opencode.json", "{}");
+  box.write(".opencode/agents/build.md", "---\npermission:\n  read:\n    secret: deny\n---\n");
+  await refused("opencode", /cannot keep the rules for reading/);
+});
+
+testHere("without a model, the user is to be asked; muse gets one that does not train", async (box) => {
+  for (const name of ["codex", "muse"]) box.stub(name);
+  await box.refused(["--task", "x"], /ask the user .*\(installed: codex, muse\)/);
+  await box.task("muse");
+  assert.equal(box.launches[0].flags["--model"], "muse-wonder-1.0");
+});
+
+testHere("gemini's closed login names the ways on, and a silent copilot its logs", async (box) => {
+  box.stub("gemini", (cli) => {
+    cli.err(
+      "Error authenticating: IneligibleTierError: This client is no longer supported.\n" +
+        "    at throwIneligibleOrProjectIdError (file:///chunk.js:1:1)\n" +
+        "An unexpected critical error occurred:IneligibleTierError: This client is no longer supported.\n",
+    );
+    cli.exit(1);
+  });
+  const { outcome, evidence } = await box.task("gemini", [], 1);
+  assert.equal(outcome, "auth");
+  assert.match(evidence, /set GEMINI_API_KEY .* or use agy/);
+  box.stub("copilot", (cli) => cli.exit(1));
+  assert.ok((await box.task("copilot", [], 1)).evidence.endsWith(join(box.home, ".copilot", "logs")));
 });

@@ -32,9 +32,12 @@ for (const name of Object.keys(ALL_MODELS)) {
 
 realTest("claude", "keeps a cap on the cost with its own prices", async ({ box, model }) => {
   model.steps = [{ shell: "true", repeats: true }];
-  const stopped = await box.task("claude", ["--max-usd", "0.001"], 1);
+  const stopped = await box.task("claude", ["--max-usd", "0.002"], 1);
   assert.deepEqual([stopped.outcome, stopped.caps_kept], ["over-budget", ["usd"]]);
-  assert.deepEqual([model.requests.length, stopped.usage.cost_estimated], [2, false]);
+  assert.deepEqual([model.requests.length, stopped.usage.cost_estimated], [3, false]);
+  // The session has used more than the cap, but a resume has a new one.
+  model.steps = [{ shell: "true" }, DONE];
+  assert.equal((await box.json(["resume", stopped.id])).verdict, "DONE");
 });
 
 realTest(

@@ -1,7 +1,8 @@
 import assert from "node:assert/strict";
 import fs from "node:fs";
 import { join } from "node:path";
-import { read } from "../support/sandbox.ts";
+import process from "node:process";
+import { eventually, read } from "../support/sandbox.ts";
 import { DONE, testGuarantees } from "./guarantees.ts";
 import { epochIn, realTest } from "./real-test.ts";
 
@@ -83,4 +84,17 @@ realTest("gemini", "fails if its answer is cut off", async (tools) => {
   box.env.GOOGLE_GENAI_USE_GCA = "true";
   model.steps = [cut("MAX_TOKENS")];
   assert.equal((await task([], 1)).evidence, "the turn stopped early (length)");
+});
+
+realTest("gemini", "gets the task again if a signal made it forget", async (tools) => {
+  const { box, model, task } = tools;
+  model.steps = [{ shell: "true" }, { hangs: true }];
+  const { id } = await task(["--wait", "0"], 75);
+  await eventually(() => model.steps.length === 0);
+  // As at a shutdown, which does not ask us.
+  process.kill(-box.record(id).tree.root.pid, "SIGTERM");
+  await box.run(["wait", id]);
+  model.steps = [DONE];
+  assert.equal((await box.json(["resume", id])).verdict, "DONE");
+  assert.match(model.requests.at(-1), /FIRST-PROMPT/);
 });

@@ -47,6 +47,11 @@ const agent = {
     send({ method: "session/update", params: { sessionId, update: { sessionUpdate, ...fields } } }),
   say: (text, sessionId) =>
     agent.update("agent_message_chunk", { content: { type: "text", text } }, sessionId),
+  /** Resolves once it is answered, with a result or with an error. */
+  request(method) {
+    send({ id: method, method, params: {} });
+    return new Promise((resolve) => waiting.set(method, resolve));
+  },
   /** Resolves to the kind of the option that was chosen, or to "cancelled". */
   ask(title, kinds = ["allow_always", "allow_once", "reject_always", "reject_once"]) {
     const id = crypto.randomUUID();

@@ -85,6 +85,8 @@ class TurnWatch {
   budgetStop: Stop | undefined;
   #namedAt = Infinity;
   #overBudgetAt = Infinity;
+  /** Not every tool call shows in every stream, but a further request does. */
+  #requestsOverBudget = 0;
 
   constructor(
     private readonly run: Run,
@@ -119,7 +121,8 @@ class TurnWatch {
     this.isTold ||= !transcript.isOver && isSettled &&
       hasMessages(run.host, run.plan.id, toldMessages(run.record));
     // A CLI that is writing its answer makes no further request.
-    if (transcript.isUsingTools && performance.now() - this.#overBudgetAt >= ANSWER_FOLLOWS_MS) {
+    const goesOn = transcript.isUsingTools || this.#requestsOverBudget > 1;
+    if (goesOn && performance.now() - this.#overBudgetAt >= ANSWER_FOLLOWS_MS) {
       this.budgetStop ??= overBudget(run.record);
     }
     return {
@@ -138,8 +141,6 @@ class TurnWatch {
     const [usage, launch] = [usageIn(this.transcript), run.record.launch];
     if (!launch || JSON.stringify(usage) === JSON.stringify(launch.usage)) return;
     run.note({ launch: { ...launch, usage } });
-    if (overBudget(run.record)) {
-      this.#overBudgetAt = Math.min(this.#overBudgetAt, performance.now());
-    }
+    if (overBudget(run.record) && this.#requestsOverBudget++ === 0) this.#overBudgetAt = performance.now();
   }
 }
