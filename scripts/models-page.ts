@@ -16,8 +16,8 @@ export function modelsPage(): string {
 # Models
 
 \`--model\` takes an id or a name, in any case and spacing. A family alone (Opus, Astra, Grok) means
-its newest model, Muse means Wonder, and Gemini leaves the choice to gemini. Without \`--effort\` the
-CLI's default applies. A higher effort uses more tokens; the rate stays the same.
+its newest model, and Muse means Wonder. Another CLI's name alone, such as \`codex\`, means that CLI's
+default model. Without \`--effort\` the CLI's default applies.
 
 \`CLI:MODEL\` names both, so one call can mix CLIs that serve the same models:
 
@@ -28,17 +28,19 @@ harness-subagent --review HEAD --model Opus --model copilot:gpt-6-sol --model op
 ${table.join("\n")}
 
 Prices are US dollars per million tokens at the standard, short-context rate: list prices of October
-2026, and claude 2.1.358's catalogue for the newest Claude models. \`-\` means unknown.
+2026, and claude 2.1.358's catalogue for the newest Claude models. \`-\` means unknown. Cached
+input has a price of its own for Claude models, and where opencode lists one; \`models --json\` has it.
 
 - \`models --refresh\` adds what the installed CLIs list, and a family name then follows. Use it when
   a vendor has a new model, and name a version when your CLI does not have the newest yet.
 - With its CLI named, an unlisted id is passed on, unless it belongs to another CLI. An id that
-  begins with \`gemini-\` needs no CLI. \`CLI:\` alone means that CLI's default model.
+  begins with \`gemini-\` needs no CLI. \`grok:\` means grok's default model.
 - agy, cursor, opencode and copilot serve many vendors' models and have no fixed list: name the CLI
   and the id. opencode's ids are \`PROVIDER/MODEL\`. copilot also takes names, as in
   \`copilot:Opus 5.5\`.
 - codex's \`ultra\` lets it start its own sub-agents. Wonder Full needs a higher Muse plan.
-- Muse ids that end in \`-contributor\` are refused: they let the vendor train on the session.
+- Muse ids that end in \`-contributor\` are refused: they let the vendor train on the session. muse's
+  own default is such a model, so it gets Wonder if you name none.
 `;
 }
 

@@ -170,14 +170,21 @@ test("an agent has a row in health, and a dry run shows its own command", async 
   assert.deepEqual([promptsOf(box).length, box.survivors()], [1, []]);
 });
 
-test("an agent that stops at a refusal goes on, and an unknown request is in the log", async (box) => {
-  box.repository({ a: "1" });
-  stubAgent(box, [async (agent) => {
-    await agent.request("cursor/create_plan");
-    await agent.ask("git diff");
-  }, (agent) => agent.say("VERDICT — APPROVE")]);
-  const { id, verdict } = await box.task("bot", ["--read-only"]);
-  assert.equal(verdict, "APPROVE");
-  assert.match(promptsOf(box)[1], /^That request was refused/);
-  assert.match((await box.run(["logs", id])).stdout, /refused the agent's request cursor\/create_plan/);
-}, NEEDS.git);
+test(
+  "an agent that stops at a refusal goes on, and an unknown request is in the log",
+  async (box) => {
+    box.repository({ a: "1" });
+    stubAgent(box, [async (agent) => {
+      await agent.request("cursor/create_plan");
+      await agent.ask("git diff");
+    }, (agent) => agent.say("VERDICT — APPROVE")]);
+    const { id, verdict } = await box.task("bot", ["--read-only"]);
+    assert.equal(verdict, "APPROVE");
+    assert.match(promptsOf(box)[1], /^That request was refused/);
+    assert.match(
+      (await box.run(["logs", id])).stdout,
+      /refused the agent's request cursor\/create_plan/,
+    );
+  },
+  NEEDS.git,
+);

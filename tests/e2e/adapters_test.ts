@@ -133,12 +133,15 @@ testHere("a read-only run is refused if it cannot keep a restriction", async (bo
   await refused("opencode", /cannot keep the rules for reading/);
 });
 
-testHere("without a model, the user is to be asked; muse gets one that does not train", async (box) => {
-  for (const name of ["codex", "muse"]) box.stub(name);
-  await box.refused(["--task", "x"], /ask the user .*\(installed: codex, muse\)/);
-  await box.task("muse");
-  assert.equal(box.launches[0].flags["--model"], "muse-wonder-1.0");
-});
+testHere(
+  "without a model, the user is to be asked; muse gets one that does not train",
+  async (box) => {
+    for (const name of ["codex", "muse"]) box.stub(name);
+    await box.refused(["--task", "x"], /ask the user .*\(installed: codex, muse\)/);
+    await box.task("muse");
+    assert.equal(box.launches[0].flags["--model"], "muse-wonder-1.0");
+  },
+);
 
 testHere("gemini's closed login names the ways on, and a silent copilot its logs", async (box) => {
   box.stub("gemini", (cli) => {
@@ -153,5 +156,7 @@ testHere("gemini's closed login names the ways on, and a silent copilot its logs
   assert.equal(outcome, "auth");
   assert.match(evidence, /set GEMINI_API_KEY .* or use agy/);
   box.stub("copilot", (cli) => cli.exit(1));
-  assert.ok((await box.task("copilot", [], 1)).evidence.endsWith(join(box.home, ".copilot", "logs")));
+  assert.ok(
+    (await box.task("copilot", [], 1)).evidence.endsWith(join(box.home, ".copilot", "logs")),
+  );
 });

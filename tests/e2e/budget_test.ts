@@ -9,7 +9,9 @@ async function spendThrice(cli) {
   cli.write("half-done", "");
   const usage = { input_tokens: 70, cache_read_input_tokens: 30, output_tokens: 20 };
   const content = [{ type: "tool_use", name: "read_file" }];
-  for (const id of ["a", "a", "b", "c"]) cli.emit({ type: "assistant", message: { id, content, usage } });
+  for (const id of ["a", "a", "b", "c"]) {
+    cli.emit({ type: "assistant", message: { id, content, usage } });
+  }
   await cli.hang();
 }
 
@@ -50,8 +52,14 @@ testHere("a cap covers all turns, and says if it was checked only between them",
 testHere("a cap that cannot be kept is refused, with what would work", async (box) => {
   for (const name of ["codex", "cursor"]) box.stub(name);
   const task = (name, ...cap) => ["--backend", name, "--task", "x", ...cap];
-  await box.refused(task("codex", "--max-usd", "1"), /price of codex's default model .*--max-tokens/);
-  await box.refused(task("cursor", "--max-tokens", "1k"), /cursor shows no usage .*--timeout.* codex/);
+  await box.refused(
+    task("codex", "--max-usd", "1"),
+    /price of codex's default model .*--max-tokens/,
+  );
+  await box.refused(
+    task("cursor", "--max-tokens", "1k"),
+    /cursor shows no usage .*--timeout.* codex/,
+  );
 });
 
 testHere("cached tokens have their own price where the vendor gives one", async (box) => {

@@ -12,19 +12,31 @@ test("read-only keeps what chooses, caps or forbids, however it is spelled", () 
       "-c model_provider=a -cmodel_providers.a.base_url=b --config=openai_base_url=c --oss -p work",
       "-c sandbox_mode=x --enable hooks --add-dir /a -c mcp_servers.model.command=x",
     ],
-    claude: ["--max-budget-usd=2 --disallowedTools Read Grep", "--allowedTools Bash --mcp-config a"],
+    claude: [
+      "--max-budget-usd=2 --disallowedTools Read Grep",
+      "--allowedTools Bash --mcp-config a",
+    ],
     copilot: ["--max-ai-credits 5 --deny-url=a.test", "--yolo --allow-tool shell"],
     opencode: ["--variant low", "--auto"],
   };
   for (const [name, lines] of Object.entries(cases)) {
     const [kept, dropped] = lines.map((line) => line.split(" "));
-    assert.deepEqual(argsUnderReadOnly(resolveAdapter(name), [...dropped, ...kept]), { kept, dropped });
+    assert.deepEqual(argsUnderReadOnly(resolveAdapter(name), [...dropped, ...kept]), {
+      kept,
+      dropped,
+    });
   }
 });
 
 test("a variable is a CLI's login, chooses its account, or is neither", () => {
   const roleOf = variableRoles(resolveAdapter("claude"), {});
-  const names = ["ANTHROPIC_API_KEY", "ANTHROPIC_BASE_URL", "https_proxy", "XAI_API_KEY", "CLAUDECODE"];
+  const names = [
+    "ANTHROPIC_API_KEY",
+    "ANTHROPIC_BASE_URL",
+    "https_proxy",
+    "XAI_API_KEY",
+    "CLAUDECODE",
+  ];
   assert.deepEqual(names.map(roleOf), ["login-key", "account", "account", undefined, undefined]);
   assert.equal(variableRoles(resolveAdapter("grok"), {})("GROK_SESSION_ID"), undefined);
 });

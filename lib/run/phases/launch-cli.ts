@@ -141,6 +141,8 @@ class TurnWatch {
     const [usage, launch] = [usageIn(this.transcript), run.record.launch];
     if (!launch || JSON.stringify(usage) === JSON.stringify(launch.usage)) return;
     run.note({ launch: { ...launch, usage } });
-    if (overBudget(run.record) && this.#requestsOverBudget++ === 0) this.#overBudgetAt = performance.now();
+    if (overBudget(run.record) && this.#requestsOverBudget++ === 0) {
+      this.#overBudgetAt = performance.now();
+    }
   }
 }
