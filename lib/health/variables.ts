@@ -28,6 +28,7 @@ export function variableRoles(adapter: Adapter, env: Environment): (name: string
         ? name.toUpperCase().startsWith(pattern.slice(0, -1))
         : name.toUpperCase() === pattern.toUpperCase();
     if (keys.some(fits)) return "login-key";
-    return choosing.some(fits) && !adapter.droppedVariables.some(fits) ? "account" : undefined;
+    if (!choosing.some(fits) || adapter.droppedVariables.some(fits)) return undefined;
+    return /_(KEY|TOKEN|SECRET)$/i.test(name) ? "login-key" : "account";
   };
 }

@@ -128,6 +128,7 @@ export const opencode: Adapter = {
   droppedVariables: ["OPENCODE", "OPENCODE_PID"],
   accountVariables: [
     "OPENCODE_CONFIG",
+    "OPENCODE_CONFIG_CONTENT",
     "OPENCODE_CONFIG_DIR",
     "OPENCODE_DB",
     "OPENCODE_PERMISSION",
