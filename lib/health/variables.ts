@@ -13,6 +13,13 @@ const COMMON = [
   ...["GOOGLE_CLOUD_PROJECT", "GOOGLE_CLOUD_LOCATION", "GOOGLE_APPLICATION_CREDENTIALS"],
 ];
 
+/** A gateway's address. A project's own, such as `API_BASE_URL`, is not the CLI's. */
+const ROUTE = new RegExp(
+  "^(ANTHROPIC|OPENAI|AZURE|GOOGLE|GEMINI|GROK|XAI|QWEN|DASHSCOPE|OPENROUTER|OLLAMA|META|MUSE)_" +
+    String.raw`(\w+_)?(BASE_URL|API_BASE|ENDPOINT|HOST)$`,
+  "i",
+);
+
 /**
  * `login-key`: it holds the CLI's own login, and so is a secret. `account`: it chooses the CLI's
  * home, account or provider. Its value can still hold a secret, as a proxy's address may.
@@ -28,7 +35,8 @@ export function variableRoles(adapter: Adapter, env: Environment): (name: string
         ? name.toUpperCase().startsWith(pattern.slice(0, -1))
         : name.toUpperCase() === pattern.toUpperCase();
     if (keys.some(fits)) return "login-key";
-    if (!choosing.some(fits) || adapter.droppedVariables.some(fits)) return undefined;
+    const isRoute = ROUTE.test(name);
+    if (!(isRoute || choosing.some(fits)) || adapter.droppedVariables.some(fits)) return undefined;
     return /_(KEY|TOKEN|SECRET)$/i.test(name) ? "login-key" : "account";
   };
 }

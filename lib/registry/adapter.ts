@@ -182,6 +182,8 @@ export interface Adapter {
   settingsFile?(home: string, environment: Environment): string;
   /** A project's own settings files, the weakest first. `root` is that of its repository. */
   projectSettingsFiles?(project: string, root: string): string[];
+  /** Its files and folders in a project that can hold a ban or a provider. A copy needs them. */
+  projectFiles?: string[];
   /** The id that the user has set for this spoken name, if any. Later `settings` win. */
   pinnedModel?(spoken: string, settings: string[], environment: Environment): string | undefined;
 

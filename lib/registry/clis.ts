@@ -28,6 +28,15 @@ export const ADAPTERS: readonly Adapter[] = [
 
 export const CLI_NAMES = ADAPTERS.map(({ name }) => name);
 
+/**
+ * The CLIs' settings in a project, relative to its folder or one above it. People keep them out of
+ * git, yet a copy without them would lose the user's bans and provider. Qwen Code runs through ACP.
+ */
+export const PROJECT_SETTINGS: readonly string[] = [
+  ...ADAPTERS.flatMap(({ projectFiles = [] }) => projectFiles),
+  ...[".qwen/settings.json", ".qwen/.env", ".qwenignore"],
+];
+
 /** By its name, its binary's or its product's, in any case and spacing. `agents` are the user's. */
 export function findAdapter(spoken: string, agents: readonly Adapter[] = []): Adapter | undefined {
   const compact = (name: string): string => name.toLowerCase().replace(/[\s_-]+/g, "");

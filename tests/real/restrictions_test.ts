@@ -118,6 +118,10 @@ realTest("gemini", "keeps the project's bans on tools", async ({ box, model, tas
   model.steps = [{ call: ["read_file", { file_path: "open" }] }, DONE];
   await task(["--read-only"]);
   assert.deepEqual(filesSent(model), []);
+  box.write(".gemini/settings.json", '{ "tools": { "core": ["glob"] } }');
+  model.steps = [{ call: ["read_file", { file_path: "open" }] }, DONE];
+  await task(["--read-only"]);
+  assert.deepEqual(filesSent(model), []);
 });
 
 realTest(

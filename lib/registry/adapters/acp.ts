@@ -30,7 +30,7 @@ export function acpAdapter(name: string, command: string[]): Adapter {
     reportsInProject: true,
     skipsInstructions: true,
     droppedVariables: [],
-    accountVariables: [],
+    accountVariables: ["OPENAI_MODEL"],
 
     invocation({ prompt, cwd, sessionId, model, effort, readOnly, userArgs }) {
       const session = sessionId && agentSessionId(sessionId);

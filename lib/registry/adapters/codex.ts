@@ -159,12 +159,12 @@ export const codex: Adapter = {
     "CODEX_TOOL_CALL_ID",
     "CODEX_VERSION",
   ],
+  projectFiles: [".codex/config.toml", ".codex/rules"],
   accountVariables: [
     "CODEX_HOME",
     "CODEX_SQLITE_HOME",
     "CODEX_OSS_*",
     "CODEX_CA_CERTIFICATE",
-    "OPENAI_BASE_URL",
     "OPENAI_ORGANIZATION",
     "OPENAI_PROJECT",
   ],

@@ -125,6 +125,7 @@ export const copilot: Adapter = {
     "COPILOT_CLI_RESOLVED_DIST_DIR",
     "COPILOT_LOADER_PID",
   ],
+  projectFiles: [".github/copilot/settings.json", ".github/copilot/settings.local.json"],
   accountVariables: [
     "COPILOT_HOME",
     "COPILOT_MODEL",

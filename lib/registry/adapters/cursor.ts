@@ -105,6 +105,7 @@ export const cursor: Adapter = {
   readOnlyMode: "unproven",
   readOnlyKeeps: /^(-H|--(model|header|api-key|endpoint)) /,
   droppedVariables: ["CURSOR_AGENT", "CURSOR_CONVERSATION_ID", "CURSOR_INVOKED_AS"],
+  projectFiles: [".cursor/cli.json", ".cursorignore"],
   accountVariables: ["CURSOR_CONFIG_DIR", "CURSOR_API_ENDPOINT"],
 
   invocation: (request) => ({

@@ -15,7 +15,7 @@ import {
 import { finishReasonLog } from "./gemini/finish-reason.ts";
 import { GEMINI_VERSION, GeminiReader } from "./gemini/reader.ts";
 import { sessionFile } from "./gemini/session.ts";
-import { ownFolder, parseSettings, projectBans } from "./gemini/settings.ts";
+import { ownFolder, parseSettings, projectBans, trustsProject } from "./gemini/settings.ts";
 
 const WEB_TOOLS = ["google_web_search", "web_fetch"];
 /** A model that enters plan mode can leave it again with every tool allowed. */
@@ -80,6 +80,14 @@ function input({ prompt, promptFile, images }: LaunchRequest): string {
   return `${text}\n${note}\n`.replace(MENTION, "\\@");
 }
 
+/** The project's settings, hooks included, are read before `--skip-trust` overrides this. */
+function trust(request: LaunchRequest): string | undefined {
+  if (request.readOnly) return "false";
+  // A copy is trusted as its project is, or it would lose the bans in those settings.
+  const isCopy = request.cwd !== request.projectFolders.at(-1);
+  return isCopy && trustsProject(request) ? "true" : undefined;
+}
+
 function invocation(request: LaunchRequest): Invocation {
   const log = finishReasonLog(request);
   return {
@@ -102,8 +110,7 @@ function invocation(request: LaunchRequest): Invocation {
     policy: policy(request),
     environment: {
       ...log.environment,
-      // The project's settings, hooks included, are read before `--skip-trust` overrides this.
-      ...(request.readOnly && { GEMINI_CLI_TRUST_WORKSPACE: "false" }),
+      GEMINI_CLI_TRUST_WORKSPACE: trust(request),
     },
     warning: log.warning,
   };
@@ -144,14 +151,13 @@ export const gemini: Adapter = {
     "GEMINI_CLI_NO_RELAUNCH",
     "GEMINI_CLI_TRUST_WORKSPACE",
   ],
+  projectFiles: [".gemini/settings.json", ".gemini/.env", ".gemini/policies", ".geminiignore"],
   accountVariables: [
     "GEMINI_CLI_HOME",
     "GEMINI_CLI_SYSTEM_*",
     "GEMINI_MODEL",
     "GEMINI_SANDBOX",
     "GOOGLE_GENAI_*",
-    "GOOGLE_GEMINI_BASE_URL",
-    "GOOGLE_VERTEX_BASE_URL",
   ],
   loginKeys: () => ["GEMINI_API_KEY", "GOOGLE_API_KEY", "GEMINI_CLI_CUSTOM_HEADERS"],
   settingsFile: (home, environment) => join(ownFolder(home, environment), "settings.json"),

@@ -78,7 +78,8 @@ export const grok: Adapter = {
   }),
   skipsInstructions: true,
   droppedVariables: ["GROK_AGENT", "GROK_SESSION_ID"],
-  accountVariables: ["GROK_*"],
+  projectFiles: [".grok/config.toml"],
+  accountVariables: ["GROK_HOME", "GROK_OAUTH2_*", "GROK_SANDBOX"],
   // `--no-subagents` has no effect on a headless run, and a workflow starts agents too.
   environment: { GROK_SUBAGENTS: "0", GROK_WORKFLOWS: "0" },
 

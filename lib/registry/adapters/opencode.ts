@@ -126,6 +126,14 @@ export const opencode: Adapter = {
   gitLitter: "opencode",
   skipsInstructions: "when-read-only",
   droppedVariables: ["OPENCODE", "OPENCODE_PID"],
+  projectFiles: [
+    "opencode.json",
+    "opencode.jsonc",
+    ".opencode/opencode.json",
+    ".opencode/opencode.jsonc",
+    ".opencode/agent",
+    ".opencode/agents",
+  ],
   accountVariables: [
     "OPENCODE_CONFIG",
     "OPENCODE_CONFIG_CONTENT",
@@ -133,8 +141,6 @@ export const opencode: Adapter = {
     "OPENCODE_DB",
     "OPENCODE_PERMISSION",
     "OPENCODE_DISABLE_*",
-    "ANTHROPIC_BASE_URL",
-    "OPENAI_BASE_URL",
     "AZURE_RESOURCE_NAME",
   ],
   loginKeys: () => PROVIDERS.map((provider) => `${provider}_API_KEY`),

@@ -1,5 +1,5 @@
 /** The user's settings for gemini, as far as a launch depends on them. */
-import { join } from "node:path";
+import { dirname, join, sep } from "node:path";
 import process from "node:process";
 import * as z from "zod/mini";
 import { Refusal } from "../../../errors.ts";
@@ -16,12 +16,13 @@ const settingsSchema = once(() => {
     adminPolicyPaths: texts,
     security: loose(z.object({ auth: loose(z.object({ selectedType: text })) })),
     telemetry: loose(z.object({ enabled: flag })),
-    tools: loose(z.object({ exclude: texts })),
+    tools: loose(z.object({ exclude: texts, core: texts })),
     context: loose(z.object({ fileFiltering: loose(z.object({ customIgnoreFilePaths: texts })) })),
   });
 });
 export type GeminiSettings = Partial<z.infer<ReturnType<typeof settingsSchema>>>;
 
+const READING_TOOLS = ["read_file", "read_many_files", "list_directory", "glob", "grep_search"];
 const SYSTEM_FOLDERS: Record<string, string> = {
   darwin: "/Library/Application Support/GeminiCli",
   win32: "C:\\ProgramData\\gemini-cli",
@@ -64,9 +65,26 @@ export function projectBans(request: LaunchRequest): string[] {
     "choice of login": (loginOf(project) ?? loginOf(own)) !== loginOf(own),
     "files to ignore": project?.context?.fileFiltering?.customIgnoreFilePaths?.length,
   }).find(([, isSet]) => isSet)?.[0];
-  if (lost === undefined) return project?.tools?.exclude ?? [];
+  if (lost === undefined) {
+    const { exclude = [], core = READING_TOOLS } = project?.tools ?? {};
+    return [...exclude, ...READING_TOOLS.filter((tool) => !core.includes(tool))];
+  }
   throw new Refusal(
     `a read-only run cannot keep the ${lost} in ${quoted(path)}: move that to your own ` +
       "settings for gemini, or use another CLI",
   );
+}
+
+/** Whether the user has told gemini to trust the project. The rule with the longest path decides. */
+export function trustsProject({ projectFolders, user }: LaunchRequest): boolean {
+  const file = user.environment.GEMINI_CLI_TRUSTED_FOLDERS_PATH ||
+    join(ownFolder(user.home, user.environment), "trustedFolders.json");
+  const rules = parseJsonWithComments(user.files.text(file), z.record(z.string(), z.string()));
+  const project = `${projectFolders.at(-1)}${sep}`;
+  const [deciding] = Object.entries(rules ?? {})
+    .filter(([path, level]) =>
+      project.startsWith(join(level === "TRUST_PARENT" ? dirname(path) : path, sep))
+    )
+    .sort(([a], [b]) => b.length - a.length);
+  return deciding?.[1].startsWith("TRUST_") ?? false;
 }
