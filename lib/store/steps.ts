@@ -39,7 +39,11 @@ const factSchema = z.discriminatedUnion("is", [
     report: resultSchema.shape.report,
   }),
   /** `apply`, `undo` or `discard` has changed whether the worktree holds unapplied work. */
-  z.object({ is: z.literal("delivered"), unapplied: z.boolean() }),
+  z.object({
+    is: z.literal("delivered"),
+    unapplied: z.boolean(),
+    isDiscarded: z.optional(z.boolean()),
+  }),
   /** A run that ended in format 1, which kept no history. */
   z.object({
     is: z.literal("imported"),
