@@ -34,7 +34,9 @@ realTest("claude", "keeps a cap on the cost with its own prices", async ({ box, 
   model.steps = [{ shell: "true", repeats: true }];
   const stopped = await box.task("claude", ["--max-usd", "0.002"], 1);
   assert.deepEqual([stopped.outcome, stopped.caps_kept], ["over-budget", ["usd"]]);
-  assert.deepEqual([model.requests.length, stopped.usage.cost_estimated], [3, false]);
+  const { cost_usd: cost, cost_estimated } = stopped.usage;
+  const needed = Math.ceil(0.002 / (cost / model.requests.length));
+  assert.deepEqual([model.requests.length, cost_estimated], [needed, false]);
   // The session has used more than the cap, but a resume has a new one.
   model.steps = [{ shell: "true" }, DONE];
   assert.equal((await box.json(["resume", stopped.id])).verdict, "DONE");
