@@ -35,6 +35,7 @@ function writeLicences(): void {
   const info = execFileSync(Deno.execPath(), ["info", "--json", "main.ts"], {
     cwd: ROOT,
     encoding: "utf8",
+    maxBuffer: Infinity,
   });
   const { npmPackages } = z.object({
     npmPackages: z.record(z.string(), z.object({ localPath: z.string() })),

@@ -30,6 +30,8 @@ export async function importMapWithStandIns(folder: string): Promise<string> {
     fs.writeFileSync(file, standIn(fs.readFileSync(file), Object.keys(await import(url))));
     imports[url] = pathToFileURL(file).href;
   }
+  imports[pathToFileURL(join(ROOT, "lib/system/temporal.ts")).href] =
+    imports["temporal-polyfill"] ?? "";
   const map = join(folder, "imports.json");
   fs.writeFileSync(map, JSON.stringify({ imports }));
   return map;

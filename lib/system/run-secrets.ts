@@ -13,20 +13,23 @@ import { type Environment, userHome } from "./platform.ts";
 const ENV_FILE = /^\.env(rc|[.-].+)?$|\.env$|^\.dev\.vars$/;
 const TEMPLATE = /\b(example|sample|template|dist)\b/;
 const FILE_LIMIT = 256 * 1024;
-/** Deep enough for `apps/api/.env`. Every run pays for this search, so it is bounded. */
-const DEPTH = 2;
-const MOST_FOLDERS = 200;
+const NOT_THE_PROJECTS = /^(\.git|node_modules|\.?venv|site-packages|__pycache__|\.cache)$/;
+/** Nearest first. Every run pays for the quick search; beside a check, the full one costs little. */
+const MOST_FOLDERS = { quick: 200, full: 20_000 };
 
 export interface SecretSources {
   env: Environment;
   project: string;
   /** The user's command lines, such as `--setup` and `--verify`. */
   commands?: readonly (string | null | undefined)[];
+  search?: keyof typeof MOST_FOLDERS;
 }
 
 /** For `redact` and `StreamRedactor`, which also mask keys with a well-known prefix. */
-export function runSecrets({ env, project, commands = [] }: SecretSources): string[] {
-  const files = envFilesOf(project, userHome(env)).map(readEnvFile);
+export function runSecrets(
+  { env, project, commands = [], search = "quick" }: SecretSources,
+): string[] {
+  const files = envFilesOf(project, userHome(env), MOST_FOLDERS[search]).map(readEnvFile);
   return spellingsOf(
     // Loaders disagree on comments and repeated names, so a file is read as a shell's too.
     [...commands, ...files].flatMap((line) => secretsOfCommand(line ?? "")),
@@ -34,18 +37,23 @@ export function runSecrets({ env, project, commands = [] }: SecretSources): stri
   );
 }
 
-function envFilesOf(project: string, home: string | undefined): string[] {
+/** What each of the project's `.env` files sets. */
+export function envFileVariables(project: string, env: Environment): Environment[] {
+  return envFilesOf(project, userHome(env), MOST_FOLDERS.quick)
+    .map((path) => parseEnv(readEnvFile(path)) as Environment);
+}
+
+function envFilesOf(project: string, home: string | undefined, mostFolders: number): string[] {
   const files: string[] = [];
-  // Nearest first. Folders above the project come with no depth left.
-  const queue: [string, number][] = [[project, DEPTH]];
-  for (const folder of foldersUpToRoot(project, home)) queue.push([folder, 0]);
-  for (const [folder, depth] of queue) {
+  const above = new Set(foldersUpToRoot(project, home));
+  const queue = [project, ...above];
+  for (const folder of queue) {
     for (const entry of orUndefined(() => fs.readdirSync(folder, { withFileTypes: true })) ?? []) {
       const { name } = entry;
       if (!entry.isDirectory()) {
         if (ENV_FILE.test(name) && !TEMPLATE.test(name)) files.push(join(folder, name));
-      } else if (depth > 0 && queue.length < MOST_FOLDERS && !/^(\.|node_modules$)/.test(name)) {
-        queue.push([join(folder, name), depth - 1]);
+      } else if (queue.length < mostFolders && !above.has(folder) && !NOT_THE_PROJECTS.test(name)) {
+        queue.push(join(folder, name));
       }
     }
   }

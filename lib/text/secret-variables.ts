@@ -23,6 +23,9 @@ const BESIDE_A_SECRET = new RegExp(
     "version|expir(y|ation|es(_in|_at)?)|lifetime|timeout|limit|count|length|ms|seconds)$",
 );
 
+/** A signed token, or a URL that is its own key. */
+const SECRET_UNDER_ANY_NAME =
+  /^(eyJ[\w-]+\.eyJ[\w-]+\.[\w-]{20,}|https:\/\/(hooks\.slack\.com|(\w+\.)?discord(app)?\.com\/api\/webhooks)\/\S{20,})$/;
 const JSON_FIELD = /"([\w-]{1,60})": ?("[^"\\]*(?:\\.[^"\\]*)*")/g;
 const URL_LOGIN = /:\/\/([^\s:/@]{0,200}):(?!\d{1,5}(?:[/?#,]|\s|$))((?:(?!:\/\/)\S){1,500})@/g;
 const URL_TOKEN = /:\/\/([\w-]{20,500})@/g;
@@ -35,6 +38,9 @@ const VARIABLE_NAME = /^\$?\{?[A-Z][A-Z\d]*(_[A-Z\d]+)+\}?$/;
 const PLACEHOLDER =
   /^(true|false|none|null|undefined|placeholder|not[_-](needed|required)|development|production|\$\{?\w+\}?)$/i;
 const ASSIGNMENT = /(?<![\w.-])([\w.-]{1,100})=(?:"([^"]*)"|'([^']*)'|([^\s;&|"']+))/g;
+/** As curl takes a login, and mysql a password. */
+const LOGIN_FLAG = /\s(?:-u ?|--user[ =])["']?([\w.@-]+):([^\s"']+)/g;
+const ATTACHED_PASSWORD = /\s-p["']?([^\s"'=]+)/g;
 const SHELL_WORD = /"([^"]*)"|'([^']*)'|([^\s;|"']+)/g;
 /** The shell puts something else in its place. */
 const EXPANSION = /^(\$[({]|\$\w+$|`|%\w+%)/;
@@ -82,7 +88,23 @@ export function secretsOfCommand(line: string): string[] {
   const words = Array.from(line.matchAll(SHELL_WORD), ([, ...each]) => each.join(""));
   const inUrls = words.filter((word) => /^\w+:\/\//.test(word) && !word.includes("$"))
     .flatMap((url) => secretsOfVariable("", url));
-  return [...assigned, ...inUrls, ...keysAmong(words.filter((word) => !EXPANSION.test(word)))];
+  const logins = [...line.matchAll(LOGIN_FLAG)]
+    .flatMap(([, user, password = ""]) =>
+      EXPANSION.test(password) ? [] : passwordOr(password, `${user}:${password}`)
+    );
+  // Many flags begin with -p, so this takes a value that is no word, port or path.
+  const attached = Array.from(line.matchAll(ATTACHED_PASSWORD), ([, value = ""]) => value)
+    .filter((value) =>
+      value.length >= SHORTEST_ALONE && /[a-z]/i.test(value) && /\d/.test(value) &&
+      isOpaque(value) && !EXPANSION.test(value)
+    );
+  return [
+    ...assigned,
+    ...inUrls,
+    ...logins,
+    ...attached,
+    ...keysAmong(words.filter((word) => !EXPANSION.test(word))),
+  ];
 }
 
 /** Whether a command line holds what can only be a key, and no name or stand-in for one. */
@@ -103,6 +125,7 @@ function keysAmong(words: readonly string[]): string[] {
 
 function wholeValue(name: string, value: string): string[] {
   if (WHOLE_KEY.test(value) && isOpaque(value)) return [value];
+  if (SECRET_UNDER_ANY_NAME.test(value)) return [value];
   const words = name.replace(/([a-z])([A-Z])/g, "$1_$2").toLowerCase().replace(/[\W\d_]+/g, "_");
   if (words.includes("webhook") && /^https:\/\/\S+\/[\w-]{20,}/.test(value)) return [value];
   if (ABOUT_A_SECRET.test(words) || isPath(value)) return [];

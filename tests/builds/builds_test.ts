@@ -86,6 +86,7 @@ test("the bundle runs on Deno with an empty cache", (box) => {
 test("the bundle holds no library's code that only a late module needs", () => {
   assert.doesNotMatch(read(BUNDLE), /StdioServerTransport already started|must NOT have/);
   assert.match(read(DIST, "THIRD-PARTY-LICENSES.md"), /^## @modelcontextprotocol\/server/m);
+  assert.match(read(DIST, "THIRD-PARTY-LICENSES.md"), /^## temporal-polyfill/m);
 });
 
 test("the npm tarball installs a harness-subagent command", async (box) => {

@@ -15,16 +15,24 @@ test(".env files are read as people write them, in and around the project", (box
     ".env.local": Buffer.from("\ufeffSECRET=Xw81LmZt-c\n", "utf16le"),
     "web/.envrc": 'export DATABASE_URL="postgres://app:Xw81LmZt-d@db/shop"',
     "web/apps/api/prod.env": "SECRET=Xw81LmZt-e\nSECRET=Xw81LmZt-f\n",
+    "web/.devcontainer/.env": "SECRET=Xw81LmZt-g",
+    "web/services/api/config/.env": "SECRET=Xw81LmZt-h",
     "web/.env.example": "SECRET=your-secret-here",
     "web/node_modules/x/.env": "SECRET=a-library-s-own",
     ".git/HEAD": "",
   };
   for (const [path, content] of Object.entries(files)) box.write(path, content);
-  const secrets = ["Xw81#LmZt-b", ...[..."acdef"].map((letter) => `Xw81LmZt-${letter}`)];
+  const secrets = ["Xw81#LmZt-b", ...[..."acdefgh"].map((letter) => `Xw81LmZt-${letter}`)];
   const project = join(box.project, "web");
   assert.deepEqual(secrets.filter((each) => shown(each, { project }) !== "[redacted]"), []);
   const ordinary = "8080 your-secret-here a-library-s-own";
   assert.equal(shown(ordinary, { project }), ordinary);
+});
+
+test("in a large project, the full search finds what the quick one leaves", (box) => {
+  for (let number = 0; number < 200; number++) box.write(`${number}/file`, "");
+  box.write("apps/api/.env", "SECRET=Xw81LmZt-a");
+  assert.equal(shown("Xw81LmZt-a", { project: box.project, search: "full" }), "[redacted]");
 });
 
 test("nothing above a project is read if its repository is the home directory", (box) => {
@@ -46,6 +54,8 @@ test("a command's keys are masked, and its other words stay", ({ project }) => {
     'cd api && export DB_PASSWORD="%"; pytest',
     "deploy --api-token % --dry-run",
     "deploy --password=%",
+    "curl -u admin:% localhost",
+    "mysql -uroot -p% shop",
     "psql postgres://app:%@db/shop -c 'select 1'",
     "curl -H 'Authorization: Bearer %' localhost",
   ];
@@ -57,6 +67,8 @@ test("a command's keys are masked, and its other words stay", ({ project }) => {
     'API_TOKEN=$CI_TOKEN SECRET="$(cat secret.txt)" npm test',
     "pytest --no-password tests/unit_tests -k token_refresh",
     "psql postgres://app:${DB_PASSWORD}@db/shop",
+    "docker run -u 1000:1000 -p8080:80 app && mvn -pl api && find . -print0",
+    'curl -u "admin:$PASSWORD" localhost',
     null,
   ];
   assert.deepEqual(runSecrets({ env: {}, project, commands }), []);

@@ -28,6 +28,12 @@ test("a secret is known by the usual names, in any position and letter case", ()
     const key = `${prefix}Zq81LmXw47TbVn20RcYd93Hk`;
     assert.equal(masked(key, { ANY_NAME: key }), "[redacted]");
   }
+  const tail = "Zq81LmXw47TbVn20RcYd93Hk";
+  for (
+    const ANY_NAME of [`eyJhbGc.eyJyb2xl.${tail}`, `https://hooks.slack.com/services/T/B/${tail}`]
+  ) {
+    assert.equal(masked(ANY_NAME, { ANY_NAME }), "[redacted]");
+  }
   for (const PGPASSWORD of ["hunter2", "correct horse battery", "/s3cr3t!", 'a"b\\c&d<e>f']) {
     assert.equal(masked(PGPASSWORD, { PGPASSWORD }), "[redacted]");
   }

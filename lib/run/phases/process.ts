@@ -33,7 +33,7 @@ export function cwdOf({ record, plan }: Run): string {
 export async function runProcess(run: Run, job: Job): Promise<Finish> {
   const isFirst = run.record.history.every(({ is }) => is === "admitted" || is === "prepared");
   if (isFirst) run.tree.isNew = true;
-  else addNewSecrets(run);
+  if (!isFirst || run.record.command) addNewSecrets(run);
   let lastProgress = 0;
   const look = (): Look => {
     const seen = job.look();
@@ -67,6 +67,8 @@ export async function runProcess(run: Run, job: Job): Promise<Finish> {
 
 /** A setup or the child may have made a `.env` file since the run began. */
 function addNewSecrets(run: Run): void {
-  const found = runSecrets({ env: run.host.env, project: cwdOf(run) });
+  // What a setup or a check prints can reach a prompt.
+  const search = run.record.command ? "full" : "quick";
+  const found = runSecrets({ env: run.host.env, project: cwdOf(run), search });
   run.secrets = spellingsOf([], [...run.secrets, ...found]);
 }
