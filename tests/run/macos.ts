@@ -13,9 +13,10 @@ const folder = fs.realpathSync(Deno.makeTempDirSync());
 const [tools, bundle] = [join(folder, "tools"), join(folder, "harness-subagent.mjs")];
 
 const APPLES_TOOLS = {
-  // adv_cmds pads `lstart` to 28 columns.
+  // adv_cmds pads `lstart` to 28 columns. The system's own programs show no environment.
   ps: `list=$("${folder}/ps" "$@") || exit
-    printf '%s\\n' "$list" | sed -E 's/(:[0-9]{2} [0-9]{4}) /\\1     /'`,
+    printf '%s\\n' "$list" | sed -E 's/(:[0-9]{2} [0-9]{4}) /\\1     /
+      /[0-9]{4}     ([^ ]*\\/)?(sh|bash|sleep) /s/ [A-Z_]+=.*//'`,
   cp: `if [ "$1" = -c ]; then echo "$*" >> "${folder}/clones"; shift; fi; exec "${folder}/cp" "$@"`,
   caffeinate: `[ "$1 $2" = "-i -w" ] && while kill -0 "$3"; do sleep 0.1; done`,
 };
