@@ -1,10 +1,12 @@
 /** A run's directory. The child can write here, so every access expects links and sabotage. */
 import fs from "node:fs";
 import { dirname, join } from "node:path";
+import { orUndefined } from "../errors.ts";
 import {
   copyPrivately,
   isRealPath,
   linkStatus,
+  makePrivate,
   makePrivateFolder,
   PRIVATE,
   readRegularFile,
@@ -12,6 +14,7 @@ import {
   replaceFile,
   writeAtomically,
 } from "../system/files.ts";
+import { isWindows } from "../system/platform.ts";
 import { formatJson, parseJson } from "../text/json.ts";
 import { resultSchema, type RunResult } from "./result.ts";
 
@@ -99,6 +102,11 @@ export class RunDirectory {
     const descriptor = this.open(name);
     if (before.state === "read") fs.writeFileSync(descriptor, before.bytes);
     return descriptor;
+  }
+
+  /** For a file that the child wrote. Windows has no such mode. */
+  makePrivate(name: RunFile): void {
+    if (!isWindows && this.isIntact()) orUndefined(() => makePrivate(this.file(name)));
   }
 
   moveTo(name: RunFile, directory: RunDirectory, newName: RunFile): void {

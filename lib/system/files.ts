@@ -121,6 +121,14 @@ function openRegular(path: string): number | undefined {
   return undefined;
 }
 
+/** Lets only its owner read a regular file. Anything else at that path is left alone. */
+export function makePrivate(path: string): void {
+  const descriptor = openRegular(path);
+  if (descriptor === undefined) return;
+  orUndefined(() => fs.fchmodSync(descriptor, PRIVATE));
+  fs.closeSync(descriptor);
+}
+
 /** A regular file's bytes from `start` on; nothing for a missing file, a link or a pipe. */
 export function* chunksOf(path: string, start = 0): Generator<Buffer> {
   const descriptor = openRegular(path);

@@ -230,7 +230,7 @@ test("a terminal gets a live line and an aligned health table", async (box) => {
     });
   assert.match(
     (await onTerminal(["--backend", "codex", "--task", "x"])).stdout,
-    /\[2Kcodex \ds: shell npm test/,
+    /\r.\[J.*codex .*\ds +shell npm test/,
   );
   assert.match(
     (await onTerminal(["health"])).stdout,

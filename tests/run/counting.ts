@@ -12,7 +12,7 @@ const TEST_FLAGS = ["test", "--allow-all", "--no-check", "--parallel"];
 
 /** `.ci/run` installs all that the tests need, so there a skip is a test that was lost. */
 const isStrict = Boolean(process.env.HARNESS_SUBAGENT_TEST_STRICT);
-const SKIPS_ON_LINUX = ["needs Windows"];
+const SKIPS_ON_LINUX = ["needs Windows", "needs the repository's history"];
 
 export interface Counting {
   /** The reasons for which a test may be skipped in CI. */
