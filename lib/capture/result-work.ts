@@ -2,6 +2,8 @@
 import * as z from "zod/mini";
 import { added, texts } from "./result-fields.ts";
 
+const addedTexts = z._default(texts, []);
+
 export const workFields = {
   changed_files: z.nullable(texts),
   changed_meanwhile: added(texts),
@@ -13,6 +15,23 @@ export const workFields = {
     commits: texts,
     thrown_away: texts,
     not_kept: texts,
+    deleted: addedTexts,
+    reverted: addedTexts,
+    changed_by_check: addedTexts,
+    uncertain: addedTexts,
+    concurrent_runs: addedTexts,
+    lost_commits: z._default(
+      z.array(z.object({ id: z.string(), subject: z.string(), ref: z.string(), restore: texts })),
+      [],
+    ),
   })),
-  worktree: z.nullable(z.object({ path: z.string(), left_out: texts, unapplied: z.boolean() })),
+  worktree: z.nullable(
+    z.object({
+      path: z.string(),
+      left_out: texts,
+      unapplied: z.boolean(),
+      /** `null` while it has no work. */
+      state: added(z.enum(["unapplied", "applied", "discarded"])),
+    }),
+  ),
 };

@@ -1,6 +1,6 @@
 import { apply } from "../operations/apply.ts";
 import { refuseInsideARun } from "../operations/nesting.ts";
-import { describeApply, hasConflicts } from "../replies/work.ts";
+import { describeApply, hasConflicts } from "../reply/work-replies.ts";
 import { TABLE } from "../request/launch-options.ts";
 import { flag, value } from "../request/option.ts";
 import { defineCommand, RUNS } from "./command.ts";
@@ -26,6 +26,6 @@ export const command = defineCommand({
   async run({ runs, ...options }, { host }) {
     refuseInsideARun(host);
     const delivery = await apply(host, runs, options);
-    return { lines: [describeApply(delivery)].flat(), failed: hasConflicts(delivery) };
+    return { lines: describeApply(delivery), failed: hasConflicts(delivery) };
   },
 });

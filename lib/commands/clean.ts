@@ -28,7 +28,7 @@ export const command = defineCommand({
         `removed ${removed} run${removed === 1 ? "" : "s"}`,
         keptLine("with changes that were not applied", kept.unapplied),
         keptLine("with ignored files or commits that apply does not bring", kept.leftBehind),
-        keptLine("with the only copy of changes that the child threw away", kept.thrownAway),
+        keptLine("with the only copy of changes of yours that the run removed", kept.thrownAway),
         ...failed.map(({ id, reason }) => `kept ${id}: ${oneLine(reason, 1000)}`),
         held &&
         say`to give such work up, discard its run; to see it first: ${suggest("status", held)}`,

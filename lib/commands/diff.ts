@@ -1,5 +1,5 @@
 import { diff } from "../operations/diff.ts";
-import { describeNoDifference, formatStat } from "../replies/work.ts";
+import { describeNoDifference, formatStat } from "../reply/work-replies.ts";
 import { flag, list } from "../request/option.ts";
 import { defineCommand, RUN } from "./command.ts";
 

@@ -1,6 +1,6 @@
 import { discardAll } from "../operations/discard.ts";
 import { refuseInsideARun } from "../operations/nesting.ts";
-import { describeDiscard } from "../replies/work.ts";
+import { describeDiscard } from "../reply/work-replies.ts";
 import type { Lines } from "../reply/lines.ts";
 import { flag } from "../request/option.ts";
 import { defineCommand, RUNS } from "./command.ts";

@@ -1,6 +1,6 @@
 import { refuseInsideARun } from "../operations/nesting.ts";
 import { undo } from "../operations/undo.ts";
-import { describeUndo, hasConflicts } from "../replies/work.ts";
+import { describeUndo, hasConflicts } from "../reply/work-replies.ts";
 import { flag, list } from "../request/option.ts";
 import { defineCommand, RUN } from "./command.ts";
 
@@ -20,6 +20,6 @@ export const command = defineCommand({
   async run({ run, ...options }, { host }) {
     refuseInsideARun(host);
     const delivery = await undo(host, run, options);
-    return { lines: [describeUndo(delivery)].flat(), failed: hasConflicts(delivery) };
+    return { lines: describeUndo(delivery), failed: hasConflicts(delivery) };
   },
 });

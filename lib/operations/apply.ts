@@ -1,59 +1,168 @@
-import { orUndefined } from "../errors.ts";
+import { CommandError, Refusal } from "../errors.ts";
+import { joinTexts, say, suggest } from "../message.ts";
+import { checkInCopy } from "../run/check-in-copy.ts";
+import type { RunRecord } from "../store/record.ts";
+import { checkWritable } from "../store/records.ts";
 import type { Host } from "../system/host.ts";
-import { withForwardSlashes } from "../system/platform.ts";
-import { someOf } from "../text/display.ts";
-import { readLedger } from "../work/merge/applied.ts";
-import { sortedText } from "../work/git/paths.ts";
-import { SavedWork } from "../work/saved-work.ts";
-import { freeSpace } from "../work/upkeep.ts";
-import { Worktree } from "../work/worktree/worktree.ts";
-import { deliver, type Delivery, type Scene } from "./deliver.ts";
-import { sharesWork, shelfOf } from "./work.ts";
+import { pathWithin, withForwardSlashes } from "../system/platform.ts";
+import {
+  DeliveryPlan,
+  freeSpace,
+  hasPendingWork,
+  withScratchCopy,
+  WorkFolder,
+  Worktree,
+} from "../work/index.ts";
+import { branchRemarks, outerRunOf, uncheckedRemark, warningsAfter } from "./apply-warnings.ts";
+import {
+  deliver,
+  type Delivery,
+  expectNoObstacle,
+  type LockedProject,
+  withOpenRuns,
+} from "./deliver.ts";
+import {
+  failingAs,
+  findWritingRun,
+  isUnfinished,
+  recoverRuns,
+  rootOf,
+  sharesWork,
+} from "./work.ts";
 
-/** Merges a run's work into the project. With `merge`, conflicts are marked and not refused. */
-export function apply(
-  host: Host,
-  runs: string | string[],
-  { merge = false }: { merge?: boolean; verify?: string } = {},
-): Promise<Delivery> {
-  return deliver(host, [runs].flat()[0] ?? "", {
-    action: "apply",
-    merge,
-    async afterwards(scene) {
-      const { held } = scene;
-      // The next resume or discard deals with whatever could not be freed.
-      if (held instanceof Worktree && held.isIntact) await freeSpace(held).catch(() => {});
-      return [...failedCheck(scene), ...appliedRivals(host, scene), ...leftBehind(scene)];
-    },
+export interface ApplyOptions {
+  /** Write conflict markers in place of refusing. */
+  merge?: boolean;
+  /** A command that the merged files must pass first. */
+  verify?: string;
+  signal?: AbortSignal;
+}
+
+type Records = [RunRecord, ...RunRecord[]];
+
+/** Merges the runs' work into the project in the order given, wholly or not at all. */
+export function apply(host: Host, names: string[], options: ApplyOptions = {}): Promise<Delivery> {
+  const { merge = false, verify, signal } = options;
+  const records = findRuns(host, names);
+  checkWritable(host, records[0].plan.id);
+  return failingAs("nothing was applied", async () => {
+    await recoverRuns(host, (other) => records.some((record) => sharesWork(record)(other)));
+    const checked = verify
+      ? await checkMerged(host, records, { merge, verify, signal })
+      : undefined;
+    return await withOpenRuns(host, records, async (project) => {
+      const plan = await planFor(host, project, merge);
+      if (checked && checked !== (await plan.result()).snapshot) {
+        throw new Error("the project changed during the check, so run this command again");
+      }
+      const unchecked = checked ? [] : await uncheckedRemark(project, plan);
+      const delivery = await deliver(host, project, plan, () => plan.unmerged.length > 0);
+      const warnings = [
+        ...branchRemarks(project, plan),
+        ...unchecked,
+        ...warningsAfter(host, project),
+      ];
+      await freeWorktrees(project, plan.conflicts.length + plan.unmerged.length > 0);
+      return { ...delivery, warnings };
+    });
   });
 }
 
-function failedCheck({ record, records }: Scene): string[] {
-  const checked = records.filter(sharesWork(record)).find(({ result }) => result.verify);
-  const verify = checked?.result.verify;
-  if (!verify || verify.exit_code === 0) return [];
-  const ending = verify.exit_code === null ? "was stopped" : `failed (exit ${verify.exit_code})`;
-  return [`the check of run ${checked.plan.id} ${ending}: ${verify.command}`];
+/** A worktree counts once, however many of its runs are named. */
+function findRuns(host: Host, names: string[]): Records {
+  const [first, ...others] = names.map((name) => findWritingRun(host, name))
+    .filter((record, at, all) => all.findIndex(sharesWork(record)) === at);
+  if (!first) throw new Refusal("name the runs to apply");
+  const stranger = others.find((record) => rootOf(record) !== rootOf(first));
+  if (!stranger) return [first, ...others];
+  throw new Refusal(
+    `runs ${first.plan.id} and ${stranger.plan.id} belong to different projects: apply them one by one`,
+  );
 }
 
-function appliedRivals(host: Host, { record, records }: Scene): string[] {
-  const shares = sharesWork(record);
-  const calls = new Set(records.filter(shares).flatMap(({ plan }) => plan.callId ?? []));
-  return records
-    .filter((other) => other.plan.worktree && calls.has(other.plan.callId ?? "") && !shares(other))
-    .filter((rival) => {
-      const work = orUndefined(() => SavedWork.open(shelfOf(host, rival).folder, host.env));
-      return work && readLedger(work).snapshot > 0;
-    })
-    .map(({ plan }) => `run ${plan.id}, a rival from the same call, is already applied`);
+async function planFor(host: Host, project: LockedProject, merge: boolean): Promise<DeliveryPlan> {
+  const { runs } = project;
+  for (const { held } of runs) {
+    if (!(held instanceof Worktree) || held.isIntact || held.isSaved) continue;
+    const path = withForwardSlashes(held.path);
+    throw new Error(`the worktree ${path} is gone, and its last turn's work was never saved`);
+  }
+  await expectEarlierFirst(project);
+  const plan = await DeliveryPlan.toApply(runs);
+  const operands = runs.map(({ site }) => site.runId);
+  expectNoObstacle(plan, { action: "apply", operands, merge }, branchRemarks(project, plan));
+  const outer = outerRunOf(host, runs[0].record);
+  if (outer && plan.isEmpty) {
+    throw new CommandError(
+      say`run ${operands[0]} worked in the worktree of run ${outer}, which brings its
+      work: ${suggest("apply", outer)}`,
+    );
+  }
+  return plan;
 }
 
-function leftBehind({ held }: Scene): string[] {
-  if (!(held instanceof Worktree)) return [];
-  const path = withForwardSlashes(held.path);
-  if (!held.isIntact) return [`the worktree ${path} is gone, so this is its work as last saved`];
-  const { ignoredNames, commits } = held.state;
-  return Object.entries({ "ignored files": sortedText(ignoredNames), "commits": commits })
-    .filter(([, items]) => items.length > 0)
-    .map(([kind, items]) => `not applied, and kept in ${path}: ${kind} ${someOf(items, 10)}`);
+/** Work that was built on other runs' work comes only with theirs, or after it. */
+async function expectEarlierFirst({ runs }: LockedProject): Promise<void> {
+  const order: string[] = [];
+  const placed = new Set<string | undefined>();
+  let lacking: { id: string; earlier: string } | undefined;
+  for (const { site, held } of runs) {
+    for (const earlier of held instanceof Worktree ? held.work.state.earlier : []) {
+      const folder = new WorkFolder({ ...site, ...earlier });
+      if (placed.has(earlier.worktree?.id) || folder.isEmpty) continue;
+      if (!await hasPendingWork((await folder.open()).work)) continue;
+      lacking ??= { id: site.runId, earlier: earlier.runId };
+      order.push(earlier.runId);
+      placed.add(earlier.worktree?.id);
+    }
+    if (!placed.has(site.worktree?.id ?? site.runId)) order.push(site.runId);
+    placed.add(site.worktree?.id ?? site.runId);
+  }
+  if (!lacking) return;
+  throw new CommandError(
+    say`run ${lacking.id} builds on run ${lacking.earlier}, whose work the project lacks; to apply
+      them all: ${suggest("apply", order)}`,
+  );
+}
+
+/** Checks the merged files in a copy, without the project's lock. Returns their snapshot. */
+async function checkMerged(
+  host: Host,
+  records: Records,
+  { merge, verify, signal }: ApplyOptions & { merge: boolean; verify: string },
+): Promise<string> {
+  const { contents, work } = await withOpenRuns(host, records, async (project) => ({
+    contents: await (await planFor(host, project, merge)).result(),
+    work: project.runs[0].held.work,
+  }));
+  const { plan } = records[0];
+  const isInside = pathWithin(work.repository.root, host.cwd) !== undefined;
+  const project = isInside ? host.cwd : plan.project;
+  const place = { store: work.store, parent: work.folder, project };
+  const { exitCode, failure } = await withScratchCopy(
+    place,
+    contents,
+    ({ root, projectRoot }) =>
+      checkInCopy({
+        host,
+        command: verify,
+        project,
+        copy: { from: projectRoot, to: root },
+        signal,
+      }),
+  );
+  if (exitCode === 0) return contents.snapshot;
+  const ending = exitCode === null ? "was stopped" : `failed (exit ${exitCode})`;
+  const quoted = failure.split("\n").filter(Boolean).map((line) => `  | ${line}`);
+  throw new CommandError(joinTexts([`the check of the merged files ${ending}`, ...quoted], "\n"));
+}
+
+async function freeWorktrees({ runs, records }: LockedProject, keepsWork: boolean): Promise<void> {
+  for (const { held } of runs) {
+    if (!(held instanceof Worktree)) continue;
+    const isInUse = records.filter(isUnfinished)
+      .some(({ plan }) => pathWithin(held.path, plan.project) !== undefined);
+    // The project has changed, so this is no failure. `clean` frees whatever stays.
+    if (!isInUse) await freeSpace(held, keepsWork).catch(() => {});
+  }
 }

@@ -1,22 +1,31 @@
 /** Deletes old, finished runs. Every path that it deletes is made from an id, never read. */
 import fs from "node:fs";
-import { dirname } from "node:path";
+import { basename, dirname } from "node:path";
 import { messageOf } from "../errors.ts";
 import { recoverIfCut } from "../run/recover.ts";
-import { statePath } from "../store/home.ts";
+import { homeOf, statePath } from "../store/home.ts";
 import type { RunRecord } from "../store/record.ts";
 import { checkWritable, hasRecord, loadRecords, type Unread } from "../store/records.ts";
+import { loadUnfinished, markShown } from "../store/run-index.ts";
 import { forgetSession, type SessionKey } from "../store/sessions.ts";
 import { remove } from "../system/files.ts";
 import type { Host } from "../system/host.ts";
-import { type ReasonToKeep, reasonToKeep } from "../work/keeping.ts";
-import { gitRootAbove } from "../work/git/repository.ts";
-import { shelfOf } from "./work.ts";
+import {
+  compactSizes,
+  freeSpace,
+  pruneStores,
+  type ReasonToKeep,
+  reasonToKeep,
+  Worktree,
+} from "../work/index.ts";
+import { folderOf, isUnfinished, lockingProjectOf } from "./work.ts";
+
+type Fate = ReasonToKeep | "inUse" | undefined;
 
 export interface Cleaning extends Unread {
   removed: number;
   /** Runs that are old enough, but hold the only copy of something. */
-  kept: Record<Exclude<ReasonToKeep, "inUse">, string[]>;
+  kept: Record<ReasonToKeep, string[]>;
   /** Runs whose work could not be read or deleted. They stay, and stop no other. */
   failed: { id: string; reason: string }[];
 }
@@ -27,7 +36,9 @@ export async function clean(host: Host, olderThanMs: number): Promise<Cleaning> 
   const records: RunRecord[] = [];
   for (const record of stored) records.push((await recoverIfCut(host, record)).record);
   const cutoff = host.clock.now() - olderThanMs;
-  const isOld = ({ result }: RunRecord): boolean => Date.parse(result.ended_at ?? "") <= cutoff;
+  const awaited = new Set(records.filter(isUnfinished).flatMap(({ plan }) => plan.after));
+  const isOld = ({ plan, result }: RunRecord): boolean =>
+    Date.parse(result.ended_at ?? "") <= cutoff && !awaited.has(plan.id);
   const old = new Set(records.filter(isOld).map(({ plan }) => plan.id));
   const needed = new Set(records.filter((each) => !isOld(each)).map(workIdOf));
   const entered = new Set(records.filter(({ result }) => result.worktree).map(workIdOf));
@@ -38,7 +49,7 @@ export async function clean(host: Host, olderThanMs: number): Promise<Cleaning> 
   const sessions = new Map<string, SessionKey>();
   // A resume may have begun since the records were read.
   const isInUse = (id: string): boolean => !old.has(id) && hasRecord(host, id);
-  const fates = new Map<string, Promise<ReasonToKeep | undefined>>();
+  const fates = new Map<string, Promise<Fate>>();
   for (const record of records.filter(isOld)) {
     const { plan, sessionId } = record;
     const workId = workIdOf(record);
@@ -52,6 +63,7 @@ export async function clean(host: Host, olderThanMs: number): Promise<Cleaning> 
       if (reason || guarded.has(plan.directory)) continue;
       remove(statePath(host, "runs", plan.id));
       remove(statePath(host, "records", plan.id));
+      markShown(host, plan.id);
     } catch (error) {
       cleaning.failed.push({ id: plan.id, reason: messageOf(error) });
       continue;
@@ -60,6 +72,7 @@ export async function clean(host: Host, olderThanMs: number): Promise<Cleaning> 
     cleaning.removed++;
   }
   for (const session of sessions.values()) forgetSession(host, session);
+  if (stored.length > 0) await freeStores(host, records.filter(isUnfinished));
   return cleaning;
 }
 
@@ -73,16 +86,31 @@ async function removeWork(
   record: RunRecord,
   wasEntered: boolean,
   isInUse: (id: string) => boolean,
-): Promise<ReasonToKeep | undefined> {
-  const { project, readOnly } = record.plan;
-  const shelf = shelfOf(host, record);
-  remove(shelf.watchFolder);
-  if (readOnly || shelf.isEmpty || !(shelf.hasState || wasEntered)) return void shelf.remove();
-  return await shelf.journalOf(gitRootAbove(project) ?? project).exclusively(async () => {
-    const reason = await reasonToKeep(shelf, isInUse);
-    if (!reason) shelf.remove();
+): Promise<Fate> {
+  const folder = folderOf(host, record);
+  remove(folder.watchPath);
+  const hasNoWork = record.plan.readOnly || folder.isEmpty || !(folder.hasState || wasEntered);
+  if (hasNoWork) return void folder.remove();
+  return await lockingProjectOf(host, record, async (transaction) => {
+    const held = await folder.open();
+    const isWorktree = held instanceof Worktree;
+    if (isWorktree && Object.keys(held.state.starts).some(isInUse)) return "inUse";
+    if (transaction.interrupted(folder.path)) return "unapplied";
+    const reason = await reasonToKeep(held);
+    if (!reason) folder.remove();
+    else if (isWorktree) await freeSpace(held, reason === "unapplied");
     return reason;
   });
+}
+
+/** Frees the snapshots that only deleted runs needed, in each project where no run is under way. */
+async function freeStores(host: Host, unfinished: RunRecord[]): Promise<void> {
+  // A run may have begun since the records were read.
+  const isBusy = (users: string[]): boolean =>
+    [...unfinished, ...loadUnfinished(host)].flatMap((record) => [record.plan.id, workIdOf(record)])
+      .some((id) => users.some((user) => basename(user).startsWith(id)));
+  await pruneStores(homeOf(host), host.env, isBusy);
+  compactSizes(homeOf(host));
 }
 
 /** Each directory that `--run` named and that still exists, and the folders above it. */

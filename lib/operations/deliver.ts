@@ -1,158 +1,125 @@
-/** `apply` and `undo` are one merge, in opposite directions. */
-import { CommandError, messageOf, orUndefined } from "../errors.ts";
+/** What `apply` and `undo` share: they are one merge, in opposite directions. */
+import { CommandError, explain, orUndefined } from "../errors.ts";
+import { joinTexts, Message, say, suggest, type Text } from "../message.ts";
 import { noteDelivery } from "../run/amend.ts";
+import { siteOf } from "../run/site.ts";
 import type { RunRecord } from "../store/record.ts";
-import { checkWritable, loadRecords } from "../store/records.ts";
+import { loadRecords } from "../store/records.ts";
 import type { Host } from "../system/host.ts";
-import { pathWithin, withForwardSlashes } from "../system/platform.ts";
-import { suggestedCommand } from "../system/self.ts";
+import { withForwardSlashes } from "../system/platform.ts";
 import { someOf } from "../text/display.ts";
-import type { Change } from "../work/snapshot/entry.ts";
-import type { InPlace } from "../work/in-place.ts";
-import type { Action, Finished } from "../work/merge/transaction.ts";
-import { land, type Landing } from "../work/landing.ts";
-import { sortedText } from "../work/git/paths.ts";
-import { gitRootAbove, isStillThere } from "../work/git/repository.ts";
-import { Worktree } from "../work/worktree/worktree.ts";
-import { HalfWritten } from "../work/snapshot/write-files.ts";
 import {
-  expectEnded,
-  failingAs,
-  findWritingRun,
-  recoverRuns,
-  sharesWork,
-  shelfOf,
-} from "./work.ts";
-
-export interface FileChanges {
-  added: string[];
-  changed: string[];
-  deleted: string[];
-}
+  type Action,
+  type DeliveryPlan,
+  type FileChanges,
+  finishInterrupted,
+  HalfWritten,
+  type Interrupted,
+  type Target,
+  type Transaction,
+  Worktree,
+} from "../work/index.ts";
+import { expectEnded, folderOf, lockingProjectOf, sharesWork } from "./work.ts";
 
 export interface Delivery extends FileChanges {
-  id: string;
+  ids: string[];
   /** With `merge`: files that now have conflict markers, or that one side had deleted or moved. */
   conflicts: string[];
   /** With `merge`: conflicts that no marker can show. The project's file stays as it was. */
   unmerged: string[];
+  /** Files that the user had moved, as `old => new`. */
+  moves: string[];
+  /** Files that have the work, some of whose lines the user has rewritten since. */
+  edited: string[];
+  /** Files that have lost uncommitted changes of the user's. */
+  removed: string[];
   /** An earlier command that was cut short, and that this one finished first. */
-  finished: FileChanges & { action: Action; id: string; skipped: string[] } | null;
-  warnings: string[];
+  finished: Interrupted | null;
+  warnings: Text[];
 }
 
-/** What the action may look at, while it still holds the project's lock. */
-export interface Scene {
-  record: RunRecord;
+export type OpenRun = Target & { record: RunRecord };
+
+/** What a command may look at and do while it holds the project's lock. */
+export interface LockedProject {
+  runs: [OpenRun, ...OpenRun[]];
   /** Every run, newest first. */
   records: RunRecord[];
-  held: Worktree | InPlace;
+  finished: Interrupted | null;
+  transaction: Transaction;
 }
 
-interface Order {
-  action: Action;
-  /** Write conflict markers in place of refusing. */
-  merge: boolean;
-  /** Runs after the files are written, and returns warnings. */
-  afterwards(scene: Scene): Promise<string[]> | string[];
-}
+const NEWLINE = new Message(["\n"]);
 
-const NOTHING = { apply: "nothing was applied", undo: "nothing was undone" };
-
-export async function deliver(host: Host, run: string, order: Order): Promise<Delivery> {
-  const { action, merge, afterwards } = order;
-  const record = findWritingRun(host, run);
-  const { id, project } = record.plan;
-  checkWritable(host, id);
-  const shelf = shelfOf(host, record);
-  const root = gitRootAbove(project) ?? project;
-  const isInTheWay = ({ plan }: RunRecord): boolean =>
-    action === "undo" && !plan.readOnly && !plan.worktree &&
-    [pathWithin(root, plan.project), pathWithin(plan.project, root)].some((way) =>
-      way !== undefined
-    );
-  const shares = sharesWork(record);
-  await recoverRuns(host, (other) => shares(other) || isInTheWay(other));
-
-  let finished: Finished | undefined;
-  const attempt = async (): Promise<Delivery> => {
+/** Opens the runs' work under the project's lock. A failure of `use` says where the work is. */
+export function withOpenRuns<T>(
+  host: Host,
+  [first, ...others]: [RunRecord, ...RunRecord[]],
+  use: (project: LockedProject) => Promise<T>,
+): Promise<T> {
+  return lockingProjectOf(host, first, async (transaction) => {
     const { records } = loadRecords(host);
-    expectEnded(records.filter(shares), "its work is in use");
-    expectEnded(records.filter(isInTheWay), "the project is being changed");
-    const held = await shelf.open();
-    const { work } = held;
-    const journal = shelf.journalOf(work.repository.root);
-    const place = held instanceof Worktree && held.isIntact
-      ? `the work is in ${withForwardSlashes(held.path)}`
-      : `to see the work: ${suggestedCommand("diff", id)}`;
-    let landing: Landing;
+    const open = async (record: RunRecord): Promise<OpenRun> => {
+      expectEnded(records.filter(sharesWork(record)), "its work is in use");
+      return { record, site: siteOf(host, record), held: await folderOf(host, record).open() };
+    };
+    const runs: LockedProject["runs"] = [await open(first)];
+    for (const record of others) runs.push(await open(record));
+    let finished: Interrupted | null = null;
     try {
-      if (!isStillThere(work.repository)) {
-        throw new Error(`the project is no longer at ${work.repository.root}`);
-      }
-      finished = await journal.finishInterrupted(host.env);
-      if (action === "apply" && held instanceof Worktree && !held.isIntact && !held.state.isSaved) {
-        const path = withForwardSlashes(held.path);
-        throw new Error(`the worktree ${path} is gone, and its last turn's work was never saved`);
-      }
-      await held.catchUp();
-      landing = await land(work, journal, { action, runId: id, marksConflicts: merge });
-      if (!landing.isWritten) throw new Error(obstacles(landing, action, id));
+      finished = await finishInterrupted(transaction);
+      // That may have changed their records.
+      if (finished) { for (const run of runs) run.held = await folderOf(host, run.record).open(); }
+      return await use({ runs, records, finished, transaction });
     } catch (error) {
       if (error instanceof HalfWritten) throw error;
-      const earlier = finished ? `; first the interrupted ${finished.action} was finished` : "";
-      throw new CommandError(`${messageOf(error)}\n${place}${earlier}`);
+      const earlier = finished && `; first the interrupted ${finished.action} was finished`;
+      const places = joinTexts(runs.map(placeOf), "\n");
+      const exitCode = error instanceof CommandError ? error.exitCode : undefined;
+      throw new CommandError(say`${explain(error)}${NEWLINE}${places}${earlier}`, exitCode);
     }
-    const delivery = describe(id, landing, finished);
-    const isPending = action === "undo" ? work.last > 0 : delivery.unmerged.length > 0;
-    for (const each of records.filter(shares)) {
-      orUndefined(() => noteDelivery(host, each, isPending));
-    }
-    // The project has changed, so nothing that follows may read as a failure.
-    const warnings = await Promise.resolve({ record, records, held }).then(afterwards)
-      .catch((error) => [messageOf(error)]);
-    return { ...delivery, warnings };
-  };
-  return await failingAs(NOTHING[action], () => shelf.journalOf(root).exclusively(attempt));
+  });
 }
 
-function obstacles({ conflicts, blocked }: Landing, action: Action, id: string): string {
+function placeOf({ held, site }: OpenRun): Text {
+  const hasFiles = held instanceof Worktree && held.isIntact &&
+    (held.state.files === "present" || held.work.written.length === 0);
+  return hasFiles
+    ? `the work is in ${withForwardSlashes(held.path)}`
+    : say`to see the work: ${suggest("diff", site.runId)}`;
+}
+
+/** Throws unless the plan can be written. `operands` are the command's, for the advice. */
+export function expectNoObstacle(
+  { blocked, conflicts, unmerged }: DeliveryPlan,
+  { action, operands, merge }: { action: Action; operands: string[]; merge: boolean },
+  remarks: Text[] = [],
+): void {
   if (blocked.length > 0) {
-    return `a file or folder conflicts with ${someOf(sortedText(blocked), 50)}: move it away`;
+    throw new Error(`a file or folder conflicts with ${someOf(blocked, 50)}: move it away`);
   }
-  const paths = someOf(sortedText(conflicts.map(({ path }) => path)), 50);
-  const merge = suggestedCommand(action, id, "--merge");
-  return `conflicts in ${paths}\nto write conflict markers: ${merge}`;
+  if (merge || conflicts.length + unmerged.length === 0) return;
+  throw new CommandError(joinTexts([
+    `conflicts in ${someOf([...conflicts, ...unmerged].sort(), 50)}`,
+    ...remarks,
+    say`to write conflict markers: ${suggest(action, operands, { merge: true })}`,
+  ], "\n"));
 }
 
-function describe(id: string, landing: Landing, finished: Finished | undefined): Delivery {
-  const conflicts = (isMarked: boolean): string[] =>
-    sortedText(
-      landing.conflicts.filter((each) => each.isMarked === isMarked).map(({ path }) => path),
-    );
-  return {
-    id,
-    ...byKind(landing.changes),
-    conflicts: conflicts(true),
-    unmerged: conflicts(false),
-    finished: finished
-      ? {
-        ...byKind(finished.changes),
-        action: finished.action,
-        id: finished.runId,
-        skipped: sortedText(finished.skipped),
-      }
-      : null,
-    warnings: [],
-  };
-}
-
-function byKind(changes: Change[]): FileChanges {
-  const paths = (test: (change: Change) => unknown): string[] =>
-    sortedText(changes.filter(test).map(({ path }) => path));
-  return {
-    added: paths(({ from }) => !from),
-    changed: paths(({ from, to }) => from && to),
-    deleted: paths(({ to }) => !to),
-  };
+/** Writes the plan, and notes in the runs' records whether the project now lacks their work. */
+export async function deliver(
+  host: Host,
+  { runs, records, finished, transaction }: LockedProject,
+  plan: DeliveryPlan,
+  isPending: (run: OpenRun) => boolean,
+): Promise<Delivery> {
+  const { changes, conflicts, unmerged, moves, edited, removed } = plan;
+  await plan.commit(transaction);
+  for (const run of runs) {
+    for (const record of records.filter(sharesWork(run.record))) {
+      orUndefined(() => noteDelivery(host, record, isPending(run) ? "unapplied" : "applied"));
+    }
+  }
+  const ids = runs.map(({ site }) => site.runId);
+  return { ids, ...changes, conflicts, unmerged, moves, edited, removed, finished, warnings: [] };
 }

@@ -1,11 +1,19 @@
-import { CommandError, messageOf } from "../errors.ts";
+import { CommandError, explain } from "../errors.ts";
+import { joinTexts, type Message, say, suggest } from "../message.ts";
 import { noteDelivery } from "../run/amend.ts";
 import { findRecord } from "../store/lookup.ts";
 import { checkWritable, loadRecords } from "../store/records.ts";
 import type { Host } from "../system/host.ts";
-import { suggestedCommand } from "../system/self.ts";
-import { gitRootAbove } from "../work/git/repository.ts";
-import { expectEnded, failingAs, recoverRuns, sharesWork, shelfOf } from "./work.ts";
+import { someOf } from "../text/display.ts";
+import { onlyCopies, type WorkFolder } from "../work/index.ts";
+import {
+  expectEnded,
+  failingAs,
+  folderOf,
+  lockingProjectOf,
+  recoverRuns,
+  sharesWork,
+} from "./work.ts";
 
 export interface Discarded {
   id: string;
@@ -17,41 +25,56 @@ export interface Discarded {
 export async function* discardAll(
   host: Host,
   runs: string[],
-  _options: { force?: boolean } = {},
+  { force = false }: { force?: boolean } = {},
 ): AsyncGenerator<Discarded> {
   // A mistyped run is refused before any other is discarded.
   const ids = new Set(runs.map((run) => findRecord(host, run).plan.id));
-  const failures: string[] = [];
+  const failures: Message[] = [];
   for (const id of ids) {
-    const discarded = await discard(host, id).catch((error) =>
-      void failures.push(messageOf(error))
-    );
+    const discarded = await failingAs(`run ${id} was not discarded`, () => discard(host, id, force))
+      .catch((error) => void failures.push(explain(error)));
     if (discarded) yield discarded;
   }
-  if (failures.length > 0) throw new CommandError(failures.join("\n"));
+  if (failures.length > 0) throw new CommandError(joinTexts(failures, "\n"));
 }
 
 /** Deletes our copy of a run's work, which its resumes share. The project is not touched. */
-export async function discard(host: Host, run: string): Promise<Discarded> {
-  const record = findRecord(host, run);
-  const { id, project } = record.plan;
+async function discard(host: Host, id: string, force: boolean): Promise<Discarded> {
+  const record = findRecord(host, id);
   checkWritable(host, id);
   const shares = sharesWork(record);
   await recoverRuns(host, shares);
-  const shelf = shelfOf(host, record);
-  const journal = shelf.journalOf(gitRootAbove(project) ?? project);
-  return await failingAs(`run ${id} was not discarded`, () =>
-    journal.exclusively(() => {
-      const { records } = loadRecords(host, shares);
-      expectEnded(records, "its work is in use");
-      const interrupted = journal.interrupted(shelf.folder);
-      if (interrupted) {
-        const finish = suggestedCommand(interrupted, id);
-        throw new CommandError(`its ${interrupted} was cut short; first: ${finish}`);
-      }
-      const hadWork = !shelf.isEmpty;
-      if (hadWork) shelf.discard();
-      for (const each of records) noteDelivery(host, each, false);
-      return Promise.resolve({ id, hadWork });
-    }));
+  const folder = folderOf(host, record);
+  return await lockingProjectOf(host, record, async (transaction) => {
+    const { records: all } = loadRecords(host);
+    const records = all.filter(shares);
+    expectEnded(records, "its work is in use");
+    const interrupted = transaction.interrupted(folder.path);
+    if (interrupted) {
+      throw new CommandError(
+        say`its ${interrupted} was cut short; first: ${suggest(interrupted, id)}`,
+      );
+    }
+    if (!force) {
+      const ids = records.map(({ plan }) => plan.id);
+      const waiting = all.filter(({ plan }) => plan.after.some((each) => ids.includes(each)));
+      expectEnded(waiting.filter(({ phase }) => phase.is === "queued"), "its work is needed");
+      await expectNoOnlyCopy(folder, id);
+    }
+    const hadWork = !folder.isEmpty;
+    if (hadWork) folder.discard();
+    for (const each of records) noteDelivery(host, each, "discarded");
+    return { id, hadWork };
+  });
+}
+
+async function expectNoOnlyCopy(folder: WorkFolder, id: string): Promise<void> {
+  // Work that cannot be opened cannot be restored either.
+  const held = folder.hasState ? await folder.open().catch(() => undefined) : undefined;
+  const paths = held ? await onlyCopies(held.work) : [];
+  if (paths.length === 0) return;
+  throw new CommandError(
+    say`it holds the only copy of your uncommitted changes to ${someOf(paths, 10)}; to get them
+      back: ${suggest("undo", id)}; to delete them too: ${suggest("discard", id, { force: true })}`,
+  );
 }

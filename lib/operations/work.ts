@@ -1,18 +1,39 @@
 /** What `diff`, `apply`, `undo` and `discard` share: finding a run's work, and who still uses it. */
-import { CommandError, messageOf } from "../errors.ts";
+import { resolve } from "node:path";
+import { CommandError, explain, orUndefined, Refusal } from "../errors.ts";
+import { say, suggest } from "../message.ts";
 import { recoverIfCut } from "../run/recover.ts";
-import { siteOf } from "../run/run.ts";
+import { homeOf } from "../store/home.ts";
 import { findRecord } from "../store/lookup.ts";
 import type { RunRecord } from "../store/record.ts";
 import { loadRecords } from "../store/records.ts";
+import { realPathOfFuture } from "../system/files.ts";
 import type { Host } from "../system/host.ts";
-import { suggestedCommand } from "../system/self.ts";
-import { gitRootAbove } from "../work/git/repository.ts";
-import { Shelf } from "../work/shelf.ts";
-import { HalfWritten } from "../work/snapshot/write-files.ts";
+import { pathWithin } from "../system/platform.ts";
+import { quoted } from "../text/display.ts";
+import {
+  gitRootAbove,
+  HalfWritten,
+  lockingProject,
+  type Transaction,
+  WorkFolder,
+} from "../work/index.ts";
 
-export function shelfOf(host: Host, record: RunRecord): Shelf {
-  return new Shelf(siteOf(host, record));
+export function folderOf(host: Host, { plan: { id, worktree } }: RunRecord): WorkFolder {
+  return new WorkFolder({ env: host.env, home: homeOf(host), runId: id, worktree });
+}
+
+export function rootOf({ plan: { project } }: RunRecord): string {
+  return gitRootAbove(project) ?? project;
+}
+
+/** Runs `use` while nobody else changes the files of the run's project, or deletes its work. */
+export function lockingProjectOf<T>(
+  host: Host,
+  record: RunRecord,
+  use: (transaction: Transaction) => Promise<T>,
+): Promise<T> {
+  return lockingProject({ home: homeOf(host), env: host.env }, rootOf(record), use);
 }
 
 /** Gives every failure of `work` the same opening, such as "nothing was applied". */
@@ -25,7 +46,7 @@ export async function failingAs<T>(opening: string, work: () => Promise<T>): Pro
       throw new CommandError(`only some files were written: ${error.message}; ${rest}`);
     }
     const exitCode = error instanceof CommandError ? error.exitCode : undefined;
-    throw new CommandError(`${opening}: ${messageOf(error)}`, exitCode);
+    throw new CommandError(say`${opening}: ${explain(error)}`, exitCode);
   }
 }
 
@@ -34,7 +55,7 @@ export function findWritingRun(host: Host, run: string): RunRecord {
   const record = findRecord(host, run);
   const { id, readOnly, worktree, project } = record.plan;
   if (readOnly) throw new CommandError(`run ${id} was read-only, so it has no work`);
-  if (!worktree && shelfOf(host, record).isEmpty && gitRootAbove(project) === undefined) {
+  if (!worktree && folderOf(host, record).isEmpty && gitRootAbove(project) === undefined) {
     throw new CommandError(
       `run ${id} worked outside git, so there is no snapshot: its work is in ${project} itself`,
     );
@@ -50,17 +71,33 @@ export function sharesWork({ plan }: RunRecord): (other: RunRecord) => boolean {
 
 /** Ends those of the runs that were cut short, which saves their work. */
 export async function recoverRuns(host: Host, test: (record: RunRecord) => boolean): Promise<void> {
-  for (const record of loadRecords(host, (each) => goesOn(each) && test(each)).records) {
+  for (const record of loadRecords(host, (each) => isUnfinished(each) && test(each)).records) {
     await recoverIfCut(host, record);
   }
 }
 
-export function goesOn({ phase }: RunRecord): boolean {
+export function isUnfinished({ phase }: RunRecord): boolean {
   return phase.is !== "ended";
 }
 
-/** Throws if one of the runs goes on. `trouble` says what that means. */
+/** Throws if one of the runs has not ended. `trouble` says what that means. */
 export function expectEnded(records: RunRecord[], trouble: string): void {
-  const id = records.find(goesOn)?.plan.id;
-  if (id) throw new CommandError(`${trouble} by run ${id}; first: ${suggestedCommand("wait", id)}`);
+  const id = records.find(isUnfinished)?.plan.id;
+  if (id) throw new CommandError(say`${trouble} by run ${id}; first: ${suggest("wait", id)}`);
 }
+
+/** Summaries name paths from the root, and people type them from where they stand: both count. */
+export function fromRoot({ cwd }: Host, roots: string[], path: string): string[] {
+  const typed = resolve(cwd, path);
+  const [root = ""] = roots;
+  const isExplicit = /^\.\.?([\\/]|$)/.test(path);
+  const meanings = [typed, orUndefined(() => realPathOfFuture(typed)) ?? typed];
+  const below = (places: string[]): string[] =>
+    places.flatMap((place) => roots.flatMap((each) => pathWithin(each, place) ?? []));
+  const near = below(meanings);
+  const found = [...near, ...isExplicit && near.length > 0 ? [] : below([resolve(root, path)])];
+  if (found.length === 0) throw new Refusal(`${quoted(path)} is outside the project ${root}`);
+  return found;
+}
+
+export const goesOn = isUnfinished;

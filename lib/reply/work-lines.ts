@@ -1,38 +1,83 @@
 /** What a summary says of a run's files. */
+import { join as joinForSh } from "shlex";
 import type { RunResult } from "../capture/result.ts";
-import { withForwardSlashes } from "../system/platform.ts";
 import { say, suggest } from "../message.ts";
-import { someOf } from "../text/display.ts";
+import { withForwardSlashes } from "../system/platform.ts";
+import { oneLine, someOf } from "../text/display.ts";
 import { changedOf, isPlainSuccess, linesOf } from "./facts.ts";
 import { type Lines, listed } from "./lines.ts";
 
+const MOST_COMMITS = 5;
+
 export function changedLine(result: RunResult): string | null {
   const [changed, lines] = [changedOf(result), linesOf(result)];
-  return changed && `changed: ${namesThatFit(changed) || "no files"}${lines && ` (${lines})`}`;
+  if (changed) {
+    const names = namesThatFit(changed, new Set(result.work?.deleted));
+    return `changed: ${names || "no files"}${lines && ` (${lines})`}`;
+  }
+  // A run in git whose snapshot failed has a warning that says why.
+  const isOutsideGit = result.ended_at && result.session_id && !result.read_only &&
+    !result.worktree && !result.warnings.some((each) => each.includes("changed files are unknown"));
+  return isOutsideGit ? "changed: not recorded, since the project is not in git" : null;
 }
 
-/** Up to ten, as far as they fit a line. */
-function namesThatFit(paths: string[]): string {
-  let room = 80;
-  const fitting = paths.slice(0, 10).filter((path) => (room -= path.length + 2) >= 0);
-  return someOf(paths, Math.max(fitting.length, 1));
+/** Up to ten, as far as they fit a line. If some do not, the deleted ones come first. */
+function namesThatFit(paths: string[], deleted: Set<string>): string {
+  const marked = (path: string): string => deleted.has(path) ? `${path} (deleted)` : path;
+  const fitting = (names: string[]): number => {
+    let room = 80;
+    return names.slice(0, 10).filter((name) => (room -= name.length + 2) >= 0).length;
+  };
+  const inOrder = paths.map(marked);
+  if (fitting(inOrder) === paths.length) return someOf(inOrder, paths.length);
+  const names = [...deleted, ...paths.filter((path) => !deleted.has(path))].map(marked);
+  const count = Math.max(fitting(names), 1);
+  const shown = someOf(names, count);
+  return deleted.size > count ? shown.replace(/\)$/, `, ${deleted.size - count} deleted)`) : shown;
 }
 
 export function workRemarks(result: RunResult, _manner?: unknown): Lines {
-  const { work, worktree, id } = result;
-  const thrownAway = listed("the child threw away uncommitted changes to", work?.thrown_away);
+  const { work, worktree } = result;
   const leftThere = [
     listed("ignored, so apply leaves them in the worktree", work?.ignored),
     listed("commits that apply leaves in the worktree", work?.commits),
   ];
   return [
-    thrownAway &&
-    say`${thrownAway}; to get them back: ${suggest("undo", id)}`,
+    ...inPlaceRemarks(result),
     ...leftThere,
-    listed("not kept, so undo cannot restore them", work?.not_kept),
+    listed(
+      "the child left its branch, and apply keeps the changes that it dropped from",
+      work?.reverted,
+    ),
     listed("changed in the project meanwhile", result.changed_meanwhile),
-    worktree && !result.read_only && (!isPlainSuccess(result) || leftThere.some(Boolean)) &&
+    worktree && !result.read_only && worktree.state !== "discarded" &&
+    (!isPlainSuccess(result) || leftThere.some(Boolean)) &&
     `worktree: ${withForwardSlashes(worktree.path)}`,
     listed("ignored, so not in the worktree", worktree?.left_out, 3),
+  ];
+}
+
+function inPlaceRemarks({ work, id }: RunResult): Lines {
+  if (!work) return [];
+  const byCheck = new Set(work.changed_by_check.filter((path) => !work.files.includes(path)));
+  const thrownBy = (who: string, isChecks: boolean): Lines[0] => {
+    const paths = work.thrown_away.filter((path) => byCheck.has(path) === isChecks);
+    const thrown = listed(`${who} threw away uncommitted changes to`, paths);
+    return thrown && say`${thrown}; to get them back: ${suggest("undo", id)}`;
+  };
+  const moreCommits = work.lost_commits.length - MOST_COMMITS;
+  return [
+    thrownBy("the child", false),
+    thrownBy("the check", true),
+    listed("changed by the check", work.changed_by_check),
+    listed("also wrote in the project meanwhile", work.concurrent_runs.map((run) => `run ${run}`)),
+    listed("uncertain whose changes these are, so undo needs their paths", work.uncertain),
+    ...work.lost_commits.slice(0, MOST_COMMITS).map(({ id, subject, ref, restore }) =>
+      `lost from ${oneLine(ref)}: ${id.slice(0, 10)} ${subject}; to get it back: ${
+        joinForSh(restore)
+      }`
+    ),
+    moreCommits > 0 && `${moreCommits} more lost commits are in the result`,
+    listed("not kept, so undo cannot restore them", work.not_kept),
   ];
 }

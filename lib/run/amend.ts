@@ -7,11 +7,20 @@ import { advance } from "./next.ts";
 import { holdsThisRun } from "./run-files.ts";
 import { toResult } from "./to-result.ts";
 
-/** Notes whether the run's worktree now holds work that the project lacks. */
-export function noteDelivery(host: Host, record: RunRecord, unapplied: boolean): void {
-  if (!record.result.worktree || record.result.worktree.unapplied === unapplied) return;
-  const at = host.clock.now();
-  const state = advance(record, [{ is: "delivered", unapplied, at, warnings: [] }]);
+/** Notes whether the run's worktree now holds work that the project lacks, or is gone. */
+export function noteDelivery(
+  host: Host,
+  record: RunRecord,
+  fate: "unapplied" | "applied" | "discarded",
+): void {
+  if (!record.result.worktree || record.result.worktree.state === fate) return;
+  const state = advance(record, [{
+    is: "delivered",
+    unapplied: fate === "unapplied",
+    isDiscarded: fate === "discarded",
+    at: host.clock.now(),
+    warnings: [],
+  }]);
   const result = toResult(state);
   saveRecord(host, { ...state, result });
   const directory = new RunDirectory(result.run);

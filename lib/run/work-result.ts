@@ -20,10 +20,29 @@ export function filesOf(
         commits: work.commits,
         thrown_away: work.thrownAway,
         not_kept: work.notKept,
+        deleted: work.deleted,
+        reverted: work.reverted,
+        changed_by_check: work.changedByCheck,
+        uncertain: work.uncertain,
+        concurrent_runs: work.concurrentRuns,
+        lost_commits: work.lostCommits,
       }
       : null,
     worktree: worktree
-      ? { path: worktree.path, left_out: worktree.leftOut, unapplied: work?.unapplied ?? false }
+      ? { path: worktree.path, left_out: worktree.leftOut, ...fateOf(state, work?.unapplied) }
       : null,
   };
+}
+
+/** Work that is discarded after it was applied stays `applied`. */
+export function fateOf(
+  state: RunState,
+  wasUnapplied = false,
+): Pick<NonNullable<RunResult["worktree"]>, "unapplied" | "state"> {
+  const deliveries = stepsOf(state, "delivered");
+  const last = deliveries.findLast(({ isDiscarded }) => !isDiscarded);
+  const unapplied = last?.unapplied ?? wasUnapplied;
+  if (last && !unapplied) return { unapplied, state: "applied" };
+  if (deliveries.at(-1)?.isDiscarded) return { unapplied: false, state: "discarded" };
+  return { unapplied, state: unapplied ? "unapplied" : null };
 }

@@ -1,22 +1,30 @@
 /** Saved work as the run's record shows it. */
 import { join } from "node:path";
 import { FILE, RunDirectory } from "../capture/run-directory.ts";
-import type { InPlace } from "./in-place.ts";
-import { NO_WORK, type Work } from "./outline.ts";
+import { sortedText } from "./git/paths.ts";
+import type { InPlace } from "./in-place/in-place.ts";
+import { pendingWork, type Sides, sidesSince } from "./merge/pending.ts";
 import { Comparison, totalLines } from "./snapshot/compare.ts";
-import { type GitPath, sortedText } from "./git/paths.ts";
-import { pendingWork, type Sides, sidesSince } from "./pending.ts";
+import { isWhole, pathsOf, sideOf } from "./snapshot/entry.ts";
 import type { Store } from "./snapshot/store.ts";
+import { NO_WORK, type Work } from "./summary.ts";
 import type { Worktree } from "./worktree/worktree.ts";
 
-export async function describeInPlace({ work, notes }: InPlace, changed: GitPath[]): Promise<Work> {
+export async function describeInPlace(inPlace: InPlace): Promise<Work> {
+  const { work, state: { intervals } } = inPlace;
+  const changes = await inPlace.changesBy("child");
+  const whole = changes.filter(isWhole);
   return {
     ...NO_WORK,
-    ...await measure(work.store, sidesSince(work, 0)),
-    changed: sortedText(changed),
-    thrownAway: sortedText(notes.thrownAway),
-    notKept: sortedText(notes.notKept),
-    fingerprint: work.fingerprint,
+    ...await measure(work.store, [sideOf(whole, "from"), sideOf(whole, "to")]),
+    changed: sortedText(pathsOf(changes)),
+    changedByCheck: sortedText(pathsOf(await inPlace.changesBy("check"))),
+    thrownAway: sortedText(pathsOf(await inPlace.thrownAway())),
+    notKept: sortedText(inPlace.notKept),
+    uncertain: sortedText(inPlace.uncertain),
+    concurrentRuns: [...new Set(intervals.flatMap(({ rivals }) => rivals))],
+    lostCommits: inPlace.lostCommits,
+    fingerprint: work.snapshot ?? "",
   };
 }
 
@@ -26,11 +34,11 @@ export function describeWorktree(
   runId: string,
   runDirectory: string | undefined,
 ): Promise<Work> {
-  const changed = sortedText(work.changesSince(state.starts[runId] ?? 0).map(({ path }) => path));
+  const changed = sortedText(pathsOf(work.changesSince(state.starts[runId] ?? 0)));
   if (runDirectory === undefined) return Promise.resolve({ ...NO_WORK, changed });
   return work.store.withScratch(async (scratch) => {
     // A project that cannot be read now is taken to lack everything.
-    const sides = await pendingWork(work, scratch, true).catch(() => sidesSince(work, 0));
+    const sides = await pendingWork(work, scratch).catch(() => sidesSince(work, 0));
     const patch = join(scratch.folder, FILE.patch);
     const [size] = await Promise.all([
       measure(scratch, sides),
@@ -44,7 +52,8 @@ export function describeWorktree(
       unapplied: size.files.length > 0,
       ignored: sortedText(state.ignoredNames),
       commits: state.commits,
-      fingerprint: work.fingerprint,
+      reverted: sortedText(state.reverted),
+      fingerprint: work.snapshot ?? "",
     };
   });
 }
@@ -52,8 +61,11 @@ export function describeWorktree(
 async function measure(
   store: Store,
   [before, after]: Sides,
-): Promise<Pick<Work, "files" | "linesAdded" | "linesRemoved">> {
+): Promise<Pick<Work, "files" | "deleted" | "linesAdded" | "linesRemoved">> {
   const files = sortedText([...before.keys(), ...after.keys()]);
   const stats = files.length > 0 ? await new Comparison(store, before, after).stat() : [];
-  return { files, ...totalLines(stats) };
+  const moved = new Set(stats.map(({ renamedFrom }) => renamedFrom));
+  const deleted = sortedText([...before.keys()].filter((path) => !after.get(path)))
+    .filter((path) => !moved.has(path));
+  return { files, deleted, ...totalLines(stats) };
 }

@@ -1,26 +1,34 @@
 /** Whether a run's saved work may be deleted without anyone losing something. */
-import { readLedger } from "./merge/applied.ts";
-import { hasPendingWork } from "./pending.ts";
-import type { Shelf } from "./shelf.ts";
-import { Worktree } from "./worktree/worktree.ts";
+import { sortedText } from "./git/paths.ts";
+import { InPlace } from "./in-place/in-place.ts";
+import { hasPendingWork } from "./merge/pending.ts";
+import { stillRemoved } from "./merge/user-changes.ts";
+import type { SavedWork } from "./saved-work.ts";
+import { pathsOf } from "./snapshot/entry.ts";
+import { readFiles } from "./snapshot/read-files.ts";
+import type { Held } from "./work-folder.ts";
 
-export type ReasonToKeep = "unapplied" | "leftBehind" | "thrownAway" | "inUse";
+export type ReasonToKeep = "unapplied" | "leftBehind" | "thrownAway";
 
-/** `isInUse` is asked about each run that has entered the worktree. Throws if in doubt. */
-export async function reasonToKeep(
-  shelf: Shelf,
-  isInUse: (runId: string) => boolean,
-): Promise<ReasonToKeep | undefined> {
-  const held = await shelf.open();
-  const { work } = held;
-  const isWorktree = held instanceof Worktree;
-  if (isWorktree && Object.keys(held.state.starts).some(isInUse)) return "inUse";
-  if (shelf.journalOf(work.repository.root).interrupted(shelf.folder)) return "unapplied";
+/** Throws if in doubt. */
+export async function reasonToKeep(held: Held): Promise<ReasonToKeep | undefined> {
   await held.catchUp();
+  const isInPlace = held instanceof InPlace;
   // Work in place is the user's to revert, unless it was `undo` that took it out.
-  const mayBePending = work.last > 0 && (isWorktree || readLedger(work).snapshot === 0);
-  if (mayBePending && await hasPendingWork(work)) return "unapplied";
-  if (!isWorktree) return await held.holdsOnlyCopy() ? "thrownAway" : undefined;
+  if ((!isInPlace || held.isUndone) && await hasPendingWork(held.work)) return "unapplied";
+  if ((await onlyCopies(held.work)).length > 0) return "thrownAway";
+  if (isInPlace) return undefined;
   const { ignored, commits } = held.state;
   return held.isIntact && ignored.length + commits.length > 0 ? "leftBehind" : undefined;
+}
+
+/** The files whose uncommitted changes by the user the work removed, and the project still lacks. */
+export function onlyCopies({ store, state, repository }: SavedWork): Promise<string[]> {
+  // A deletion of the user's that was taken back has cost no byte.
+  const removals = state.removals.filter(({ from }) => from);
+  if (removals.length === 0) return Promise.resolve([]);
+  return store.withScratch(async (scratch) => {
+    const now = await readFiles(scratch, repository.root, [...new Set(pathsOf(removals))]);
+    return sortedText(pathsOf(await stillRemoved(scratch, removals, now)));
+  });
 }

@@ -1,12 +1,17 @@
 /**
- * A run's work: a chain of snapshots that hold only the files that changed, each of them whole in
- * our own store. It needs nothing from the project's repository.
+ * A run's work: the versions that its files went through, each whole in the project's store. It
+ * needs neither a session nor a folder, so it can be shown, merged, or laid over another snapshot.
  */
-import { createHash } from "node:crypto";
 import { join } from "node:path";
 import * as z from "zod/mini";
-import { writeAtomically } from "../system/files.ts";
+import { orUndefined } from "../errors.ts";
+import { makePrivateFolder, writeAtomically } from "../system/files.ts";
 import type { Environment } from "../system/platform.ts";
+import type { GitPath } from "./git/paths.ts";
+import { type Repository, repositorySchema } from "./git/repository.ts";
+import { applicationSchema } from "./merge/applied.ts";
+import { removalSchema } from "./merge/user-changes.ts";
+import { runRefSchema, workFolderOf } from "./site.ts";
 import {
   type Change,
   changesBetween,
@@ -14,95 +19,143 @@ import {
   filesSchema,
   isSame,
   sideOf,
+  versionsOf,
 } from "./snapshot/entry.ts";
-import type { GitPath } from "./git/paths.ts";
-import { type Repository, repositorySchema } from "./git/repository.ts";
+import { ProjectStore } from "./snapshot/project-store.ts";
 import { readState } from "./state-file.ts";
-import { Store } from "./snapshot/store.ts";
 
-const paths = z.array(z.string());
+export const WORK_FILE = "state.json";
+
+const text = z.nullable(z.string());
 
 const stateSchema = z.object({
-  format: z.literal(2),
+  format: z.literal(3),
   /** The project, as it was at the start. */
   repository: repositorySchema,
-  /** Its uncommitted files at the start. */
-  uncommitted: paths,
+  branch: text,
   isInPlace: z.boolean(),
+  /** The runs whose work this builds on: those that it came after, or in place its earlier parts. */
+  earlier: z.array(runRefSchema),
+  /** The snapshot that the work began from; `null` if that is not known. */
+  start: text,
+  /** The run's files after each turn that changed any. */
+  snapshots: z.array(z.string()),
   /** The first version of every file that has ever changed. */
   base: filesSchema,
-  /** Each holds the files that differ from `base`. */
-  snapshots: z.array(filesSchema),
+  /** The work as it grew. Each holds the files that differ from `base`. */
+  versions: z.array(filesSchema),
+  /** What has been written to the project and not been undone; `null` if nothing ever was. */
+  applications: z.nullable(z.array(applicationSchema)),
+  /** Uncommitted changes of the user's that the work has removed from the project. */
+  removals: z.array(removalSchema),
 });
-type State = z.infer<typeof stateSchema>;
+export type WorkState = z.infer<typeof stateSchema>;
+
+export interface Location {
+  env: Environment;
+  /** The state directory. */
+  home: string;
+  /** The work's own folder in it. */
+  folder: string;
+}
 
 export class SavedWork {
-  readonly store: Store;
+  readonly folder: string;
+  readonly env: Environment;
+  readonly store: ProjectStore;
 
-  private constructor(readonly folder: string, readonly env: Environment, public state: State) {
-    this.store = new Store(join(folder, "store"), state.repository, env);
+  private constructor({ folder, env, home }: Location, public state: WorkState) {
+    this.folder = folder;
+    this.env = env;
+    this.store = new ProjectStore(home, state.repository, env);
   }
 
-  static open(folder: string, env: Environment): SavedWork | undefined {
-    const state = readState(join(folder, "state.json"), stateSchema);
-    return state && new SavedWork(folder, env, state);
+  static open(location: Location): SavedWork | undefined {
+    const state = readState(join(location.folder, WORK_FILE), stateSchema);
+    return state && new SavedWork(location, state);
   }
 
-  /** No work yet. It is in memory until `save`. */
+  /** It is in memory until `save`. */
   static begin(
-    folder: string,
-    env: Environment,
-    start: Pick<State, "repository" | "uncommitted" | "isInPlace">,
+    location: Location,
+    state: Pick<WorkState, "repository" | "isInPlace"> & Partial<WorkState>,
   ): SavedWork {
-    return new SavedWork(folder, env, { format: 2, ...start, base: [], snapshots: [] });
+    makePrivateFolder(location.folder);
+    const lists = { earlier: [], snapshots: [], base: [], versions: [], removals: [] };
+    const unknown = { branch: null, start: null, applications: null };
+    return new SavedWork(location, { format: 3, ...lists, ...unknown, ...state });
   }
 
   get repository(): Repository {
     return this.state.repository;
   }
 
-  /** The start, then each snapshot. All have the same paths. */
+  /** The files at the start, then in each version. All have the same paths. */
   get chain(): Files[] {
-    const { base, snapshots } = this.state;
-    return [[], ...snapshots].map((snapshot) => new Map([...base, ...snapshot]));
+    const { base, versions } = this.state;
+    return [[], ...versions].map((version) => new Map([...base, ...version]));
   }
 
-  /** The position of the last snapshot in the chain. */
+  /** The position of the last version in the chain. */
   get last(): number {
-    return this.state.snapshots.length;
+    return this.state.versions.length;
   }
 
-  /** From a snapshot to the last. */
-  changesSince(snapshot: number): Change[] {
+  /** The run's files as it leaves them. */
+  get snapshot(): string | null {
+    return this.state.snapshots.at(-1) ?? this.state.start;
+  }
+
+  /** Those of the works in `earlier` that have been written to the project and not been undone. */
+  appliedEarlier(): SavedWork[] {
+    const { env, store: { home } } = this;
+    return this.state.earlier
+      .flatMap((run) =>
+        orUndefined(() => SavedWork.open({ env, home, folder: workFolderOf(home, run) })) ?? []
+      )
+      .filter((work) => work.written.length > 0);
+  }
+
+  /** What has been written to the project and not been undone, oldest first. */
+  get written(): Change[] {
+    return this.state.applications?.flatMap(({ changes }) => changes) ?? [];
+  }
+
+  /** From a version to the last. */
+  changesSince(version: number): Change[] {
     const { chain } = this;
-    return changesBetween(chain[snapshot] ?? new Map(), chain[this.last] ?? new Map());
+    return changesBetween(chain[version] ?? new Map(), chain[this.last] ?? new Map());
   }
 
-  /** Equal exactly when the work is. */
-  get fingerprint(): string {
-    const files = this.changesSince(0).map(({ path, to }) => [path, to?.mode, to?.id]);
-    return createHash("sha256").update(JSON.stringify(files)).digest("hex");
-  }
-
-  /** Makes these changes from the start the last snapshot. A run in place has only one. */
+  /** Makes these changes from the start the last version. */
   advance(changes: Change[]): void {
-    const { isInPlace, base, snapshots } = this.state;
-    const previous = this.fingerprint;
+    const { base, versions } = this.state;
     const [from, to] = [sideOf(changes, "from"), sideOf(changes, "to")];
     // A version that was made from another start would, as a base for merging, undo the difference.
     const starts = new Map(base);
     const isStale = (path: GitPath): boolean =>
       from.has(path) && !isSame(from.get(path), starts.get(path));
-    const earlier = snapshots.map((files) => files.filter(([path]) => !isStale(path)));
-    this.state = isInPlace ? { ...this.state, base: [...from], snapshots: [[...to]] } : {
-      ...this.state,
-      base: [...new Map([...base, ...from])],
-      snapshots: [...earlier, [...to]],
-    };
-    if (!isInPlace && this.fingerprint === previous) this.state.snapshots = earlier;
+    const earlier = versions.map((files) => files.filter(([path]) => !isStale(path)));
+    this.state.base = [...new Map([...base, ...from])];
+    this.state.versions = [...earlier, [...to]];
+    if (this.changesSince(earlier.length).length === 0) this.state.versions = earlier;
+  }
+
+  noteSnapshot(tree: string): void {
+    if (tree !== this.snapshot) this.state.snapshots.push(tree);
   }
 
   save(): void {
-    writeAtomically(join(this.folder, "state.json"), JSON.stringify(this.state));
+    const { start, snapshots, base, versions, applications, removals } = this.state;
+    const written = (applications ?? []).flatMap(({ changes, intended }) => [
+      ...versionsOf(changes),
+      ...intended.map(([, version]) => version),
+    ]);
+    this.store.retain(this.folder, [...start ? [start] : [], ...snapshots], [
+      ...[base, ...versions].flat().map(([, version]) => version),
+      ...written,
+      ...removals.map(({ from }) => from),
+    ]);
+    writeAtomically(join(this.folder, WORK_FILE), JSON.stringify(this.state));
   }
 }

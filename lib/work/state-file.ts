@@ -9,3 +9,9 @@ export function readState<T>(path: string, schema: z.ZodMiniType<T>): T | undefi
   if (state === undefined) throw new Error(`${path} is damaged`);
   return state;
 }
+
+export function expectState<T>(path: string, schema: z.ZodMiniType<T>): T {
+  const state = readState(path, schema);
+  if (state === undefined) throw new Error(`${path} is missing`);
+  return state;
+}

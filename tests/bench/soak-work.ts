@@ -63,10 +63,12 @@ function expectedWith(applied) {
   return files;
 }
 
-function journalExists() {
+function isUnderWay() {
   const projects = join(box.state, "projects");
   return fs.existsSync(projects) &&
-    fs.readdirSync(projects).some((name) => fs.existsSync(join(projects, name, "journal.json")));
+    fs.readdirSync(projects).some((name) =>
+      fs.existsSync(join(projects, name, "transaction.json"))
+    );
 }
 
 async function carryOut({ action, run, blow, signal, afterMs }) {
@@ -75,7 +77,7 @@ async function carryOut({ action, run, blow, signal, afterMs }) {
   ended.then(() => isOver = true);
   if (blow === "by the clock") await Promise.race([ended, sleep(afterMs)]);
   if (blow === "while files change") {
-    while (!isOver && !journalExists()) await sleep(0);
+    while (!isOver && !isUnderWay()) await sleep(0);
     await sleep(afterMs % 10);
   }
   if (blow !== "none") orUndefined(() => child.kill(signal));
@@ -90,7 +92,7 @@ for (const [round, orders] of rounds.entries()) {
   const killed = await Promise.all(orders.map(carryOut));
   counts.commands += orders.length;
   counts.killed += killed.filter(Boolean).length;
-  if (journalExists()) counts.halfWay++;
+  if (isUnderWay()) counts.halfWay++;
 
   // The user goes on editing, also in a project that is half way through a change.
   const edited = SHARED[round % SHARED.length];
@@ -103,7 +105,7 @@ for (const [round, orders] of rounds.entries()) {
   for (const name of Object.keys(found)) if (name.startsWith(STAGING_PREFIX)) delete found[name];
   const applied = [0, 1, 2].filter((run) => `added${run}` in found);
   assert.deepEqual(found, expectedWith(applied), `round ${round}: ${JSON.stringify(orders)}`);
-  assert.deepEqual([applied.includes(2), journalExists()], [round % 2 === 1, false]);
+  assert.deepEqual([applied.includes(2), isUnderWay()], [round % 2 === 1, false]);
 }
 for (const id of ids) await said(box, ["undo", id]);
 assert.deepEqual(filesIn(box.project), start);

@@ -158,6 +158,7 @@ test("a failed check gives exit 1 whatever the verdict claims", async (box) => {
   assert.deepEqual((await box.task("codex", ["--verify", "exit 0"])).verify, {
     command: "exit 0",
     exit_code: 0,
+    original_tests: null,
     rounds: 0,
   });
 

@@ -49,8 +49,9 @@ workTest("a worktree of 0.1.0 is resumed, without what its check left", async (b
     "grep old gen; test ! -e junk; echo third >> a",
   );
   assert.deepEqual([result.changed_files, result.work.files], [["a"], ["a", "gone", "notes"]]);
+  const childs = filesIn(result.worktree.path);
   await said(box, ["apply", result.id]);
-  assert.deepEqual(filesIn(box.project), filesIn(result.worktree.path));
+  assert.deepEqual(filesIn(box.project), childs);
   assert.equal(read(box.project, "a"), `${START}first\nsecond\nthird\n`);
 });
 

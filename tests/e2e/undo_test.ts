@@ -174,9 +174,14 @@ workTest(
     const runs = [await inWorktree(box, "echo 2 > a"), await inPlace(box, "git checkout -q .")];
     const [ids, before] = [runs.map(({ id }) => id), filesIn(box.project, "")];
     await said(box, ["discard", ...ids, "mistyped"], 2);
+    await failsWith(
+      box,
+      ["discard", ids[1]],
+      /only copy of your uncommitted changes to a; .*--force/,
+    );
     assert.ok(exists(runs[0].worktree.path));
     assert.equal(
-      await said(box, ["discard", ...ids]),
+      await said(box, ["discard", ...ids, "--force"]),
       ids.map((id) => `discarded run ${id}\n`).join(""),
     );
     assert.deepEqual([exists(runs[0].worktree.path), filesIn(box.project, "")], [false, before]);

@@ -16,6 +16,8 @@ export function workTest(name, body, ...unmet) {
     name,
     (box) => {
       for (const tool of ["sed", "cp", "head"]) box.link(tool, findProgram(tool));
+      // The system's settings may name git-lfs, which is not on the PATH.
+      box.env.GIT_CONFIG_NOSYSTEM = "1";
       return body(box);
     },
     NEEDS.git,

@@ -31,7 +31,7 @@ workTest("a child that starts over and writes where the user had is a conflict",
   await turn(box, run, "sed -i s/one/first/ a");
   await run.apply();
   await turn(box, run, `${START_OVER}; echo second >> a`);
-  assert.deepEqual((await run.apply()).conflicts, [{ path: "a", isMarked: true }]);
+  assert.deepEqual((await run.apply()).conflicts, ["a"]);
 });
 
 workTest("changes are thrown away though the child repeats one of their lines", async (box) => {

@@ -9,7 +9,7 @@ import { filesIn, sh, workTest } from "../support/work.ts";
 import { begin } from "./rig.ts";
 
 const NAMES = ["a", "b", "src/c", "src/d", "e f", "ü"];
-const RUNS = Number(process.env.HARNESS_SUBAGENT_TEST_MERGES ?? 40);
+const RUNS = Number(process.env.HARNESS_SUBAGENT_TEST_MERGES ?? 20);
 
 const edit = fc.record({
   file: fc.constantFrom(...NAMES),

@@ -80,7 +80,7 @@ for (const [kind, script] of Object.entries(KINDS)) {
     const before = filesIn(box.project);
     const run = await begin(box, { inWorktree: false });
     sh(box, "echo child > a; rm -rf nested; test ! -d sub || echo child > sub/a");
-    assert.deepEqual((await run.save()).notKept, []);
+    assert.deepEqual((await run.save()).notKept, kind.includes("nested") ? ["nested/.git"] : []);
     await run.leave();
     await run.undo();
     assert.deepEqual(filesIn(box.project), before);
@@ -88,13 +88,14 @@ for (const [kind, script] of Object.entries(KINDS)) {
 }
 
 workTest(
-  "a file whose bytes git cannot give back is named, and not restored wrongly",
+  "a file whose bytes git cannot give back is restored all the same",
   async (box) => {
     box.repository({ ".gitattributes": "* text=auto\n", mixed: "1\r\n2\n" });
     const run = await begin(box, { inWorktree: false });
     box.write("mixed", "child");
-    assert.deepEqual((await run.save()).notKept, ["mixed"]);
-    assert.deepEqual((await run.undo()).changes, []);
+    assert.deepEqual((await run.save()).notKept, []);
+    await run.undo();
+    assert.equal(read(box.project, "mixed"), "1\r\n2\n");
   },
 );
 
@@ -130,10 +131,10 @@ workTest(
     const run = await begin(box, { inWorktree: false });
     box.write("a", "child\n");
     const first = await run.save();
-    sh(box, "echo check > b; echo check >> a; echo check > report");
-    await run.workspace().finishCheck();
-    await run.workspace().reenter();
-    assert.deepEqual(await run.save(), first);
+    await run.check(() => sh(box, "echo check > b; echo check >> a; echo check > report"));
+    await run.workspace().beforeTurn();
+    assert.deepEqual(await run.save(), { ...first, changedByCheck: ["a", "b", "report"] });
+    await run.workspace().beforeTurn();
     box.write("b", "child\n");
     const last = await run.save();
     assert.deepEqual(last.changed, ["a", "b"]);

@@ -1,7 +1,11 @@
 /** A run's workspace without a run: the test plays the child. */
-import { land } from "../../lib/work/landing.ts";
-import { Shelf } from "../../lib/work/shelf.ts";
-import { Workspace } from "../../lib/work/workspace.ts";
+import {
+  DeliveryPlan,
+  lockingProject,
+  reasonToKeep,
+  WorkFolder,
+  Workspace,
+} from "../../lib/work/index.ts";
 
 let runs = 0;
 
@@ -9,7 +13,8 @@ function fail(warning) {
   throw new Error(warning);
 }
 
-export async function begin(box, { inWorktree, readOnly = false }) {
+/** Any other option goes into the run's `Site`. */
+export async function begin(box, { inWorktree, warn = fail, ...others }) {
   const runId = `run-${++runs}`;
   const site = {
     env: box.env,
@@ -17,26 +22,45 @@ export async function begin(box, { inWorktree, readOnly = false }) {
     runId,
     runDirectory: box.folder("runs", runId),
     project: box.project,
-    readOnly,
+    readOnly: false,
     worktree: inWorktree ? { id: runId, throwaway: false } : null,
     hasSetup: false,
+    ...others,
   };
   // A new one for each step, as after a restart.
   const workspace = () => new Workspace(site);
   const { cwd, warnings } = await workspace().prepare();
-  warnings.forEach(fail);
-  const deliver = async (action) => {
-    const shelf = new Shelf(site);
-    const { work } = await shelf.open();
-    const journal = shelf.journalOf(box.project);
-    return journal.exclusively(() => land(work, journal, { action, runId, marksConflicts: false }));
-  };
+  warnings.forEach(warn);
+  const open = () => new WorkFolder(site).open();
+  const deliver = (makePlan, merge) =>
+    lockingProject(site, box.project, async (transaction) => {
+      const plan = await makePlan({ site, held: await open() });
+      const { conflicts, unmerged, blocked, moves } = plan;
+      const isWritten = blocked.length === 0 && (merge || conflicts.length + unmerged.length === 0);
+      const changes = isWritten ? Object.values(plan.changes).flat().sort() : [];
+      if (isWritten) await plan.commit(transaction);
+      return { isWritten, changes, conflicts, unmerged, blocked, moves };
+    });
   return {
+    site,
     cwd,
     workspace,
+    open,
     save: () => workspace().saveWork(fail),
     leave: () => workspace().leave(fail),
-    apply: () => deliver("apply"),
-    undo: () => deliver("undo"),
+    /** Runs `command` as the check, and returns what the workspace says before and after. */
+    async check(command) {
+      const outsideWork = await workspace().beforeCheck();
+      command();
+      return { outsideWork, work: await workspace().finishCheck(fail) };
+    },
+    apply: ({ merge } = {}) => deliver((target) => DeliveryPlan.toApply([target]), merge),
+    undo: ({ merge, paths } = {}) => deliver((target) => DeliveryPlan.toUndo(target, paths), merge),
+    /** The files that `diff` shows. */
+    async pending() {
+      const { files } = await workspace().diff({ stat: true, pathspecs: () => [] });
+      return files.map(({ path }) => path);
+    },
+    reasonToKeep: async () => reasonToKeep(await open()),
   };
 }

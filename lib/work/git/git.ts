@@ -9,7 +9,7 @@ import { MINUTE } from "../../text/duration.ts";
 
 /** A pipe planted as `.gitignore` would block a listing for ever. */
 const LIST_TIMEOUT_MS = 2 * MINUTE;
-const LISTINGS = ["ls-files", "rev-list", "rev-parse", "config", "check-ignore"];
+const LISTINGS = ["ls-files", "rev-list", "rev-parse", "config", "check-ignore", "check-attr"];
 /** Enough to hash or check out a huge tree. */
 const TIMEOUT_MS = 20 * MINUTE;
 const NO_PROGRAMS = ["core.fsmonitor=false", "core.hooksPath=/dev/null", "gc.auto=0"];
@@ -68,11 +68,11 @@ export class Git {
     return new Git(workTree, { ...this.env, GIT_WORK_TREE: workTree }, this.settings);
   }
 
-  /** The same git directory, whose new objects go into another folder. */
-  writingTo(objects: string): Git {
+  /** The same git directory, which can also read the objects in another folder. */
+  borrowing(objects: string): Git {
     // Quoted, since the path may have a colon.
-    const own = JSON.stringify(withForwardSlashes(`${this.env.GIT_DIR}/objects`));
-    return this.with({ GIT_OBJECT_DIRECTORY: objects, GIT_ALTERNATE_OBJECT_DIRECTORIES: own });
+    const quoted = JSON.stringify(withForwardSlashes(objects));
+    return this.with({ GIT_ALTERNATE_OBJECT_DIRECTORIES: quoted });
   }
 
   /** Throws unless the exit code is at most `highestCode`. */

@@ -6,7 +6,7 @@ import fs from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { REPORT_PREFIX } from "../../capture/report.ts";
-import { hasCode } from "../../errors.ts";
+import { hasCode, orUndefined } from "../../errors.ts";
 import {
   linkStatus,
   makePrivateFolder,
@@ -77,11 +77,10 @@ export function copyIndex(from: string, to: string): void {
 }
 
 /**
- * Gives a repository's objects a second name in `to`, where a `git gc` or a move of the project
+ * Gives the objects in `from` a second name in `to`, where a `git gc` or a move of the project
  * cannot take them away. git never changes such a file. Across file systems this does nothing.
  */
-export function pinObjects({ commonDirectory }: Repository, to: string): void {
-  const from = join(commonDirectory, "objects");
+export function linkObjects(from: string, to: string): void {
   for (const folder of namesIn(from).filter((name) => /^(pack|[0-9a-f]{2})$/.test(name))) {
     makePrivateFolder(join(to, folder));
     for (const name of namesIn(join(from, folder))) {
@@ -89,7 +88,6 @@ export function pinObjects({ commonDirectory }: Repository, to: string): void {
       try {
         fs.linkSync(join(from, folder, name), join(to, folder, name));
       } catch (error) {
-        // The repository itself still lends whatever is missing here.
         if (!hasCode(error, "ENOENT", "EEXIST")) return;
       }
     }
@@ -100,7 +98,7 @@ export function privateGit(
   env: Environment,
   gitDirectory: string,
   workTree: string,
-  { objectFormat, settings }: Repository,
+  { objectFormat, settings }: Pick<Repository, "objectFormat" | "settings">,
 ): Git {
   // A state directory in a temporary folder is within a sandboxed child's reach.
   const config = readRegularFile(join(gitDirectory, "config"), 1000);
@@ -123,4 +121,32 @@ export async function inTemporaryFolder<T>(use: (folder: string) => Promise<T>):
   } finally {
     remove(folder);
   }
+}
+
+/** Gives `use` a git that sees the repository as it is now, and cannot change it. */
+export function withFrozen<T>(
+  repository: Repository,
+  env: Environment,
+  use: (git: Git, gitDirectory: string) => Promise<T>,
+): Promise<T> {
+  return inTemporaryFolder((folder) => {
+    freeze(repository, folder);
+    return use(privateGit(env, folder, repository.root, repository), folder);
+  });
+}
+
+/** Gives those of these objects that are files of their own in `from` a second name in `to`. */
+export function linkLoose(from: string, to: string, ids: string[]): void {
+  for (const id of ids) {
+    const [folder, name] = [id.slice(0, 2), id.slice(2)];
+    makePrivateFolder(join(to, folder));
+    // git writes whatever it does not find.
+    orUndefined(() => fs.linkSync(join(from, folder, name), join(to, folder, name)));
+  }
+}
+
+/** The tracked files that a sparse checkout leaves out. */
+export async function skippedPaths(git: Git): Promise<string[]> {
+  const tagged = await git.list(["ls-files", "-z", "-t"]);
+  return tagged.filter((record) => record.startsWith("S")).map((record) => record.slice(2));
 }

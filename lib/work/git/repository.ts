@@ -3,6 +3,7 @@ import fs from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import * as z from "zod/mini";
 import { messageOf, orUndefined } from "../../errors.ts";
+import { realPath } from "../../system/files.ts";
 import { type Environment, pathWithin, userHome } from "../../system/platform.ts";
 import { findGit, Git } from "./git.ts";
 import { type GitPath, toGitPath } from "./paths.ts";
@@ -59,7 +60,7 @@ async function describe(folder: string, env: Environment): Promise<Repository | 
   ]);
   const [top = "", own = "", common = "", objectFormat = "", head] = located.stdout.toString()
     .split("\n");
-  const root = fs.realpathSync(top);
+  const root = realPath(top);
   if (pathWithin(root, folder) === undefined) return undefined;
   // A folder that an enclosing repository ignores is not in git.
   const ignored = root !== folder && await git.finish(["check-ignore", "-q", "."], undefined, 1);
@@ -84,7 +85,7 @@ function untrackedFolderOf(
   env: Environment,
 ): GitPath | null {
   const named = userHome(env);
-  const home = named ? orUndefined(() => fs.realpathSync(named)) : undefined;
+  const home = named ? orUndefined(() => realPath(named)) : undefined;
   const holdsHome = (folder: string): boolean =>
     home !== undefined && pathWithin(folder, home) !== undefined;
   if (holdsHome(project)) return null;

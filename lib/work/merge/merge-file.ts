@@ -4,7 +4,7 @@ import fs from "node:fs";
 import { join } from "node:path";
 import { remove } from "../../system/files.ts";
 import { randomHex } from "../../system/platform.ts";
-import { type Entry, isRegular, isSame } from "../snapshot/entry.ts";
+import { type Entry, isRegular, isSame, type Version } from "../snapshot/entry.ts";
 import type { GitPath } from "../git/paths.ts";
 import { readBlobs, type Store } from "../snapshot/store.ts";
 
@@ -29,6 +29,14 @@ export function isSamePlaced(one: Placed, other: Placed): boolean {
   return isSame(one, other) && one?.path === other?.path;
 }
 
+export function placed(path: GitPath, version: Version): Placed {
+  return version && { ...version, path };
+}
+
+export function unplaced(file: Placed): Version {
+  return file && { mode: file.mode, id: file.id, permissions: file.permissions };
+}
+
 /** The value of the side that changed it; `undefined` if they changed it differently. */
 function pick<T>(base: T | undefined, ours: T, theirs: T): T | undefined {
   if (ours === theirs || base === theirs) return ours;
@@ -41,13 +49,13 @@ export class FileMerger {
   /** `label` names their side in conflict markers. */
   constructor(private readonly store: Store, private readonly label: string) {}
 
-  /** With `favoursOurs`, conflicting parts stay as we have them. */
-  async merge(base: Placed, ours: Placed, theirs: Placed, favoursOurs = false): Promise<Merged> {
+  /** With `favoursTheirs`, their side of conflicting lines is taken, and no marker is written. */
+  async merge(base: Placed, ours: Placed, theirs: Placed, favoursTheirs = false): Promise<Merged> {
     if (isSamePlaced(base, theirs) || isSamePlaced(ours, theirs)) {
       return { result: ours, conflict: null };
     }
     if (isSamePlaced(base, ours)) return { result: theirs, conflict: null };
-    if (!ours) return { result: favoursOurs ? null : theirs, conflict: "marked" };
+    if (!ours) return { result: theirs, conflict: "marked" };
     if (!theirs) return { result: ours, conflict: "unmarked" };
 
     const path = pick(base?.path, ours.path, theirs.path);
@@ -55,7 +63,7 @@ export class FileMerger {
     const picked = pick(base?.id, ours.id, theirs.id);
     const changesKind = isRegular(ours) !== isRegular(theirs);
     const content = picked === undefined
-      ? isRegular(ours) && !changesKind && await this.#mergeText(base, ours, theirs, favoursOurs)
+      ? isRegular(ours) && !changesKind && await this.#mergeText(base, ours, theirs, favoursTheirs)
       : { id: picked, isClean: true };
     if (!content || (changesKind && !isSame(base, ours) && !isSame(base, theirs))) {
       return { result: ours, conflict: "unmarked" };
@@ -67,15 +75,15 @@ export class FileMerger {
     };
   }
 
-  #mergeText(base: Placed, ours: Entry, theirs: Entry, favoursOurs: boolean): Promise<Text> {
+  #mergeText(base: Placed, ours: Entry, theirs: Entry, favoursTheirs: boolean): Promise<Text> {
     const ids = [ours.id, base?.id ?? this.store.add(Buffer.of()), theirs.id];
-    const key = `${ids} ${favoursOurs}`;
-    const merging = this.#texts.get(key) ?? this.#runMergeFile(ids, favoursOurs);
+    const key = `${ids} ${favoursTheirs}`;
+    const merging = this.#texts.get(key) ?? this.#runMergeFile(ids, favoursTheirs);
     this.#texts.set(key, merging);
     return merging;
   }
 
-  async #runMergeFile(ids: string[], favoursOurs: boolean): Promise<Text> {
+  async #runMergeFile(ids: string[], favoursTheirs: boolean): Promise<Text> {
     const { store } = this;
     const blobs = await readBlobs(store.git, ids);
     if (blobs.some((blob) => blob.subarray(0, BINARY_PROBE).includes(0))) return undefined;
@@ -86,7 +94,13 @@ export class FileMerger {
       return file;
     });
     const labels = ["project", "base", this.label].flatMap((label) => ["-L", label]);
-    const args = ["merge-file", "--stdout", ...labels, ...favoursOurs ? ["--ours"] : [], ...files];
+    const args = [
+      "merge-file",
+      "--stdout",
+      ...labels,
+      ...favoursTheirs ? ["--theirs"] : [],
+      ...files,
+    ];
     const { code, stdout } = await store.git.finish(args, undefined, MOST_CONFLICTS);
     files.forEach(remove);
     return { id: store.add(restore(stdout)), isClean: code === 0 };

@@ -1,167 +1,113 @@
-/** Plans the merge of a chain of snapshots into the project, file by file. It writes nothing. */
-import { type Entry, type Files, isRegular, isSame, MODE } from "../snapshot/entry.ts";
-import { FileMerger, isSamePlaced, type Placed } from "./merge-file.ts";
-import { liesBetween } from "../snapshot/compare.ts";
+/** Plans the merge of a chain of versions into the project, file by file. It writes nothing. */
 import type { GitPath } from "../git/paths.ts";
+import { type Entry, type Files, isRegular, MODE } from "../snapshot/entry.ts";
+import { type AppliedRecord, heldVersions, type Subject } from "./applied.ts";
+import { fatesOf } from "./hunks.ts";
+import { FileMerger, isSamePlaced, type Merged, type Placed, unplaced } from "./merge-file.ts";
 import type { ProjectFiles } from "./project-files.ts";
-import { findRenames, groupByFile, placedAt, type Track, trackOf } from "./renames.ts";
+import { groupByFile, placedAt, trackOf } from "./renames.ts";
 
 const MERGES_AT_ONCE = 8;
-
-/** What the last `apply` left in the project. */
-export interface Applied {
-  /** The position of its snapshot in the chain. */
-  snapshot: number;
-  written: Files;
-  /** Files whose conflict no marker could show, so that they lack that snapshot. */
-  unmarked: Set<GitPath>;
-  /** Whether lines that conflict with that snapshot count as the user's later edits to it. */
-  isTrusted: boolean;
-}
 
 export interface Merging {
   /** Names the incoming side in conflict markers. */
   label: string;
-  applied?: Applied;
-  /** Merges path by path, without following renames. */
-  isLiteral?: boolean;
+  /** What the project already got of this chain. */
+  record?: AppliedRecord;
+  /** Finds the files that the user has moved. Without it, the merge goes path by path. */
+  findMoves?(missing: Files, taken: Set<GitPath>): Promise<Map<GitPath, GitPath>>;
 }
 
-interface Subject extends Track {
-  /** The file in the project. */
-  current: Placed;
-}
-
-/** For one file: the latest of its versions that the project has, and the last of all. */
-export interface Step {
+/** The merge of one file that changes it, or conflicts. */
+export interface Step extends Merged {
+  /** The latest of its versions that the project has. */
   base: Placed;
   current: Placed;
   goal: Placed;
+  /** For a file with conflict markers: the same with the incoming side chosen. */
+  intended?: Placed;
 }
 
-export interface Conflict {
-  path: GitPath;
-  isMarked: boolean;
+export interface Plan {
+  steps: Step[];
+  /** Files that have the work, some of whose lines the user has rewritten since. */
+  edited: GitPath[];
 }
 
-export class Merge {
-  readonly #merger: FileMerger;
-
-  constructor(
-    private readonly project: ProjectFiles,
-    private readonly chain: Files[],
-    private readonly how: Merging,
-  ) {
-    this.#merger = new FileMerger(project.store, how.label);
+/** Adds the merged files to the project's planned ones. */
+export async function planMerge(
+  project: ProjectFiles,
+  chain: Files[],
+  how: Merging,
+): Promise<Plan> {
+  const { store, planned } = project;
+  const subjects = await subjectsOf(project, chain, how);
+  const held = how.record ? await heldVersions(store, subjects, how.record) : [];
+  const merger = new FileMerger(store, how.label);
+  const merged = await inBatches([...subjects.entries()], async ([at, { versions, current }]) => {
+    const [base = null, goal = null] = [versions[held[at]?.version ?? 0], versions.at(-1)];
+    const step: Step = { base, current, goal, ...await merger.merge(base, current, goal) };
+    if (step.conflict !== "marked") return step;
+    return { ...step, intended: (await merger.merge(base, current, goal, true)).result };
+  });
+  const steps = merged.filter((step) => step.conflict || !isSamePlaced(step.result, step.current));
+  if (!how.record) await doubtRepeats(project, steps);
+  for (const { current } of steps) if (current) planned.set(current.path, null);
+  for (const { current, result } of steps) {
+    if (!result) continue;
+    planned.set(result.path, unplaced({ ...result, permissions: permissionsFor(result, current) }));
   }
+  const edited = subjects.filter((_, at) => held[at]?.isEdited);
+  return { steps, edited: edited.flatMap(({ current, paths }) => current?.path ?? paths[0] ?? []) };
+}
 
-  /** What the project still lacks. */
-  async steps(): Promise<Step[]> {
-    const subjects = await this.#subjects();
-    const { snapshot = 0, isTrusted = false } = this.how.applied ?? {};
-    let bases = await inBatches(subjects, (each) => this.#latestHeld(each, isTrusted));
-    // Where a part of the work was reverted, the rest may have been too.
-    if (isTrusted && bases.some((base) => base < snapshot) && !this.how.applied?.unmarked.size) {
-      bases = await inBatches(subjects, (each) => this.#latestHeld(each, false));
-    }
-    return subjects.map(({ versions, current }, at) => ({
-      base: versions[bases[at] ?? 0] ?? null,
-      current,
-      goal: versions.at(-1) ?? null,
-    })).filter(({ base, goal }) => !isSamePlaced(base, goal));
+/**
+ * Among equal lines, a merge can make a change that the file has already a second time. Where the
+ * file seems to have all of it and the merge would still change it, only a person can tell.
+ */
+async function doubtRepeats({ store }: ProjectFiles, steps: Step[]): Promise<void> {
+  const mixed = steps.filter(({ base, current, goal, conflict }) =>
+    !conflict && base && current && goal && base.id !== current.id && base.id !== goal.id
+  );
+  const traces = mixed.map(({ base, current, goal }) => ({
+    before: goal,
+    after: base,
+    now: current,
+  }));
+  const fates = await fatesOf(store, traces);
+  for (const [at, step] of mixed.entries()) {
+    if (fates[at]?.every((fate) => fate === "reverted")) step.conflict = "marked";
   }
+}
 
-  /** Adds the merged files to the project's planned ones. */
-  async plan(): Promise<Conflict[]> {
-    const { planned } = this.project;
-    const conflicts = await inBatches(await this.steps(), async ({ base, current, goal }) => {
-      const { result, conflict } = await this.#merger.merge(base, current, goal);
-      if (current) planned.set(current.path, null);
-      if (result) {
-        const { path, mode, id } = result;
-        planned.set(path, { mode, id, permissions: permissionsFor(result, current) });
-      }
-      return conflict && result ? [{ path: result.path, isMarked: conflict === "marked" }] : [];
-    });
-    return conflicts.flat();
-  }
+async function subjectsOf(project: ProjectFiles, chain: Files[], how: Merging): Promise<Subject[]> {
+  const { store, planned } = project;
+  const paths = [...new Set(chain.flatMap((files) => [...files.keys()]))];
+  const [groups] = await Promise.all([
+    how.findMoves ? groupByFile(store, chain) : paths.map((path) => [path]),
+    project.read(paths),
+  ]);
+  const subjects = groups
+    .flatMap((group) => placedAt(planned, group).length > 1 ? group.map((path) => [path]) : [group])
+    .map((group): Subject => ({
+      ...trackOf(chain, group),
+      current: placedAt(planned, group)[0] ?? null,
+    }));
 
-  async #subjects(): Promise<Subject[]> {
-    const { project, chain } = this;
-    const paths = [...new Set(chain.flatMap((files) => [...files.keys()]))];
-    const [groups] = await Promise.all([
-      this.how.isLiteral ? paths.map((path) => [path]) : groupByFile(project.store, chain),
-      project.read(paths),
-    ]);
-    const subjects = groups
-      .flatMap((group) =>
-        placedAt(project.planned, group).length > 1 ? group.map((path) => [path]) : [group]
-      )
-      .map((group) => ({
-        ...trackOf(chain, group),
-        current: placedAt(project.planned, group)[0] ?? null,
-      }));
-    if (!this.how.isLiteral) await this.#followMoves(subjects, new Set(paths));
-    return subjects;
+  const applied = how.record?.applications.at(-1)?.version ?? 0;
+  const missing = subjects.flatMap((subject) => {
+    const last = subject.versions[applied];
+    return !subject.current && last ? [{ subject, last }] : [];
+  });
+  if (missing.length === 0 || !how.findMoves) return subjects;
+  const gone = new Map(missing.map(({ last }) => [last.path, last]));
+  const moves = await how.findMoves(gone, new Set(paths));
+  await project.read([...moves.values()]);
+  for (const { subject, last } of missing) {
+    const path = moves.get(last.path);
+    if (path) subject.current = placedAt(planned, [path])[0] ?? null;
   }
-
-  /** Finds the files that the user has moved. */
-  async #followMoves(subjects: Subject[], taken: Set<GitPath>): Promise<void> {
-    const { project } = this;
-    const missing = subjects.flatMap((subject) => {
-      const last = subject.versions[this.how.applied?.snapshot ?? 0];
-      return !subject.current && last ? [{ subject, last }] : [];
-    });
-    if (missing.length === 0) return;
-    const moves = await findRenames(
-      project.store,
-      new Map(missing.map(({ last }) => [last.path, last])),
-      new Map([...await project.newFiles()].filter(([path]) => !taken.has(path))),
-    );
-    await project.read([...moves.values()]);
-    for (const { subject, last } of missing) {
-      const path = moves.get(last.path);
-      if (path) subject.current = placedAt(project.planned, [path])[0] ?? null;
-    }
-  }
-
-  /** The position of the latest version whose changes the project's file has. */
-  async #latestHeld(subject: Subject, isTrusted: boolean): Promise<number> {
-    const { versions, current, paths } = subject;
-    const { snapshot = 0, written, unmarked } = this.how.applied ?? {};
-    const wasApplied = !paths.some((path) => unmarked?.has(path));
-    const isAsWritten = current !== null && isSame(written?.get(current.path), current);
-    for (let at = versions.length - 1; at > 0; at--) {
-      const isOnRecord = at === snapshot && wasApplied;
-      if (isOnRecord && isAsWritten) return at;
-      const mayRepeat = isOnRecord || !this.how.applied;
-      if (await this.#holds(subject, at, isOnRecord && isTrusted, mayRepeat)) return at;
-    }
-    return 0;
-  }
-
-  /**
-   * A version is held if merging it, from any earlier one, would change nothing. Among equal lines
-   * a merge can make a change a second time, which `mayRepeat` guards against.
-   */
-  async #holds(
-    { versions, current }: Subject,
-    at: number,
-    isLenient: boolean,
-    mayRepeat: boolean,
-  ): Promise<boolean> {
-    const version = versions[at] ?? null;
-    for (const earlier of versions.slice(0, at)) {
-      const { result, conflict } = await this.#merger.merge(earlier, current, version, isLenient);
-      if (conflict && !isLenient) return false;
-      if (isSamePlaced(result, current)) continue;
-      const isContentOnly = result?.path === current?.path && result?.mode === current?.mode;
-      const isRepeat = mayRepeat && isContentOnly &&
-        await liesBetween(this.project.store, earlier, version, current);
-      if (!isRepeat) return false;
-    }
-    return true;
-  }
+  return subjects;
 }
 
 /** A file keeps its permissions, but for the run bit. A new one has the default, or its old ones. */

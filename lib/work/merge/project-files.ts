@@ -1,13 +1,9 @@
 /** The project as a merge sees it: its files as they were read, with the changes planned so far. */
-import { Disk, stampOf } from "../snapshot/disk.ts";
-import { type Change, changesBetween, type Files, isKept } from "../snapshot/entry.ts";
 import { foldCase, foldersAbove, type GitPath, isReachable } from "../git/paths.ts";
-import { freeze, inTemporaryFolder, privateGit, UNTRACKED } from "../git/private-git.ts";
-import { MB, NO_LIMITS, readFiles, unreadable } from "../snapshot/read-files.ts";
+import { Disk, stampOf } from "../snapshot/disk.ts";
+import { type Change, changesBetween, type Files } from "../snapshot/entry.ts";
+import { readFiles } from "../snapshot/read-files.ts";
 import type { Store } from "../snapshot/store.ts";
-
-/** A moved file is looked for among new files up to these sizes. */
-const MOVE_LIMITS = { file: 8 * MB, total: 64 * MB };
 
 export class ProjectFiles {
   readonly root: string;
@@ -17,8 +13,7 @@ export class ProjectFiles {
   readonly #stamps = new Map<GitPath, string>();
   readonly #aliases = new Map<GitPath, GitPath>();
 
-  /** `wasThere` are uncommitted files from before the run. */
-  constructor(readonly store: Store, private readonly wasThere: GitPath[]) {
+  constructor(readonly store: Store) {
     this.root = store.repository.root;
   }
 
@@ -30,8 +25,7 @@ export class ProjectFiles {
     const disk = new Disk(this.root);
     const unread = paths.filter((path) => !this.#found.has(path));
     for (const path of unread) this.#stamps.set(path, stampOf(disk.file(path)));
-    for (const [path, version] of await readFiles(this.store, this.root, unread, NO_LIMITS)) {
-      if (!isKept(version)) throw unreadable(this.root, path);
+    for (const [path, version] of await readFiles(this.store, this.root, unread)) {
       this.#found.set(path, version);
       this.planned.set(path, version);
     }
@@ -42,6 +36,13 @@ export class ProjectFiles {
     }
   }
 
+  /** Returns what `plan` adds to the changes planned so far. */
+  async changesBy(plan: () => Promise<unknown>): Promise<Change[]> {
+    const before = new Map(this.planned);
+    await plan();
+    return changesBetween(new Map([...this.#found, ...before]), this.planned);
+  }
+
   /** Drops what was planned for these files. */
   leaveAlone(paths: GitPath[]): void {
     for (const path of paths) this.planned.set(path, this.#found.get(path) ?? null);
@@ -50,24 +51,6 @@ export class ProjectFiles {
   /** Whether someone has written the file since it was read. */
   isStale(path: GitPath): boolean {
     return stampOf(new Disk(this.root).file(path)) !== this.#stamps.get(path);
-  }
-
-  /** Files that the project has gained since the run began: where a missing file may have gone. */
-  async newFiles(): Promise<Files> {
-    const { repository, env } = this.store;
-    const lists = await inTemporaryFolder(async (folder) => {
-      freeze(repository, folder);
-      const git = privateGit(env, folder, this.root, repository);
-      const added = repository.head
-        ? ["diff-index", "-z", "--cached", "--name-only", "--diff-filter=A", repository.head]
-        : ["ls-files", "-z"];
-      // If the commit of that time is gone, a move goes unseen and counts as a deletion.
-      return await Promise.all([git.list(UNTRACKED), git.list(added).catch(() => [])]);
-    });
-    const old = new Set(this.wasThere);
-    const paths = lists.flat().filter((path) => !path.endsWith("/") && !old.has(path));
-    const files = await readFiles(this.store, this.root, paths, MOVE_LIMITS);
-    return new Map([...files].filter(([, version]) => version && isKept(version)));
   }
 
   /** New files that have a file in place of one of their folders, or a folder in their place. */

@@ -5,6 +5,8 @@ import type { Git } from "../git/git.ts";
 import { type GitPath, toText } from "../git/paths.ts";
 import type { Store } from "./store.ts";
 
+export const TREE = "40000";
+
 const DIFF = ["diff-tree", "-r", "--find-renames", "--no-ext-diff", "--no-textconv"];
 const PATCH = [...DIFF, "--patch", "--binary"];
 
@@ -39,6 +41,18 @@ export class Comparison {
     return this.store.git.run([...PATCH, ...this.#operands]);
   }
 
+  /** For a reader: a binary file is only named. `undefined` past the limit. */
+  async text(limitBytes: number): Promise<string | undefined> {
+    const args = [...DIFF, "--patch", ...this.#operands];
+    return (await this.store.git.readUpTo(args, limitBytes))?.toString();
+  }
+
+  /** The changed lines alone, whatever their line endings, in Latin-1. */
+  async changedLines(): Promise<string> {
+    const bare = ["--no-renames", "--unified=0", "--ignore-cr-at-eol"];
+    return (await this.store.git.run([...DIFF, ...bare, ...this.#operands])).toString("latin1");
+  }
+
   async writePatch(file: string): Promise<void> {
     await this.store.git.run([...PATCH, `--output=${file}`, ...this.#operands]);
   }
@@ -66,26 +80,9 @@ export class Comparison {
   }
 }
 
-/** Whether the fewest changes of lines that lead from `first` to `last` can pass `middle`. */
-export async function liesBetween(
-  store: Store,
-  first: Version,
-  middle: Version,
-  last: Version,
-): Promise<boolean> {
-  if (!first || !middle || !last || first.id === last.id) return false;
-  const from = new Map([["direct", first], ["in", first], ["out", middle]]);
-  const to = new Map([["direct", last], ["in", middle], ["out", last]]);
-  const stats = await new Comparison(store, from, to).stat();
-  const length = (path: string): number => {
-    const { linesAdded, linesRemoved } = totalLines(stats.filter((stat) => stat.path === path));
-    return linesAdded + linesRemoved;
-  };
-  return length("in") > 0 && length("in") + length("out") === length("direct");
-}
-
 /** From one tree or commit to another. */
 export async function treeChanges(git: Git, before: string, after: string): Promise<Change[]> {
+  if (before === after) return [];
   const output = await git.run(["diff-tree", "-r", "-z", "--raw", before, after]);
   const version = (mode = "", id = ""): Version => Number(mode) === 0 ? null : { mode, id };
   return Array.from(
@@ -99,17 +96,17 @@ export async function treeChanges(git: Git, before: string, after: string): Prom
 }
 
 /** git's own commands for this need an index, and three processes for each comparison. */
-function writeTree(store: Store, files: Files): string {
+export function writeTree(store: Store, files: Files): string {
   const records = new Map<string, [mode: string, id: string]>();
   const folders = new Map<string, Files>();
   for (const [path, entry] of files) {
     if (!entry) continue;
     const end = path.indexOf("/") + 1;
     const folder = path.slice(0, end);
-    if (end === 0) records.set(path, [entry.mode, entry.id]);
+    if (end === 0) records.set(entry.mode === TREE ? `${path}/` : path, [entry.mode, entry.id]);
     else folders.set(folder, (folders.get(folder) ?? new Map()).set(path.slice(end), entry));
   }
-  for (const [name, inner] of folders) records.set(name, ["40000", writeTree(store, inner)]);
+  for (const [name, inner] of folders) records.set(name, [TREE, writeTree(store, inner)]);
   // A folder sorts as if its name ended in a slash.
   const sorted = [...records].sort(([one], [other]) => one < other ? -1 : 1);
   const bytes = sorted.flatMap(([name, [mode, id]]) => [

@@ -56,3 +56,15 @@ export class Disk {
 export function stampOf(status: fs.Stats | undefined): string {
   return status ? `${status.mode} ${status.size} ${status.mtimeMs} ${status.ino}` : "";
 }
+
+/**
+ * When a path was last written, moved or deleted, at the latest. A deletion leaves its time only on
+ * the folder above.
+ */
+export function changedAt(disk: Disk, path: GitPath): number {
+  for (const each of [path, ...foldersAbove(path), ""]) {
+    const status = orUndefined(() => disk.status(each));
+    if (status) return Math.max(status.ctimeMs, status.mtimeMs);
+  }
+  return Infinity;
+}

@@ -6,11 +6,14 @@ export const MODE = {
   file: "100644",
   executable: "100755",
   link: "120000",
-  /** We hold no copy. The id then only tells one version from another. */
-  notKept: "not kept",
+  /**
+   * We hold no copy, and the id only tells one version from another. It is the mode of a submodule,
+   * the one kind of entry whose object git never looks for.
+   */
+  notKept: "160000",
 } as const;
 
-const entrySchema = z.object({
+export const entrySchema = z.object({
   mode: z.string(),
   /** The blob in our store that has the file's exact bytes. */
   id: z.string(),
@@ -60,6 +63,15 @@ export function changesBetween(before: Files, after: Files): Change[] {
     .filter(({ from, to }) => !isSame(from, to));
 }
 
-export function idsOf(changes: Change[]): string[] {
-  return changes.flatMap(({ from, to }) => [from?.id ?? [], to?.id ?? []].flat());
+/** Whether we hold both sides. */
+export function isWhole({ from, to }: Change): boolean {
+  return isKept(from) && isKept(to);
+}
+
+export function pathsOf(items: { path: GitPath }[]): GitPath[] {
+  return items.map(({ path }) => path);
+}
+
+export function versionsOf(changes: Change[]): Version[] {
+  return changes.flatMap(({ from, to }) => [from, to]);
 }

@@ -1,44 +1,182 @@
-/** Lists the files that git's index knows nothing of, or has been told not to look at. */
+/** Which files of a folder belong to the project, by its repository's index and ignore rules. */
+import fs from "node:fs";
 import { join } from "node:path";
-import { orUndefined } from "../../errors.ts";
-import { Disk } from "./disk.ts";
+import { REPORT_PREFIX } from "../../capture/report.ts";
+import { messageOf, orUndefined } from "../../errors.ts";
+import type { Environment } from "../../system/platform.ts";
+import { quoted } from "../../text/display.ts";
 import { type Git, recordsOf } from "../git/git.ts";
-import { foldCase, type GitPath, isReachable, onDisk } from "../git/paths.ts";
-import { UNTRACKED } from "../git/private-git.ts";
+import {
+  foldCase,
+  foldersAbove,
+  type GitPath,
+  onDisk,
+  toText,
+  within,
+  withoutSlash,
+} from "../git/paths.ts";
+import { STAGING_PREFIX, UNTRACKED, withFrozen } from "../git/private-git.ts";
+import { findRepository, isOn, type Repository } from "../git/repository.ts";
+import { Disk } from "./disk.ts";
 
-/** Those of the files that may exist. */
-export function present(disk: Disk, listed: GitPath[]): GitPath[] {
-  return listed.filter((path) => !isReachable(path) || orUndefined(() => disk.file(path)));
+export interface ListingRules {
+  /** Files and folders that never count. One that ends in `*` is the start of a name. */
+  excluded: GitPath[];
+  /** Files and folders that were ignored earlier, and count only once git tracks them. */
+  wasIgnored?: GitPath[];
+  /** Whether to list the ignored files too, which takes a second walk. */
+  listsIgnored?: boolean;
+  /** Whether a folder that cannot be listed is an error. */
+  isStrict?: boolean;
 }
 
-/**
- * The new spellings of those files that are gone. With `core.ignorecase` git lists none of them,
- * even in a folder that does tell case apart.
- */
-export async function respelledFiles(git: Git, modified: GitPath[]): Promise<GitPath[]> {
-  const isThere = new Set(present(new Disk(git.cwd), modified));
-  const gone = new Set(modified.filter((path) => !isThere.has(path)).map(foldCase));
-  if (gone.size === 0) return [];
-  const others = await git.with({}, ["core.ignorecase=false"]).list(UNTRACKED);
-  return others.filter((path) => gone.has(foldCase(path)));
+/** What lies in a folder beside the files of its snapshot. */
+export interface Surroundings {
+  /** Ignored files, and ignored folders with a slash at their end. */
+  ignored: GitPath[];
+  /** Submodules and nested clones, whose files count, each with its last commit. */
+  nested: [path: GitPath, head: string | null][];
+  /** Repositories whose files do not count: linked worktrees, and those that git cannot read. */
+  foreign: GitPath[];
+  warnings: string[];
 }
 
-/** With the files of any new repository, which git would list as one folder. */
-export async function untrackedFiles(
+export interface Listing extends Surroundings {
+  /** Some of them may be missing on disk. */
+  tracked: GitPath[];
+  untracked: GitPath[];
+}
+
+const ESCAPE = /(?:^|\0)((?:[^\0]*\/)?(?:\.\.?|\.git)(?:\/[^\0]*)?|\/[^\0]*)\0/i;
+const MAY_ESCAPE = /(?:^|[\0/])(?:\.\.?|\.git)[/\0]|(?:^|\0)\//i;
+const SUBMODULES = /(?:^|\0)160000 [^\t]*\t([^\0]*)/g;
+const STAGE_FIELDS = /(?<=^|\0)\d{6} \w+ \d\t/g;
+const VENV_MARK = "/pyvenv.cfg";
+
+export async function listFiles(
+  repository: Repository,
+  env: Environment,
+  rules: ListingRules,
+): Promise<Listing> {
+  const listing: Listing = {
+    tracked: [],
+    untracked: [],
+    ignored: [],
+    nested: [],
+    foreign: [],
+    warnings: [],
+  };
+  const isExcluded = exclusionTest(rules.excluded);
+  const wasIgnored = within(rules.wasIgnored ?? []);
+  const disk = new Disk(repository.root);
+
+  const addRepository = async (own: Repository, prefix: GitPath): Promise<void> => {
+    const found = await withFrozen(own, env, (git) => listOwn(git, own, rules));
+    const counting = (paths: GitPath[]): GitPath[] =>
+      (prefix ? paths.map((path) => prefix + path) : paths).filter((path) => !isExcluded(path));
+    const untracked = counting(found.untracked).filter((path) => !wasIgnored(path));
+    const folders = untracked.filter((path) => path.endsWith("/")).map(withoutSlash);
+    listing.tracked = listing.tracked.concat(counting(found.tracked));
+    listing.untracked = listing.untracked.concat(untracked.filter((path) => !path.endsWith("/")));
+    listing.ignored = listing.ignored.concat(counting(found.ignored));
+
+    for (const path of new Set([...counting(found.submodules), ...folders])) {
+      const folder = onDisk(disk.root, path);
+      if (!orUndefined(() => disk.isFolder(path)) || !fs.existsSync(join(folder, ".git"))) continue;
+      const inner = await findRepository(folder, env)
+        .catch((error) => void listing.warnings.push(messageOf(error)));
+      if (inner?.root === folder && inner.gitDirectory === inner.commonDirectory) {
+        listing.nested.push([path, inner.head]);
+        await addRepository(inner, `${path}/`);
+      } else listing.foreign.push(path);
+    }
+  };
+  await addRepository(repository, "");
+  return listing;
+}
+
+/** A test for being one of these paths, or inside one. */
+export function exclusionTest(excluded: GitPath[]): (path: GitPath) => boolean {
+  if (excluded.length === 0) return () => false;
+  const starts = excluded.filter((path) => path.endsWith("*")).map((path) => path.slice(0, -1));
+  const tops = new Set(excluded.map(topOf));
+  const isInside = within(excluded);
+  return (path) =>
+    tops.has(topOf(path)) && isInside(path) || starts.some((start) => path.startsWith(start));
+}
+
+/** The Python environments that these files lie in. Older ones do not ignore themselves. */
+export function environmentsAmong(files: GitPath[]): GitPath[] {
+  return files.filter((path) => path.endsWith(VENV_MARK))
+    .map((path) => path.slice(0, 1 - VENV_MARK.length));
+}
+
+function topOf(path: GitPath): string {
+  const end = path.indexOf("/");
+  return end < 0 ? path : path.slice(0, end);
+}
+
+/** One repository's files, without those of the repositories inside it. */
+async function listOwn(
   git: Git,
-  prefix: GitPath,
-  skips: (path: GitPath) => boolean,
-  isStrict: boolean,
-): Promise<GitPath[]> {
-  const { stdout, stderr } = await git.finish(UNTRACKED);
-  const closed = /could not open directory '(.*)'/.exec(stderr)?.[1];
-  if (closed && isStrict) throw new Error(`${join(git.cwd, closed)} cannot be read`);
-  const lists: GitPath[][] = [];
-  for (const path of recordsOf(stdout).filter((path) => !skips(prefix + path))) {
-    const inner = path.endsWith("/") && git.on(onDisk(git.cwd, path)).with({ GIT_INDEX_FILE: "" });
-    lists.push(
-      inner ? await untrackedFiles(inner, prefix + path, skips, isStrict) : [prefix + path],
+  repository: Repository,
+  { listsIgnored, isStrict }: ListingRules,
+): Promise<Record<"tracked" | "submodules" | "untracked" | "ignored", GitPath[]>> {
+  const { untrackedFolder: folder } = repository;
+  const others = async (each: Git, ...options: string[]): Promise<GitPath[]> => {
+    if (folder === null) return [];
+    const scope = folder === "" ? [] : ["--", `:(literal)${toText(folder)}`];
+    const { stdout, stderr } = await each.finish([...UNTRACKED, ...options, ...scope]);
+    const closed = /could not open directory '(.*)'/.exec(stderr)?.[1];
+    if (closed && isStrict) throw new Error(`${join(git.cwd, closed)} cannot be read`);
+    return recordsOf(stdout);
+  };
+  const [index, untracked, ignored, caseSensitive] = await Promise.all([
+    listIndex(git),
+    others(git),
+    listsIgnored ? others(git, "--ignored", "--directory") : [],
+    // With `core.ignorecase`, git lists no file that was only spelled anew.
+    isOn(repository, "core.ignorecase", false)
+      ? others(git.with({}, ["core.ignorecase=false"]))
+      : [],
+  ]);
+  const environments = environmentsAmong(untracked);
+  const isEnvironment = exclusionTest(environments);
+  // git also lists a folder that no rule names, if all that it holds is ignored.
+  const holders = new Set(ignored.flatMap((path) => foldersAbove(withoutSlash(path))));
+  const isOwn = (path: GitPath): boolean =>
+    path.includes(REPORT_PREFIX) || path.includes(STAGING_PREFIX);
+  return {
+    ...index,
+    untracked: [...untracked, ...respelled(caseSensitive, untracked, index.tracked)]
+      .filter((path) => !isEnvironment(path)),
+    ignored: ignored
+      .filter((path) => !holders.has(withoutSlash(path)) && !isOwn(path) && !isEnvironment(path))
+      .concat(environments),
+  };
+}
+
+async function listIndex(git: Git): Promise<Record<"tracked" | "submodules", GitPath[]>> {
+  const staged = (await git.run(["ls-files", "-z", "--stage"])).toString("latin1");
+  const names = staged.replace(STAGE_FIELDS, "");
+  const escape = MAY_ESCAPE.test(names) && ESCAPE.exec(names)?.[1];
+  if (escape) {
+    const entry = quoted(toText(escape));
+    throw new Error(
+      `the index of ${git.cwd} has the entry ${entry}, which is not one of its files`,
     );
   }
-  return lists.flat();
+  return {
+    tracked: names.split("\0").slice(0, -1),
+    submodules: staged.includes("160000 ")
+      ? Array.from(staged.matchAll(SUBMODULES), ([, path = ""]) => path)
+      : [],
+  };
+}
+
+function respelled(candidates: GitPath[], untracked: GitPath[], tracked: GitPath[]): GitPath[] {
+  const isListed = new Set(untracked);
+  const unlisted = candidates.filter((path) => !isListed.has(path));
+  const isTracked = new Set(unlisted.length > 0 ? tracked.map(foldCase) : []);
+  return unlisted.filter((path) => isTracked.has(foldCase(path)));
 }

@@ -6,21 +6,18 @@ import { Buffer } from "node:buffer";
 import { createHash } from "node:crypto";
 import fs from "node:fs";
 import { join } from "node:path";
-import { deflateSync } from "node:zlib";
-import { makePrivateFolder, namesIn, remove, writeAtomically } from "../../system/files.ts";
+import process from "node:process";
+import { makePrivateFolder, remove, writeAtomically } from "../../system/files.ts";
 import { type Environment, randomHex } from "../../system/platform.ts";
-import { type Entry, type Files, MODE } from "./entry.ts";
+import { type Entry, type Files, isKept, type Version } from "./entry.ts";
 import type { Git } from "../git/git.ts";
 import { type GitPath, nulSeparated } from "../git/paths.ts";
 import { createGitDirectory, inTemporaryFolder, privateGit } from "../git/private-git.ts";
-import { isOn, type Repository } from "../git/repository.ts";
+import { type Repository } from "../git/repository.ts";
 
-export const RAW_ATTRIBUTES = "* -text -eol -filter -ident -working-tree-encoding !diff\n";
+const RAW_ATTRIBUTES = "* -text -eol -filter -ident -working-tree-encoding !diff\n";
 
 export class Store {
-  /** For comparing only: files get their ids, and their bytes are not stored. */
-  isForIdsOnly = false;
-
   constructor(
     readonly folder: string,
     readonly repository: Repository,
@@ -32,6 +29,10 @@ export class Store {
       .with({}, ["core.autocrlf=false", "core.ignorecase=false"]);
   }
 
+  get objects(): string {
+    return join(this.folder, "objects");
+  }
+
   create(lenders: string[] = []): this {
     createGitDirectory(this.folder, this.repository.objectFormat, lenders);
     fs.writeFileSync(join(this.folder, "info", "attributes"), RAW_ATTRIBUTES);
@@ -41,35 +42,19 @@ export class Store {
   /** A store that has all of this one's blobs, and forgets those that it gains. */
   withScratch<T>(use: (scratch: Store) => Promise<T>): Promise<T> {
     return inTemporaryFolder((folder) =>
-      use(new Store(folder, this.repository, this.env).create([join(this.folder, "objects")]))
+      use(new Store(folder, this.repository, this.env).create([this.objects]))
     );
-  }
-
-  /** The mode of a file in a project whose file system may lack the run bit, or links. */
-  modeOnDisk(mode: string): string {
-    const setting = mode === MODE.link ? "core.symlinks" : "core.filemode";
-    return isOn(this.repository, setting, true) ? mode : MODE.file;
   }
 
   /** Stores the files and links that exist at these paths. */
   async keep(root: string, paths: GitPath[]): Promise<Map<GitPath, Entry>> {
     if (paths.length === 0) return new Map();
     const listed = await this.withIndex(new Map(), async (git) => {
-      const add = [
-        "update-index",
-        "-z",
-        "--add",
-        "--remove",
-        ...this.isForIdsOnly ? ["--info-only"] : [],
-        "--stdin",
-      ];
+      const add = ["update-index", "-z", "--add", "--remove", "--stdin"];
       await git.on(root).run(add, nulSeparated(paths.toSorted()));
       return await git.list(["ls-files", "-z", "--stage"]);
     });
-    return new Map(listed.map((record) => {
-      const [mode = "", id = ""] = record.split(" ", 2);
-      return [record.slice(record.indexOf("\t") + 1), { mode, id }];
-    }));
+    return entriesOf(listed, 1);
   }
 
   /** Writes the files below a folder. Whatever is in their way is an error, unless `force`. */
@@ -80,17 +65,12 @@ export class Store {
   }
 
   /** An index for one use: a git that is killed leaves a lock beside it. */
-  async withIndex<T>(files: Files, use: (git: Git) => Promise<T>): Promise<T> {
+  async withIndex<T>(files: Files, use: (git: Git) => Promise<T>, tree?: string): Promise<T> {
     const index = join(this.folder, `index-${randomHex(4)}`);
     const git = this.git.with({ GIT_INDEX_FILE: index });
-    const records = [...files.keys()].sort().flatMap((path) => {
-      const entry = files.get(path);
-      return entry ? [`${entry.mode} ${entry.id}\t${path}`] : [];
-    });
     try {
-      if (records.length > 0) {
-        await git.run(["update-index", "-z", "--index-info"], nulSeparated(records));
-      }
+      if (tree) await git.run(["read-tree", tree]);
+      await this.setEntries(git, files);
       return await use(git);
     } finally {
       remove(index);
@@ -100,34 +80,56 @@ export class Store {
   /** Stores bytes as a loose object, which spares a process for each. Returns its id. */
   add(bytes: Uint8Array, type = "blob"): string {
     const object = Buffer.concat([Buffer.from(`${type} ${bytes.length}\0`), bytes]);
-    const id = createHash(this.repository.objectFormat).update(object).digest("hex");
-    const folder = join(this.folder, "objects", id.slice(0, 2));
+    const id = this.hashOf(object);
+    const folder = join(this.objects, id.slice(0, 2));
+    if (fs.existsSync(join(folder, id.slice(2)))) return id;
     makePrivateFolder(folder);
+    // Loaded here, since that takes 16 ms and most commands never need it.
+    const { deflateSync } = process.getBuiltinModule("node:zlib");
     writeAtomically(join(folder, id.slice(2)), deflateSync(object, { level: 1 }));
     return id;
   }
 
-  /** Copies blobs from another git directory into one pack, and returns the pack's name. */
-  async fetch(source: Git, ids: string[]): Promise<string | undefined> {
-    if (ids.length === 0 || this.isForIdsOnly) return undefined;
-    const lines = `${[...new Set(ids)].join("\n")}\n`;
-    const objects = join(this.folder, "objects");
-    // A store from 0.1.0 may have none.
-    makePrivateFolder(join(objects, "pack"));
-    const pack = ["pack-objects", "--quiet", "--window=0", join(objects, "pack", "pack")];
-    // git drafts a pack among its objects, and cannot move it from there to another file system.
-    return await source.writingTo(objects).line(pack, lines);
+  /** Copies blobs from another git directory. */
+  async import(source: Git, versions: Version[]): Promise<void> {
+    const ids = new Set(versions.flatMap((each) => each && isKept(each) ? each.id : []));
+    for (const blob of await readBlobs(source, [...ids])) this.add(blob);
   }
 
-  /** Frees the space of every blob but these. */
-  async prune(ids: string[]): Promise<void> {
-    const pack = await this.fetch(this.git, ids);
-    const objects = join(this.folder, "objects");
-    for (const name of namesIn(objects)) if (name.length === 2) remove(join(objects, name));
-    for (const name of namesIn(join(objects, "pack"))) {
-      if (!pack || !name.includes(pack)) remove(join(objects, "pack", name));
-    }
+  /** Puts entries into the index of `git`, and takes out those that are `null`. */
+  async setEntries(git: Git, files: Files): Promise<void> {
+    if (files.size === 0) return;
+    const none = `0 ${this.hashOf("").replace(/./g, "0")}`;
+    const records = [...files.keys()].sort().map((path) => {
+      const entry = files.get(path);
+      return `${entry ? `${entry.mode} ${entry.id}` : none}\t${path}`;
+    });
+    await git.run(["update-index", "-z", "--index-info"], nulSeparated(records));
   }
+
+  /** The snapshot that results from laying these files over another. */
+  treeWith(tree: string, files: Files): Promise<string> {
+    if (files.size === 0) return Promise.resolve(tree);
+    return this.withIndex(files, (git) => git.line(["write-tree", "--missing-ok"]), tree);
+  }
+
+  /** Every file of a snapshot. */
+  async filesOf(tree: string): Promise<Map<GitPath, Entry>> {
+    return entriesOf(await this.git.list(["ls-tree", "-r", "-z", tree]), 2);
+  }
+
+  hashOf(content: string | Uint8Array): string {
+    return createHash(this.repository.objectFormat).update(content).digest("hex");
+  }
+}
+
+/** Reads a listing whose records begin with the mode, and have the id in the field `idAt`. */
+export function entriesOf(records: string[], idAt: number): Map<GitPath, Entry> {
+  return new Map(records.map((record) => {
+    const tab = record.indexOf("\t");
+    const fields = record.slice(0, tab).split(" ");
+    return [record.slice(tab + 1), { mode: fields[0] ?? "", id: fields[idAt] ?? "" }];
+  }));
 }
 
 /** The bytes of blobs, in order. An id that is missing is an error. */

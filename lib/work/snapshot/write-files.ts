@@ -14,6 +14,7 @@ import {
   replaceFile,
 } from "../../system/files.ts";
 import { randomHex } from "../../system/platform.ts";
+import { Disk, stampOf } from "./disk.ts";
 import { type Change, isRegular, reversed, sideOf } from "./entry.ts";
 import {
   foldersAbove,
@@ -49,6 +50,8 @@ export async function writeFiles(
   const ordered = [...changes.filter(({ to }) => !to), ...changes.filter(({ to }) => to)];
   const staging = join(root, STAGING_PREFIX + randomHex(4));
   const done: Change[] = [];
+  const stamps = new Map<GitPath, string>();
+  const stampNow = (path: GitPath): string => stampOf(new Disk(root).file(path));
   try {
     makePrivateFolder(staging);
     fs.writeFileSync(join(staging, ".gitignore"), "*\n");
@@ -59,11 +62,14 @@ export async function writeFiles(
       if (isReachable(change.path)) put(root, change, join(staging, String(at)));
       else await putThroughGit(store, root, change);
       done.push(change);
+      if (abandon) stamps.set(change.path, stampNow(change.path));
     }
   } catch (error) {
     remove(staging);
     if (!abandon) throw error;
-    await writeFiles(store, root, done.map(reversed)).catch(() => {
+    // A file that someone has saved since we wrote it stays as they left it.
+    const untouched = done.filter(({ path }) => stamps.get(path) === stampNow(path));
+    await writeFiles(store, root, untouched.map(reversed)).catch(() => {
       throw new HalfWritten(messageOf(error));
     });
     abandon();
@@ -90,7 +96,8 @@ function put(root: string, { path, to }: Change, draft: string): void {
   if (isRegular(to)) {
     // As root, or in a shared folder, the new file would have another owner.
     if (old?.isFile()) orUndefined(() => fs.chownSync(draft, old.uid, old.gid));
-    if (to.permissions !== undefined) fs.chmodSync(draft, to.permissions);
+    const isOther = to.permissions !== (fs.statSync(draft).mode & 0o7777);
+    if (to.permissions !== undefined && isOther) fs.chmodSync(draft, to.permissions);
   }
   fs.mkdirSync(dirname(target), { recursive: true });
   try {

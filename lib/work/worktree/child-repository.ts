@@ -4,18 +4,28 @@
  */
 import fs from "node:fs";
 import { dirname, join } from "node:path";
-import { linkStatus, readRegularFile, remove, writeAtomically } from "../../system/files.ts";
+import { linkStatus, readRegularFile, writeAtomically } from "../../system/files.ts";
 import type { Environment } from "../../system/platform.ts";
-import { oneLine } from "../../text/display.ts";
-import type { Files } from "../snapshot/entry.ts";
 import { Git } from "../git/git.ts";
 import { type GitPath, nulSeparated } from "../git/paths.ts";
-import { copyIndex, freeze, inTemporaryFolder, privateGit } from "../git/private-git.ts";
-import { MB } from "../snapshot/read-files.ts";
+import {
+  copyIndex,
+  freeze,
+  linkLoose,
+  linkObjects,
+  skippedPaths,
+  withFrozen,
+} from "../git/private-git.ts";
+import { subjectsOf } from "../git/refs.ts";
 import type { Repository } from "../git/repository.ts";
+import { treeChanges } from "../snapshot/compare.ts";
+import { type Change, isKept, pathsOf, sideOf } from "../snapshot/entry.ts";
+import { MB } from "../snapshot/read-files.ts";
+import type { Store } from "../snapshot/store.ts";
+import type { Tracker } from "../snapshot/tracker.ts";
 
 /** Its blobs hold the files as they are on disk, so a filter would garble them. */
-export const NO_FILTERS = "\n* -filter\n";
+const NO_FILTERS = "\n* -filter\n";
 
 const IDENTITY = ["user.name=harness-subagent", "user.email=harness-subagent@localhost"];
 
@@ -44,25 +54,32 @@ export function commitsOf({ list }: Refs): string[] {
 }
 
 export class ChildRepository {
-  readonly gitDirectory: string;
-
+  /** `history` is a folder of ours, from which it borrows objects. */
   constructor(
     readonly tree: string,
     private readonly project: Repository,
     private readonly env: Environment,
-  ) {
-    this.gitDirectory = join(tree, ".git");
-  }
+    readonly history: string,
+    readonly gitDirectory = join(tree, ".git"),
+  ) {}
 
-  /** False in a worktree of 0.1.0, and where the child has removed it. */
+  /** False where the child has removed it. */
   get exists(): boolean {
     return linkStatus(this.gitDirectory)?.isDirectory() === true;
   }
 
-  /** It borrows the objects in `lender`, and those of the project. */
-  create(refs: Refs, lender: string): void {
-    const { gitDirectory, project } = this;
-    freeze(project, gitDirectory, [lender]);
+  /** Its index and ignore rules, under the project's settings: the child has written its own. */
+  get asRepository(): Repository {
+    const { tree: root, gitDirectory, project, exists } = this;
+    const commonDirectory = exists ? gitDirectory : project.commonDirectory;
+    return { ...project, root, gitDirectory, commonDirectory, head: null, untrackedFolder: "" };
+  }
+
+  /** It has the project's refs, and no index yet. */
+  create(refs: Refs): void {
+    const { gitDirectory, project, history } = this;
+    linkObjects(join(project.commonDirectory, "objects"), history);
+    freeze({ ...project, gitDirectory: history }, gitDirectory, [history]);
     const settings = [...IDENTITY, ...project.settings, "gc.auto=0", "core.longpaths=true"];
     fs.appendFileSync(join(gitDirectory, "config"), configOf(settings));
     fs.appendFileSync(join(gitDirectory, "info", "attributes"), NO_FILTERS);
@@ -74,48 +91,62 @@ export class ChildRepository {
     if (refs.branch) fs.writeFileSync(join(gitDirectory, "HEAD"), `ref: ${refs.branch}\n`);
   }
 
-  /**
-   * Commits these files as they are on disk, if that changes anything, and returns the last commit.
-   * `git` is one of ours, with the index to use.
-   */
-  async commit(git: Git, files: Files, parent: string | null, message: string): Promise<string> {
-    const own = git.with({ GIT_OBJECT_DIRECTORY: join(this.gitDirectory, "objects") }, IDENTITY);
-    if (files.size === 0 && parent) return parent;
-    const update = (options: string[], exists: boolean): Promise<unknown> => {
-      const paths = [...files.keys()].filter((path) => Boolean(files.get(path)) === exists).sort();
-      return own.run(["update-index", "-z", ...options, "--stdin"], nulSeparated(paths));
-    };
-    await update(["--force-remove"], false);
-    await update(["--add", "--replace"], true);
-    const tree = await own.line(["write-tree", "--missing-ok"]);
-    if (parent && tree === await own.line(["rev-parse", `${parent}^{tree}`])) return parent;
-    const commit = await own.line([
-      "commit-tree",
-      ...parent ? ["-p", parent] : [],
-      "-m",
+  /** Commits the tracker's snapshot on top of the project's last commit, and returns the commit. */
+  async commitStart(tracker: Tracker, snapshot: string, message: string): Promise<string> {
+    const { store, folder } = tracker;
+    const { head } = this.project;
+    // That index knows the files' times, so git need not read them again.
+    copyIndex(folder, this.gitDirectory);
+    const git = store.git.borrowing(join(this.gitDirectory, "objects"));
+    const changes = await treeChanges(git, head ?? store.add(new Uint8Array(), "tree"), snapshot);
+    const isSparse = new Set(changes.some(({ to }) => !to) ? await this.#outsideCheckout() : []);
+    const hidden = changes.filter(({ path, from, to }) =>
+      !to && isKept(from) && isSparse.has(path)
+    );
+    const isHidden = new Set(hidden);
+    return await this.commit(
+      store,
+      changes.filter((each) => !isHidden.has(each)),
+      head,
       message,
-      tree,
-    ]);
-    const head = fs.readFileSync(join(this.gitDirectory, "HEAD"), "utf8");
-    const ref = join(this.gitDirectory, /^ref: (refs\/.*)/.exec(head)?.[1] ?? "HEAD");
-    fs.mkdirSync(dirname(ref), { recursive: true });
-    writeAtomically(ref, `${commit}\n`);
-    return commit;
+      hidden,
+    );
   }
 
-  takeIndex(from: string): void {
-    remove(join(this.gitDirectory, "index"));
-    copyIndex(from, this.gitDirectory);
-  }
-
-  /** Files that the child added in spite of an ignore rule. */
-  forcedFiles(linkedDirectory?: string): Promise<GitPath[]> {
-    const gitDirectory = !this.exists && linkedDirectory || this.gitDirectory;
-    return inTemporaryFolder((folder) => {
-      freeze({ ...this.project, gitDirectory }, folder);
-      const list = ["ls-files", "-z", "--cached", "--ignored", "--exclude-standard"];
-      // With a wrecked index such files are named as ignored, and not lost.
-      return privateGit(this.env, folder, this.tree, this.project).list(list).catch(() => []);
+  /** Commits the changed files as they are on disk, if that changes anything. Returns the last commit. */
+  commit(
+    store: Store,
+    changes: Change[],
+    parent: string | null,
+    message: string,
+    hidden: Change[] = [],
+  ): Promise<string> {
+    if (changes.length + hidden.length === 0 && parent) return Promise.resolve(parent);
+    const { gitDirectory, asRepository, env } = this;
+    linkLoose(store.objects, this.history, changes.flatMap(({ to }) => to?.id ?? []));
+    return withFrozen(asRepository, env, async (frozen) => {
+      const git = frozen.with({
+        GIT_INDEX_FILE: join(gitDirectory, "index"),
+        GIT_OBJECT_DIRECTORY: join(gitDirectory, "objects"),
+      }, IDENTITY);
+      const update = async (options: string[], paths: GitPath[]): Promise<void> => {
+        if (paths.length === 0) return;
+        await git.run(["update-index", "-z", ...options, "--stdin"], nulSeparated(paths.sort()));
+      };
+      // From the committed entry git takes a mode that the disk lacks, and how to end lines.
+      const committed = changes.map((each) => each.to ? each : { ...each, from: null });
+      await store.setEntries(git, sideOf([...committed, ...hidden], "from"));
+      await update(["--skip-worktree"], pathsOf(hidden));
+      await update(["--add", "--replace"], pathsOf(changes.filter(({ to }) => to)));
+      const tree = await git.line(["write-tree", "--missing-ok"]);
+      if (parent && tree === await git.line(["rev-parse", `${parent}^{tree}`])) return parent;
+      const parents = parent ? ["-p", parent] : [];
+      const commit = await git.line(["commit-tree", ...parents, "-m", message, tree]);
+      const head = fs.readFileSync(join(gitDirectory, "HEAD"), "utf8");
+      const ref = join(gitDirectory, /^ref: (refs\/.*)/.exec(head)?.[1] ?? "HEAD");
+      fs.mkdirSync(dirname(ref), { recursive: true });
+      writeAtomically(ref, `${commit}\n`);
+      return commit;
     });
   }
 
@@ -141,11 +172,13 @@ export class ChildRepository {
       ["HEAD", ...known].map((id) => `^${id}\n`).join(""),
     );
     const amended = new Set(this.#amendments().map(([old]) => old));
-    return Array.from(output.matchAll(/^commit (\w+)$(?:\n(?!commit \w{40})(.*))?/gm))
-      .filter(([, id = "", subject = ""]) =>
-        !amended.has(id) && !/^(index|untracked files) on /.test(subject)
-      )
-      .map(([, id = "", subject = ""]) => `${id.slice(0, 10)} ${oneLine(subject, 72)}`.trim());
+    return [...subjectsOf(output)]
+      .filter(([id, subject]) => !amended.has(id) && !/^(index|untracked files) on /.test(subject))
+      .map(([id, subject]) => `${id.slice(0, 10)} ${subject}`.trim());
+  }
+
+  #outsideCheckout(): Promise<GitPath[]> {
+    return withFrozen(this.project, this.env, skippedPaths);
   }
 
   #amendments(): [old: string, next: string][] {

@@ -1,42 +1,88 @@
 /** The ignored files that come along into a worktree, so that the project's tests run there. */
 import fs from "node:fs";
-import { dirname, join, resolve } from "node:path";
+import { dirname, join, resolve, sep } from "node:path";
 import { setImmediate } from "node:timers/promises";
 import { hasCode, messageOf, orUndefined } from "../../errors.ts";
-import { linkStatus, makePrivateFolder, remove, renamePatiently } from "../../system/files.ts";
-import { isWindows, pathWithin } from "../../system/platform.ts";
+import { PROJECT_SETTINGS } from "../../registry/clis.ts";
+import { cloneTree } from "../../system/clone.ts";
+import {
+  linkStatus,
+  makePrivateFolder,
+  realPath,
+  remove,
+  renamePatiently,
+} from "../../system/files.ts";
+import { type Environment, isWindows, pathWithin } from "../../system/platform.ts";
 import { someOf } from "../../text/display.ts";
-import type { Baseline } from "../snapshot/baseline.ts";
+import {
+  foldersAbove,
+  type GitPath,
+  onDisk,
+  toGitPath,
+  toText,
+  within,
+  withoutSlash,
+} from "../git/paths.ts";
+import { withFrozen } from "../git/private-git.ts";
+import type { Repository } from "../git/repository.ts";
+import { isDependency } from "../snapshot/dependencies.ts";
 import { Disk } from "../snapshot/disk.ts";
+import { environmentsAmong } from "../snapshot/listing.ts";
 import { type Copying, targetInCopy } from "./links.ts";
-import { foldersAbove, type GitPath, onDisk, toText, within, withoutSlash } from "../git/paths.ts";
 
 const INCLUDE_FILE = ".worktreeinclude";
-const DEPENDENCIES = /(^|\/)node_modules(\/|$)/;
 /** Agents' instructions, which people often keep out of git. */
 const INSTRUCTIONS = /(^|\/)(AGENTS|CLAUDE|GEMINI)(\.\w+)?\.md$/;
+/** pnpm's scripts there hold the absolute path of the project's packages. */
+const SHIM = /(^|\/)node_modules\/\.bin\/[^/]+$/;
 /** Other runs of this process, and our own git commands, need their turn. */
 const FILES_PER_TURN = 20;
 
-export function isDependency(path: GitPath): boolean {
-  return DEPENDENCIES.test(path);
+/** The files and folders to copy, among those that the project ignores. */
+export async function chooseCopies(
+  repository: Repository,
+  env: Environment,
+  ignored: GitPath[],
+  project: string,
+): Promise<GitPath[]> {
+  const { root } = repository;
+  const always = ignored.filter((path) => isDependency(path) || INSTRUCTIONS.test(path));
+  const list = ["ls-files", "-z", "--others", "--ignored", "-X", INCLUDE_FILE];
+  const named = fs.statSync(join(root, INCLUDE_FILE), { throwIfNoEntry: false })?.isFile()
+    ? await withFrozen(repository, env, (git) => git.list(list))
+    : [];
+  // A folder of settings that git tracks may hold ignored files.
+  const wanted = settingsOf(root, project);
+  const settings = [
+    ...new Set([
+      ...wanted.filter(within(ignored)),
+      ...ignored.map(withoutSlash).filter(within(wanted)),
+    ]),
+  ];
+  const isTaken = within([...always, ...settings, ...environmentsAmong(named)]);
+  return [...always, ...settings, ...named.filter(within(ignored)).filter((path) => !isTaken(path))]
+    .map(withoutSlash).filter((path) => !isEnvironment(root, path));
 }
 
-/** The files and folders to copy, among those that the project ignores. */
-export async function chooseCopies(project: Baseline): Promise<GitPath[]> {
-  const { root, state: { ignored, ours } } = project;
-  const always = ignored.filter((path) => isDependency(path) || INSTRUCTIONS.test(path));
-  const named = fs.statSync(join(root, INCLUDE_FILE), { throwIfNoEntry: false })?.isFile()
-    ? await project.gitOf(0).list(["ls-files", "-z", "--others", "--ignored", "-X", INCLUDE_FILE])
-    : [];
-  const [isIgnored, isTaken] = [within(ignored), within([...always, ...ours])];
-  return [...always, ...named.filter((path) => isIgnored(path) && !isTaken(path))].map(
-    withoutSlash,
-  );
+/** The CLIs' settings, without which a child would lose the user's bans and provider. */
+function settingsOf(root: string, project: string): GitPath[] {
+  const own = toGitPath(pathWithin(root, project) ?? "");
+  const folders = own === ""
+    ? [""]
+    : ["", ...[own, ...foldersAbove(own)].map((each) => `${each}/`)];
+  return folders.flatMap((folder) => PROJECT_SETTINGS.map((name) => folder + name))
+    .filter((path) => fs.existsSync(onDisk(root, path)));
+}
+
+/** A Python environment holds its own path, so a copy of it would lead back into the project. */
+export function isEnvironment(root: string, path: GitPath): boolean {
+  return fs.existsSync(join(onDisk(root, path), "pyvenv.cfg"));
 }
 
 /** Copies into a folder of ours first, so that a kill leaves no half of a folder in the worktree. */
 export class Copier {
+  /** The size of what was copied. A clone takes no space. */
+  bytes = 0;
   readonly #failures: string[] = [];
   #paths: GitPath[] = [];
   #count = 0;
@@ -56,15 +102,18 @@ export class Copier {
     for (const [at, path] of paths.entries()) {
       const source = onDisk(this.roots.from, path);
       // Through a link to a folder that is shared with other checkouts, an install would reach them.
-      const real = orUndefined(() => fs.realpathSync(source)) ?? source;
+      const real = orUndefined(() => realPath(source)) ?? source;
       const isShared = pathWithin(this.roots.from, real) === undefined;
       const from = isShared ? real : source;
-      await this.#copy(from, join(this.incoming, String(at)), toText(path), linkStatus(from));
+      const [to, status] = [join(this.incoming, String(at)), linkStatus(from)];
+      const isCloned = status?.isDirectory() && await cloneTree(from, to);
+      if (isCloned) this.#retarget(from, to, toText(path));
+      else await this.#copy(from, to, toText(path), status);
     }
   }
 
   /** Moves what was fetched into the worktree, wherever nothing is in the way. */
-  deliver(): void {
+  moveIn(): void {
     const disk = new Disk(this.roots.to);
     for (const [at, path] of this.#paths.entries()) {
       const [copy, target] = [join(this.incoming, String(at)), onDisk(this.roots.to, path)];
@@ -80,7 +129,7 @@ export class Copier {
   async #copy(from: string, to: string, path: string, kind?: fs.Dirent | fs.Stats): Promise<void> {
     if (++this.#count % FILES_PER_TURN === 0) await setImmediate();
     try {
-      if (!kind || kind.isFile()) fs.copyFileSync(from, to, fs.constants.COPYFILE_FICLONE);
+      if (!kind || kind.isFile()) this.#copyFile(from, to, path);
       else if (kind.isSymbolicLink()) this.#copyLink(from, to, path);
       else if (kind.isDirectory()) {
         fs.mkdirSync(to);
@@ -93,6 +142,36 @@ export class Copier {
       if (hasCode(error, "ENOSPC", "EDQUOT")) throw error;
       this.#failures.push(`${path} (${messageOf(error).split(/[:,]/)[0]})`);
     }
+  }
+
+  /** It keeps its time, so that what was stale in the project is stale in the copy. */
+  #copyFile(from: string, to: string, path: string): void {
+    const { atimeMs, mtimeMs, size } = fs.statSync(from);
+    fs.copyFileSync(from, to, fs.constants.COPYFILE_FICLONE);
+    if (SHIM.test(path)) this.#retargetShim(to);
+    fs.utimesSync(to, atimeMs / 1000, mtimeMs / 1000);
+    this.bytes += size;
+  }
+
+  #retarget(from: string, to: string, path: string): void {
+    for (const entry of fs.readdirSync(to, { withFileTypes: true })) {
+      const [source = "", copy = "", name = ""] = [from, to, path].map((each) =>
+        `${each}/${entry.name}`
+      );
+      if (entry.isDirectory()) this.#retarget(source, copy, name);
+      else if (entry.isFile() && SHIM.test(name)) this.#retargetShim(copy);
+      else if (entry.isSymbolicLink()) {
+        fs.unlinkSync(copy);
+        this.#copyLink(source, copy, name);
+      }
+    }
+  }
+
+  #retargetShim(file: string): void {
+    const text = fs.readFileSync(file, "utf8");
+    const moved = text.replaceAll(this.roots.from + sep, () => this.roots.to + sep);
+    const isScript = text.startsWith("#!") || /\.(cmd|ps1)$/i.test(file);
+    if (isScript && moved !== text) orUndefined(() => fs.writeFileSync(file, moved));
   }
 
   #copyLink(from: string, to: string, path: string): void {

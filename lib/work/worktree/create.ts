@@ -1,98 +1,169 @@
-/** Makes a worktree: the project's files, a repository of their own, and the dependencies. */
+/** Makes a worktree, or opens one again for a resume. */
 import fs from "node:fs";
-import { join } from "node:path";
-import { makePrivateFolder } from "../../system/files.ts";
-import type { Environment } from "../../system/platform.ts";
+import { join, relative } from "node:path";
+import { messageOf, orUndefined } from "../../errors.ts";
+import { makePrivateFolder, realPath, remove } from "../../system/files.ts";
 import { someOf } from "../../text/display.ts";
-import { Baseline } from "../snapshot/baseline.ts";
-import { checkOutProject } from "./checkout.ts";
-import { ChildRepository, commitsOf, NO_FILTERS, readRefs } from "./child-repository.ts";
-import { chooseCopies, Copier } from "./copies.ts";
-import { type GitPath, sortedText } from "../git/paths.ts";
-import { copyIndex, freeze, pinObjects } from "../git/private-git.ts";
-import { NO_LIMITS } from "../snapshot/read-files.ts";
+import { detach } from "../formats/index.ts";
+import { type GitPath, sortedText, toText, withoutSlash } from "../git/paths.ts";
 import type { Repository } from "../git/repository.ts";
+import { planWork } from "../merge/pending.ts";
+import { ProjectFiles } from "../merge/project-files.ts";
 import { SavedWork } from "../saved-work.ts";
-import { readIndex } from "../snapshot/tracked-files.ts";
-import { disown } from "../upkeep.ts";
+import { ownPaths, type RunRef, type Site } from "../site.ts";
+import { Disk } from "../snapshot/disk.ts";
+import { sideOf } from "../snapshot/entry.ts";
+import { LIMITS } from "../snapshot/limits.ts";
+import { ProjectStore, withProjectLock } from "../snapshot/project-store.ts";
+import type { Snapshot } from "../snapshot/tracker.ts";
+import { watchProject } from "../snapshot/watch.ts";
+import type { Place } from "../summary.ts";
+import { recordSize } from "../usage.ts";
+import { WorkFolder } from "../work-folder.ts";
+import { commitsOf } from "./child-repository.ts";
+import { putBack } from "./commands.ts";
+import { chooseCopies, isEnvironment } from "./copies.ts";
+import { type Contents, fillFolder } from "./fill.ts";
+import { contentsOfRun } from "./scratch.ts";
+import { refill, restoreCopies } from "./space.ts";
+import { NEW_WORKTREE } from "./state.ts";
 import { Worktree } from "./worktree.ts";
-import { NEW_WORKTREE, treePath } from "./state.ts";
 
-interface Origin {
-  env: Environment;
-  repository: Repository;
-  /** Our own files in the project. */
-  ours: GitPath[];
-  /** Where to keep the project's baseline. */
-  baselineFolder: string;
-}
+const MOST_LEFT_OUT = 20;
 
-export interface Created {
+/** The work of the runs in `Site.after` cannot be combined. */
+export class WorkConflict extends Error {}
+
+interface Entered {
   worktree: Worktree;
-  project: Baseline;
+  project: Snapshot;
   warnings: string[];
 }
 
-/** `folder` does not exist yet. */
-export async function createWorktree(given: string, origin: Origin): Promise<Created> {
-  const { env, repository, ours, baselineFolder } = origin;
-  makePrivateFolder(given);
-  const folder = fs.realpathSync(given);
-  const tree = treePath(folder, repository.root);
-  fs.mkdirSync(tree, { recursive: true });
-  const work = SavedWork.begin(folder, env, { repository, uncommitted: [], isInPlace: false });
-  const store = work.store.create();
-  const project = await Baseline.take(baselineFolder, repository, ours, {
-    store,
-    limits: NO_LIMITS,
-  });
-  work.state.uncommitted = project.state.uncommitted.map(([path]) => path);
+export async function enterWorktree(site: Site, repository: Repository): Promise<Place> {
+  const { project, runId, hasSetup, home } = site;
+  const folder = new WorkFolder(site);
+  const isNew = site.worktree?.throwaway || site.worktree?.id === runId;
+  const entered = await (isNew ? create : reopen)(site, folder, repository);
+  const { worktree, warnings } = entered;
+  const needsSetup = hasSetup && worktree.state.setup !== "done";
+  const starts = { ...worktree.state.starts, [runId]: worktree.work.last };
+  worktree.update({ starts, setup: needsSetup ? "running" : "done" });
+  if (!needsSetup) worktree.beginTurn();
+  recordSize(home, folder.path, worktree.state.bytes);
+  const cwd = join(worktree.path, relative(repository.root, project));
+  fs.mkdirSync(cwd, { recursive: true });
+  const disk = new Disk(worktree.path);
+  const leftOut = entered.project.ignored
+    .filter((path) => !disk.status(withoutSlash(path)) && !isEnvironment(repository.root, path))
+    .slice(0, MOST_LEFT_OUT).map(toText);
+  return { cwd, worktree: { path: worktree.path, leftOut, needsSetup }, warnings };
+}
 
-  const [copies, index, refs] = await Promise.all([
-    chooseCopies(project),
-    readIndex(project.gitOf(0)),
-    readRefs(repository, env),
-  ]);
-  const baseline = new Baseline(join(folder, "baseline"), env, {
-    ...project.state,
-    parts: project.state.parts.slice(0, 1)
-      .map((part) => ({ ...part, repository: { ...repository, root: tree } })),
-    known: [],
-    watched: [],
-    ignored: copies,
-    ours: [],
-  });
-  const gitDirectory = baseline.gitDirectoryOf(0);
-  const child = new ChildRepository(tree, repository, env);
-  const history = join(folder, "history");
-  freeze(repository, gitDirectory, [history]);
-  fs.appendFileSync(join(gitDirectory, "info", "attributes"), NO_FILTERS);
-  copyIndex(project.gitDirectoryOf(0), gitDirectory);
-  pinObjects(repository, history);
-  child.create(refs, history);
+async function create(site: Site, folder: WorkFolder, repository: Repository): Promise<Entered> {
+  const { env, home, copyOf, after = [] } = site;
+  folder.remove();
+  makePrivateFolder(folder.path);
+  try {
+    const store = new ProjectStore(home, repository, env);
+    const ours = ownPaths(site, repository);
+    const project = await watchProject(folder.watchPath, store, ours, copyOf ? LIMITS : undefined);
+    const contents: Contents = copyOf
+      ? await contentsOfRun(
+        await new WorkFolder({ ...site, ...copyOf }).open(),
+        site.project,
+        project.ignored,
+      )
+      : {
+        snapshot: await withWorkOf(after, site, store, project.tree),
+        copies: await chooseCopies(repository, env, project.ignored, site.project),
+        source: repository.root,
+        takesUnkept: false,
+      };
+    const { snapshot, commit, refs, bytes, warnings } = await fillFolder(
+      folder.path,
+      store,
+      contents,
+    );
+    const work = SavedWork.begin({ env, home, folder: realPath(folder.path) }, {
+      repository,
+      branch: refs.branch?.replace(/^refs\/heads\//, "") ?? null,
+      isInPlace: false,
+      earlier: await withTheirEarlier(after, site),
+      start: contents.snapshot,
+    });
+    work.noteSnapshot(snapshot);
+    const worktree = new Worktree(work, {
+      ...NEW_WORKTREE,
+      startCommit: commit,
+      knownCommits: commitsOf(refs),
+      baseline: snapshot,
+      copies: contents.copies,
+      bytes,
+    });
+    worktree.disown(contents.copies);
+    // Last, because it marks the worktree as whole.
+    work.save();
+    return { worktree, project, warnings: [...project.warnings, ...warnings] };
+  } catch (error) {
+    for (const path of [folder.path, folder.watchPath]) orUndefined(() => remove(path));
+    if (error instanceof WorkConflict) throw error;
+    throw new Error(`the worktree could not be made: ${messageOf(error)}`);
+  }
+}
 
-  const git = baseline.gitOf(0);
-  const copier = new Copier({ from: repository.root, to: tree }, join(folder, "incoming"));
-  const steps = [checkOutProject(project, index, git, store), copier.fetch(copies)] as const;
-  // After a failure the folder is deleted, so nothing may still be writing in it.
-  await Promise.allSettled(steps);
-  const [{ copied, committed, unreadable }] = await Promise.all(steps);
-  const message = "Uncommitted changes in the project";
-  const startCommit = await child.commit(git, copied, repository.head, message);
-  child.takeIndex(gitDirectory);
-  copier.deliver();
+async function reopen(site: Site, folder: WorkFolder, repository: Repository): Promise<Entered> {
+  const { env, home } = site;
+  // An apply or a discard that is under way ends first. A later one sees that this run has begun.
+  await withProjectLock(home, repository.root, () => Promise.resolve());
+  const worktree = await folder.openIntactWorktree();
+  if (worktree.state.setup === "running") await putBack(worktree);
+  await worktree.save();
+  await refill(worktree);
+  await detach(worktree);
+  const store = new ProjectStore(home, repository, env);
+  const project = await watchProject(folder.watchPath, store, ownPaths(site, repository), LIMITS);
+  const wanted = await chooseCopies(repository, env, project.ignored, site.project);
+  return { worktree, project, warnings: await restoreCopies(worktree, wanted) };
+}
 
-  baseline.adopt(copied);
-  baseline.state.uncommitted = committed;
-  baseline.save();
-  const knownCommits = commitsOf(refs);
-  const worktree = new Worktree(work, { ...NEW_WORKTREE, startCommit, knownCommits, copies });
-  disown(worktree, copies);
-  // Last, because it marks the worktree as whole.
-  work.save();
-  const names = sortedText(unreadable);
-  const lacking = names.length > 0
-    ? [`unreadable, so not in the worktree: ${someOf(names, 5)}`]
-    : [];
-  return { worktree, project, warnings: [...project.warnings, ...lacking, ...copier.warnings] };
+/** The runs, each after those that it came after, and no work twice. */
+async function withTheirEarlier(runs: RunRef[], site: Site): Promise<RunRef[]> {
+  const byFolder = new Map<string, RunRef>();
+  for (const run of runs) {
+    const folder = new WorkFolder({ ...site, ...run });
+    const earlier = run.worktree && folder.hasState ? (await folder.open()).work.state.earlier : [];
+    for (const { runId, worktree } of [...earlier, run]) {
+      // Work in place is in the project already, and a read-only run has none.
+      if (worktree) byFolder.set(worktree.id, { runId, worktree: { id: worktree.id } });
+    }
+  }
+  return [...byFolder.values()];
+}
+
+/** The project's snapshot, with what it lacks of these runs' work. */
+async function withWorkOf(
+  runs: RunRef[],
+  site: Site,
+  store: ProjectStore,
+  snapshot: string,
+): Promise<string> {
+  const project = new ProjectFiles(store);
+  for (const run of await withTheirEarlier(runs, site)) {
+    const folder = new WorkFolder({ ...site, ...run });
+    if (folder.isDiscarded) throw new WorkConflict(`the work of run ${run.runId} was discarded`);
+    // `clean` deletes only work that the project has.
+    if (folder.isEmpty) continue;
+    const worktree = await folder.openWorktree();
+    await withProjectLock(site.home, store.repository.root, () => worktree.catchUp());
+    const { steps } = await planWork(worktree.work, project, run.runId);
+    const conflicts: GitPath[] = steps.flatMap(({ conflict, result }) =>
+      conflict && result?.path || []
+    );
+    const paths = sortedText([...conflicts, ...project.blockedPaths()]);
+    if (paths.length > 0) {
+      throw new WorkConflict(`the work of run ${run.runId} conflicts in ${someOf(paths, 10)}`);
+    }
+  }
+  return await store.treeWith(snapshot, sideOf(project.changes, "to"));
 }

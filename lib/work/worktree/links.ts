@@ -1,7 +1,7 @@
 /** Where a link should point once it is in a copy of the project. */
 import { dirname, isAbsolute, join, relative, resolve } from "node:path";
 import { orUndefined } from "../../errors.ts";
-import fs from "node:fs";
+import { realPath } from "../../system/files.ts";
 import { pathWithin } from "../../system/platform.ts";
 
 export interface Copying {
@@ -25,7 +25,7 @@ export function targetInCopy(
   const copyFolder = dirname(join(to, path));
   // The project may be named through a link, as /tmp is on macOS.
   const inside = pathWithin(from, absolute) ??
-    orUndefined(() => pathWithin(from, fs.realpathSync(absolute)));
+    orUndefined(() => pathWithin(from, realPath(absolute)));
   if (inside === undefined) return undefined;
   const isRight = !isAbsolute(target) && resolve(copyFolder, target) === join(to, inside);
   return isRight ? target : relative(copyFolder, join(to, inside)) || ".";

@@ -1,28 +1,28 @@
 /** A child's own copy of the project, and the reading of its work. */
-import fs from "node:fs";
 import { join } from "node:path";
 import { messageOf, orUndefined } from "../../errors.ts";
-import { isRealPath, linkStatus, writeAtomically } from "../../system/files.ts";
-import { Baseline } from "../snapshot/baseline.ts";
-import { ChildRepository } from "./child-repository.ts";
-import { isDependency } from "./copies.ts";
-import { type Change, isKept, isSame, MODE, sideOf, type Version } from "../snapshot/entry.ts";
-import { collapse, stampsBelow } from "../snapshot/ignored-files.ts";
-import { type GitPath, onDisk, parentOf, within } from "../git/paths.ts";
-import { UNTRACKED } from "../git/private-git.ts";
-import { NO_LIMITS, unreadable } from "../snapshot/read-files.ts";
+import { isRealPath, linkStatus, realPath, writeAtomically } from "../../system/files.ts";
+import { type GitPath, onDisk, parentOf } from "../git/paths.ts";
 import type { SavedWork } from "../saved-work.ts";
+import { treeChanges } from "../snapshot/compare.ts";
+import { isDependency } from "../snapshot/dependencies.ts";
+import { type Change, isKept, isSame, MODE, pathsOf, sideOf } from "../snapshot/entry.ts";
+import { collapse, stampsBelow } from "../snapshot/ignored-files.ts";
+import { unreadable } from "../snapshot/read-files.ts";
 import type { Store } from "../snapshot/store.ts";
-import { withoutThrowingAway } from "../thrown-away.ts";
-import { gitEntryOf, treePath, type WorktreeState } from "./state.ts";
+import { type Snapshot, Tracker } from "../snapshot/tracker.ts";
+import type { ChildRepository } from "./child-repository.ts";
+import { childRepositoryOf, trackerOf } from "./fill.ts";
+import { rebased, withFilteredContent } from "./history.ts";
+import { WORKTREE_FILE, type WorktreeState } from "./state.ts";
 
 export class Worktree {
   readonly path: string;
   readonly child: ChildRepository;
 
   constructor(readonly work: SavedWork, public state: WorktreeState) {
-    this.path = treePath(work.folder, work.repository.root);
-    this.child = new ChildRepository(this.path, work.repository, work.env);
+    this.child = childRepositoryOf(work.folder, work.store);
+    this.path = this.child.tree;
   }
 
   /** A tree that was deleted, or swapped for a link, has no work to read. */
@@ -30,107 +30,132 @@ export class Worktree {
     return linkStatus(this.path)?.isDirectory() === true && isRealPath(this.path);
   }
 
+  /** False from the start of a turn until its work is saved. */
+  get isSaved(): boolean {
+    return this.state.turns.at(-1)?.[1] !== null;
+  }
+
+  get tracker(): Tracker {
+    return trackerOf(this.work.folder, this.work.store);
+  }
+
   update(changes: Partial<WorktreeState>): void {
     this.state = { ...this.state, ...changes };
-    writeAtomically(join(this.work.folder, "worktree.json"), JSON.stringify(this.state));
+    writeAtomically(join(this.work.folder, WORKTREE_FILE), JSON.stringify(this.state));
   }
 
-  baseline(): Baseline {
-    const baseline = Baseline.open(join(this.work.folder, "baseline"), this.work.env);
-    if (!baseline) throw new Error(`${join(this.work.folder, "baseline")} is missing`);
-    // The state directory may have been moved.
-    for (const { repository } of baseline.state.parts) repository.root = this.path;
-    return baseline;
+  beginTurn(): void {
+    if (this.isSaved) this.update({ turns: [...this.state.turns, [Date.now(), null]] });
   }
 
-  /** Brings the work in memory up to date, with its blobs in `store`. Returns all that differs. */
-  async look(store: Store, baseline = this.baseline()): Promise<Change[]> {
-    if (this.state.setup === "running") return [];
-    const { startCommit, madeBySetup } = this.state;
-    const [changes, departure] = await Promise.all([
-      this.differences(baseline, store),
-      startCommit && this.child.exists ? this.child.departureFrom(startCommit) : undefined,
-    ]);
-    // Going to an older commit or another branch removes the user's changes. That is not work.
-    const meant = departure
-      ? await withoutThrowingAway(baseline, store, changes, departure.at)
-      : changes;
-    const isNewToProject = new Set(madeBySetup);
-    this.work.advance(
-      meant.filter((change) => !isSame(change.from, change.to) && !this.#isLinkToProject(change))
-        .map(({ path, from, to }) => ({
-          path,
-          from: isNewToProject.has(path) ? null : bare(from),
-          to: bare(to),
-        }))
-        .filter(({ from, to }) => !isSame(from, to)),
-    );
-    return changes;
+  /** The files as they are, whoever changed them. */
+  async snapshot(tracker = this.tracker): Promise<Snapshot> {
+    const { copies, ignoredAtStart, files } = this.state;
+    const rules = {
+      excluded: copies,
+      wasIgnored: ignoredAtStart,
+      listsIgnored: true,
+      isStrict: true,
+      keeps: files === "present" ? "existing" : "all",
+    } as const;
+    const snapshot = await tracker.take(rules).catch(() => {
+      // The child may have wrecked its index. Files that it forced into that are then named as ignored.
+      const repository = { ...tracker.repository, gitDirectory: this.child.history };
+      return new Tracker(tracker.store, tracker.folder, repository).take(rules);
+    });
+    return { ...snapshot, ignored: [...snapshot.ignored, ...ignoredAtStart, ...copies] };
   }
 
-  /** Counts whatever has changed as work, and takes note of the work that `apply` cannot bring. */
-  async save(): Promise<void> {
+  /** Brings the work in memory up to date, with its blobs in `scratch`. It saves nothing. */
+  async look(scratch: Store): Promise<void> {
+    if (!this.#isReadable) return;
+    const tracker = this.tracker.copyTo(join(scratch.folder, "tracker"), scratch);
+    await this.#readWork(scratch, (await this.snapshot(tracker)).tree);
+  }
+
+  /**
+   * Counts whatever has changed as work, and takes note of the work that `apply` cannot bring.
+   * Without the tree, the saved work stands.
+   */
+  async save(): Promise<Snapshot | undefined> {
     const { work, state, child } = this;
-    if (state.setup === "running") return;
-    const baseline = this.baseline();
-    const [changes, places, commits] = await Promise.all([
-      this.look(work.store, baseline),
-      this.ignoredPlaces(baseline),
+    if (!this.#isReadable) return undefined;
+    const [snapshot, commits] = await Promise.all([
+      this.snapshot(),
       state.startCommit && child.exists
         ? child.commitsLeftBehind([state.startCommit, ...state.knownCommits])
           .catch((error) => [`unknown: ${messageOf(error)}`])
         : [],
     ]);
-    baseline.save();
+    const { differing, ...notes } = await this.#readWork(work.store, snapshot.tree);
+    work.noteSnapshot(snapshot.tree);
     work.save();
-    const [seen, foreign] = [sideOf(changes, "to"), new Map(state.foreign)];
-    const ignored = [...stampsBelow(this.path, places)]
-      .filter(([path, stamp]) => foreign.get(path) !== stamp && !seen.has(path))
+    const [isWork, foreign] = [new Set(differing), new Map(state.foreign)];
+    const ignored = [...stampsBelow(this.path, [...snapshot.ignored, ...snapshot.foreign])]
+      .filter(([path, stamp]) => foreign.get(path) !== stamp && !isWork.has(path))
       .map(([path]) => path);
     this.update({
-      seen: [...seen],
+      ...notes,
       ignored,
-      ignoredNames: collapse(ignored, places),
+      ignoredNames: collapse(ignored, [...snapshot.ignored, ...snapshot.foreign]),
       commits,
-      isSaved: true,
+      turns: state.turns.map(([since, until]) => [since, until ?? Date.now()]),
     });
+    return snapshot;
   }
 
-  /** After the run: edits by hand are work too. Without the tree, the saved work stands. */
+  /** After the run: edits by hand are work too. */
   async catchUp(): Promise<void> {
-    if (this.isIntact) await this.save();
+    await this.save();
   }
 
-  /** From the start to now, whoever made them. */
-  async differences(baseline: Baseline, store: Store): Promise<Change[]> {
-    const isCopy = within(this.state.copies);
-    const seen = this.state.seen.map(([path]) => path);
-    const also = this.child.forcedFiles(gitEntryOf(this.work.folder))
-      .then((forced) => [...forced.filter((path) => !isCopy(path)), ...seen]);
-    const changes = await baseline.changes({ store, limits: NO_LIMITS, also, isStrict: true });
-    for (const { path, from, to } of changes) {
-      if (!isKept(to)) throw unreadable(this.path, path);
-      if (!isKept(from)) throw unreadable("the project's history", path);
-    }
-    return changes;
+  /** Takes the ignored files there, but for the child's own, as they are for nobody's work. */
+  disown(places: GitPath[]): void {
+    const { foreign, ignored } = this.state;
+    const isChilds = new Set(ignored);
+    const found = [...stampsBelow(this.path, places)].filter(([path]) => !isChilds.has(path));
+    this.update({ foreign: [...new Map([...foreign, ...found])] });
   }
 
-  /** The files and folders that are ignored now, or were at the start. */
-  async ignoredPlaces(baseline: Baseline): Promise<GitPath[]> {
-    const now = await baseline.gitOf(0).list([...UNTRACKED, "--ignored", "--directory"]);
-    return [...now, ...baseline.state.ignored];
+  get #isReadable(): boolean {
+    const { setup, files, baseline } = this.state;
+    return this.isIntact && setup !== "running" && files !== "filling" && baseline !== null;
+  }
+
+  /** Makes what leads from the baseline to this snapshot the last version of the work. */
+  async #readWork(
+    store: Store,
+    tree: string,
+  ): Promise<Record<"differing" | "reverted" | "unfiltered", GitPath[]>> {
+    const { child, state: { startCommit, madeBySetup } } = this;
+    const baseline = this.state.baseline ?? tree;
+    const [found, departure] = await Promise.all([
+      treeChanges(store.git, baseline, tree),
+      startCommit && child.exists ? child.departureFrom(startCommit) : undefined,
+    ]);
+    const closed = found.find(({ to }) => !isKept(to));
+    if (closed) throw unreadable(this.path, closed.path);
+    const fork = departure?.at ?? this.work.repository.head;
+    const meant = departure ? await rebased(store, child, { baseline, fork }, found) : found;
+    const result = sideOf(meant, "to");
+    const reverted = found.filter(({ path, to }) =>
+      !result.has(path) || !isSame(result.get(path), to)
+    );
+    const { changes, unfiltered } = await withFilteredContent(store, this.path, meant);
+    const isNewToProject = new Set(madeBySetup);
+    this.work.advance(
+      changes.filter((change) => !isSame(change.from, change.to) && !this.#isLinkToProject(change))
+        .map((change) => isNewToProject.has(change.path) ? { ...change, from: null } : change)
+        .filter(({ from, to }) => !isSame(from, to)),
+    );
+    return { differing: pathsOf(found), reverted: pathsOf(reverted), unfiltered };
   }
 
   /** A stand-in for dependencies, or a link that in the project would point to itself. */
   #isLinkToProject({ path, from, to }: Change): boolean {
     if (from || to?.mode !== MODE.link) return false;
-    const target = orUndefined(() => fs.realpathSync(onDisk(this.path, path)));
+    const target = orUndefined(() => realPath(onDisk(this.path, path)));
     return isDependency(path) && !isDependency(parentOf(path)) ||
       target === onDisk(this.work.repository.root, path);
   }
-}
-
-/** Permissions in a worktree are not the project's. */
-function bare(version: Version): Version {
-  return version && { mode: version.mode, id: version.id };
 }

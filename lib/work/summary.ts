@@ -1,7 +1,9 @@
 /** What the run's record holds about its files. */
 import * as z from "zod/mini";
+import { lostCommitSchema } from "./git/refs.ts";
 
 const paths = z.array(z.string());
+const addedPaths = z._default(paths, []);
 
 /** Where the child starts. */
 export const placeSchema = z.object({
@@ -18,10 +20,12 @@ export type Place = z.infer<typeof placeSchema>;
 
 /** A run's work at one moment, with paths from the repository's root. */
 export const workSchema = z.object({
-  /** What differs between this run's start and now. */
+  /** What this run's child has changed. */
   changed: paths,
   /** What `diff` shows: for a worktree, all that `apply` would bring. */
   files: paths,
+  /** Those of `files` that are deleted, and not just moved. */
+  deleted: addedPaths,
   linesAdded: z.number(),
   linesRemoved: z.number(),
   /** A worktree holds work that the project lacks. */
@@ -34,7 +38,16 @@ export const workSchema = z.object({
   thrownAway: paths,
   /** Changed files of which we hold no copy, so that `undo` cannot restore them. */
   notKept: paths,
-  /** The same after two turns exactly if the second left the work as it was. */
+  /** In a worktree, files whose changes by the user the child dropped. `apply` keeps those. */
+  reverted: addedPaths,
+  /** In place, what the check has changed. */
+  changedByCheck: addedPaths,
+  /** In place, changed files that may be another run's, or the user's after a crash. */
+  uncertain: addedPaths,
+  /** The other runs that wrote in the project at the same time. */
+  concurrentRuns: addedPaths,
+  lostCommits: z._default(z.array(lostCommitSchema), []),
+  /** The snapshot of the run's files after the last turn that changed any. */
   fingerprint: z._default(z.string(), ""),
 });
 export type Work = z.infer<typeof workSchema>;
@@ -49,5 +62,11 @@ export const NO_WORK: Work = {
   commits: [],
   thrownAway: [],
   notKept: [],
+  deleted: [],
+  reverted: [],
+  changedByCheck: [],
+  uncertain: [],
+  concurrentRuns: [],
+  lostCommits: [],
   fingerprint: "",
 };

@@ -1,0 +1,233 @@
+/** The work of a run in the project itself: what changed between the two ends of each turn and check. */
+import fs from "node:fs";
+import { join } from "node:path";
+import * as z from "zod/mini";
+import { remove, writeAtomically } from "../../system/files.ts";
+import { Git } from "../git/git.ts";
+import type { GitPath } from "../git/paths.ts";
+import { type LostCommit, lostCommits, readTips, tipsSchema } from "../git/refs.ts";
+import {
+  findRemovals,
+  type Removal,
+  sinceUsersVersion,
+  stillRemoved,
+} from "../merge/user-changes.ts";
+import type { SavedWork } from "../saved-work.ts";
+import { changedAt, Disk } from "../snapshot/disk.ts";
+import { type Change, isWhole, pathsOf } from "../snapshot/entry.ts";
+import { LIMITS } from "../snapshot/limits.ts";
+import type { Store } from "../snapshot/store.ts";
+import { type Snapshot, Tracker } from "../snapshot/tracker.ts";
+import { readState } from "../state-file.ts";
+import { findDamage, noteUnkept, sparingMoved, unkeptSchema } from "./damage.ts";
+import { combine, type Interval, intervalSchema, NOTHING_ELSE } from "./intervals.ts";
+import { Writers } from "./writers.ts";
+
+const FILE = "in-place.json";
+
+const openSchema = z.object({
+  runId: z.string(),
+  owner: z.enum(["child", "check"]),
+  since: z.number(),
+  /** The project at that time. */
+  tree: z.string(),
+  unkept: unkeptSchema,
+  tips: tipsSchema,
+  head: z.nullable(z.string()),
+  /** Our own files in the project. */
+  ours: z.array(z.string()),
+  /** The other runs that were writing. */
+  present: z.array(z.string()),
+  /** After a crash, the run's last sign of life. */
+  lastSeenAt: z.optional(z.number()),
+});
+export type OpenInterval = z.infer<typeof openSchema>;
+
+const stateSchema = z.object({
+  intervals: z.array(intervalSchema),
+  /** The turn or check that is under way. */
+  open: z.nullable(openSchema),
+});
+type State = z.infer<typeof stateSchema>;
+
+export class InPlace {
+  constructor(readonly work: SavedWork, public state: State = { intervals: [], open: null }) {}
+
+  static open(work: SavedWork): InPlace | undefined {
+    const state = readState(join(work.folder, FILE), stateSchema);
+    return state && new InPlace(work, state);
+  }
+
+  get trackerFolder(): string {
+    return join(this.work.folder, "tracker");
+  }
+
+  /** Changed files that may not be the run's, which `undo` touches only if it is given their paths. */
+  get uncertain(): GitPath[] {
+    return this.state.intervals
+      .flatMap(({ owner, changes, shared }) => owner === "unknown" ? pathsOf(changes) : shared);
+  }
+
+  /** Changed or destroyed, with no copy from which `undo` could restore them. */
+  get notKept(): GitPath[] {
+    return this.state.intervals.flatMap(({ changes, damaged }) => [
+      ...pathsOf(changes.filter((change) => !isWhole(change))),
+      ...damaged,
+    ]);
+  }
+
+  get lostCommits(): LostCommit[] {
+    return this.state.intervals.flatMap(({ lostCommits }) => lostCommits);
+  }
+
+  /** Whether `undo` has taken out some of what the run wrote. */
+  get isUndone(): boolean {
+    const held = new Set(pathsOf(this.work.written));
+    return this.work.changesSince(0).some(({ path }) => !held.has(path));
+  }
+
+  changesBy(owner: Interval["owner"], store: Store = this.work.store): Promise<Change[]> {
+    const own = this.state.intervals.filter((interval) => interval.owner === owner);
+    return combine(store, own.flatMap(({ changes }) => changes));
+  }
+
+  /** The user's uncommitted changes that are mostly gone, unless a later turn brought them back. */
+  async thrownAway(): Promise<Removal[]> {
+    const { store, state, chain } = this.work;
+    const thrown = state.removals.filter(({ isThrownAway }) => isThrownAway);
+    return state.applications?.length === 1
+      ? thrown
+      : await stillRemoved(store, thrown, chain.at(-1) ?? new Map());
+  }
+
+  /** Starts a turn or a check. Whatever has changed since the last one is the user's. */
+  async begin(
+    { runId, owner, ours }: Pick<OpenInterval, "runId" | "owner" | "ours">,
+  ): Promise<Snapshot & Pick<OpenInterval, "present">> {
+    const { work, work: { store, repository: { root } } } = this;
+    await this.end();
+    const since = Date.now();
+    const rules = { excluded: ours, limits: LIMITS, listsIgnored: true };
+    const [snapshot, { tips, head, branch }] = await Promise.all([
+      store.snapshot(work.folder, rules, this.trackerFolder),
+      readTips(Git.at(root, work.env)),
+    ]);
+    const { tree } = snapshot;
+    const present = new Writers(store).enter({ runId, since, from: tree });
+    const unkept = noteUnkept(root, snapshot);
+    this.state.open = { runId, owner, since, tree, unkept, tips, head, ours, present };
+    this.save();
+    if (work.state.start === null && this.state.intervals.length === 0) {
+      work.state = { ...work.state, start: tree, branch, applications: [] };
+      work.save();
+    }
+    return { ...snapshot, present };
+  }
+
+  noteCrash(at: number): void {
+    const { open } = this.state;
+    if (!open) return;
+    open.lastSeenAt = Math.min(at, open.lastSeenAt ?? at);
+    this.save();
+  }
+
+  /** Ends the turn or check that is under way, if any. */
+  async end(): Promise<void> {
+    const { work, state: { open } } = this;
+    if (!open) return;
+    const { store, repository } = work;
+    const { root } = repository;
+    const { runId, owner, since, unkept, lastSeenAt } = open;
+    const [{ tree, changes: found }, lost] = await Promise.all([
+      this.#changesSince(open, new Tracker(store, this.trackerFolder, repository)),
+      // The files matter more than the refs of a repository that has been wrecked.
+      lostCommits(Git.at(root, work.env), open.tips).catch(() => []),
+    ]);
+    const until = lastSeenAt ?? Date.now();
+    const damaged = findDamage(root, unkept, since);
+    const disk = new Disk(root);
+    const all = sparingMoved(root, found, damaged, since);
+    const late = new Set(all.filter(({ path }) => lastSeenAt && changedAt(disk, path) > until + 1));
+    const changes = all.filter((change) => !late.has(change));
+    const [{ runIds: rivals, isShared }, removals] = await Promise.all([
+      new Writers(store).leave({ runId, since, until, from: open.tree, to: tree }, open.present),
+      this.#removalsAmong(all.filter(isWhole), open),
+    ]);
+    const shared = pathsOf(changes).filter(isShared);
+    const intervals: Interval[] = [
+      ...this.state.intervals,
+      { owner, since, until, changes, rivals, shared, damaged, lostCommits: lost, removals },
+    ];
+    if (late.size > 0) {
+      intervals.push({
+        ...NOTHING_ELSE,
+        owner: "unknown",
+        since: until,
+        until,
+        changes: [...late],
+      });
+    }
+    if (owner === "child" && changes.length > 0) work.noteSnapshot(tree);
+    await this.adopt(intervals, open.head);
+    work.save();
+    this.state.open = null;
+    this.save();
+    remove(this.trackerFolder);
+  }
+
+  /** Makes these the run's intervals, in memory. A run in place has applied its work itself. */
+  async adopt(intervals: Interval[], head: string | null): Promise<void> {
+    const { work } = this;
+    const written = intervals.map(({ changes }) => changes.filter(isWhole));
+    work.state = { ...work.state, base: [], versions: [] };
+    work.advance(await combine(work.store, written.flat()));
+    const position = { version: work.last, head, branch: work.state.branch };
+    work.state.applications = intervals.map(({ until: at }, index) => (
+      { ...position, at, changes: written[index] ?? [], intended: [], lacking: [] }
+    )).filter(({ changes }) => changes.length > 0);
+    work.state.removals = intervals.flatMap(({ removals }) => removals);
+    this.state.intervals = intervals;
+  }
+
+  /** The child's changes, with those of a turn that is under way. It saves nothing. */
+  async look(scratch: Store): Promise<Change[]> {
+    const { open } = this.state;
+    const saved = await this.changesBy("child", scratch);
+    if (open?.owner !== "child") return saved;
+    const tracker = new Tracker(this.work.store, this.trackerFolder, this.work.repository)
+      .copyTo(join(scratch.folder, "tracker"), scratch);
+    return await combine(scratch, [...saved, ...(await this.#changesSince(open, tracker)).changes]);
+  }
+
+  /** After the run. Of a turn that was never saved, nobody knows when it ended. */
+  async catchUp(): Promise<void> {
+    if (this.state.open) this.noteCrash(this.state.open.lastSeenAt ?? this.state.open.since);
+    await this.end();
+  }
+
+  save(): void {
+    writeAtomically(join(this.work.folder, FILE), JSON.stringify(this.state));
+  }
+
+  #changesSince(open: OpenInterval, tracker: Tracker): Promise<Snapshot & { changes: Change[] }> {
+    const { root } = this.work.repository;
+    if (!fs.existsSync(root)) throw new Error(`${root} is gone`);
+    return tracker.changesSince(open.tree, {
+      // A file that was ignored is never new, whatever becomes of the rule.
+      excluded: [...open.ours, ...open.unkept.ignored],
+      limits: { ...LIMITS, total: Infinity },
+      keeps: "existing",
+    });
+  }
+
+  #removalsAmong(changes: Change[], { head, unkept }: OpenInterval): Promise<Removal[]> {
+    const written = [...this.work.appliedEarlier(), this.work].flatMap((work) => work.written);
+    const commitOf = (path: GitPath): string | null =>
+      (unkept.nested.findLast(([folder]) => path.startsWith(`${folder}/`)) ?? ["", head])[1];
+    return findRemovals(
+      this.work.store,
+      sinceUsersVersion(changes, written),
+      (path) => commitOf(path) ?? "none",
+    );
+  }
+}

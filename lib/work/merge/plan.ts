@@ -1,0 +1,151 @@
+/** Plans an `apply` or an `undo`: the project's new files, and each work's new record. */
+import { type GitPath, within } from "../git/paths.ts";
+import { skippedPaths, withFrozen } from "../git/private-git.ts";
+import type { SavedWork } from "../saved-work.ts";
+import { type Change, isSame, pathsOf, sideOf } from "../snapshot/entry.ts";
+import type { Application } from "./applied.ts";
+import { planMerge, type Step } from "./merge.ts";
+import { unplaced } from "./merge-file.ts";
+import { findMoves } from "./moves.ts";
+import { planWork } from "./pending.ts";
+import type { ProjectFiles } from "./project-files.ts";
+import type { NewRecord } from "./transaction.ts";
+import { findRemovals, type Removal, sinceUsersVersion } from "./user-changes.ts";
+
+export interface Conflict {
+  path: GitPath;
+  isMarked: boolean;
+}
+
+/** What one run's work adds to a plan. */
+export interface RunPlan {
+  record: NewRecord;
+  conflicts: Conflict[];
+  /** Files that the user had moved, each with the work's path and the project's. */
+  moves: [GitPath, GitPath][];
+  /** Files that have the work, some of whose lines the user has rewritten since. */
+  edited: GitPath[];
+  removals: Removal[];
+}
+
+/** The project's commit and branch. */
+export type Position = Pick<Application, "head" | "branch">;
+
+/** `ours` are the changes in the project that earlier runs made, and not the user. */
+export async function planApply(
+  work: SavedWork,
+  project: ProjectFiles,
+  { label, position, ours }: { label: string; position: Position; ours: Change[] },
+): Promise<RunPlan> {
+  let plan = { steps: [] as Step[], edited: [] as GitPath[] };
+  const changes = await project.changesBy(async () => plan = await planWork(work, project, label));
+  const { steps, edited } = plan;
+  const hidden = work.state.isInPlace ? [] : await outsideCheckout(work, changes);
+  project.leaveAlone(hidden);
+  const conflicts = [...conflictsOf(steps), ...hidden.map((path) => ({ path, isMarked: false }))];
+  const isHidden = new Set(hidden);
+  const application: Application = {
+    at: Date.now(),
+    version: work.last,
+    ...position,
+    changes: changes.filter(({ path }) => !isHidden.has(path)),
+    intended: steps.flatMap(({ intended }) =>
+      intended ? [[intended.path, unplaced(intended)]] : []
+    ),
+    lacking: pathsOf(conflicts.filter(({ isMarked }) => !isMarked)),
+  };
+
+  const earlier = work.state.applications ?? [];
+  const written = [...ours, ...work.written];
+  const removals = await findRemovals(
+    project.store,
+    sinceUsersVersion(application.changes, written),
+    (_, isNested) => !isNested && position.head || "HEAD",
+  );
+  const isIdle = steps.length === 0 && earlier.at(-1)?.version === work.last &&
+    earlier.at(-1)?.lacking.length === 0;
+  const record = {
+    folder: work.folder,
+    applications: isIdle ? earlier : [...withoutReverted(work, earlier, changes), application],
+    removals: [...work.state.removals, ...removals],
+  };
+  return { record, conflicts, moves: movesOf(steps), edited, removals };
+}
+
+/**
+ * It takes back what was really written, so that a change which the user had made too stays. Only
+ * the files that `isChosen` are touched.
+ */
+export async function planUndo(
+  work: SavedWork,
+  project: ProjectFiles,
+  { label, isChosen }: { label: string; isChosen: (path: GitPath) => boolean },
+): Promise<RunPlan> {
+  const applications = work.state.applications ?? await appliedByHand(work, project);
+  const steps: Step[] = [];
+  for (const application of applications.toReversed()) {
+    const changes = application.changes.filter(({ path }) => isChosen(path));
+    const plan = await planMerge(project, [sideOf(changes, "to"), sideOf(changes, "from")], {
+      label,
+      findMoves: (missing, taken) => findMoves(work, project, missing, taken),
+    });
+    steps.push(...plan.steps);
+  }
+  const undone = applications.flatMap(({ changes }) => pathsOf(changes)).filter(isChosen);
+  const left = applications.map((application) => ({
+    ...application,
+    changes: application.changes.filter(({ path }) => !isChosen(path)),
+    lacking: [...new Set([...application.lacking, ...undone])],
+  })).filter(({ changes }) => changes.length > 0);
+  const isUntouched = work.state.applications === null && applications.length === 0;
+  const { folder, state: { removals } } = work;
+  const record = { folder, applications: isUntouched ? null : left, removals };
+  return { record, conflicts: conflictsOf(steps), moves: movesOf(steps), edited: [], removals: [] };
+}
+
+/** Only a project that has all of the work got it from this run. A part may be a rival's. */
+async function appliedByHand(work: SavedWork, project: ProjectFiles): Promise<Application[]> {
+  const { steps } = await planWork(work, project, "work");
+  project.leaveAlone([...project.planned.keys()]);
+  if (steps.length > 0) return [];
+  const unknown = { at: 0, head: null, branch: null, intended: [], lacking: [] };
+  return [{ ...unknown, version: work.last, changes: work.changesSince(0) }];
+}
+
+/** Forgets the earlier writes to files that `changes` find as they were before the work. */
+function withoutReverted(
+  work: SavedWork,
+  earlier: Application[],
+  changes: Change[],
+): Application[] {
+  const [found, start] = [sideOf(changes, "from"), new Map(work.state.base)];
+  const isReverted = ({ path, from }: Change): boolean =>
+    found.has(path) && [from, start.get(path)].some((old) => isSame(found.get(path), old));
+  return earlier.map((application) => ({
+    ...application,
+    changes: application.changes.filter((change) => !isReverted(change)),
+    lacking: [...application.lacking, ...pathsOf(application.changes.filter(isReverted))],
+  }));
+}
+
+/** New files at paths that git tracks, but keeps out of a sparse checkout. */
+async function outsideCheckout(work: SavedWork, changes: Change[]): Promise<GitPath[]> {
+  const start = new Map(work.state.base);
+  const added = pathsOf(changes.filter(({ path, from }) => !from && !start.get(path)));
+  if (added.length === 0) return [];
+  return added.filter(within(await withFrozen(work.repository, work.env, skippedPaths)));
+}
+
+function conflictsOf(steps: Step[]): Conflict[] {
+  return steps.flatMap(({ conflict, result }) =>
+    conflict && result ? [{ path: result.path, isMarked: conflict === "marked" }] : []
+  );
+}
+
+function movesOf(steps: Step[]): [GitPath, GitPath][] {
+  return steps.flatMap(({ base, current, goal }) =>
+    base && current && current.path !== base.path && current.path !== goal?.path
+      ? [[base.path, current.path]]
+      : []
+  );
+}

@@ -1,0 +1,62 @@
+/** Copies of files that exist nowhere else, for a check or a reviewer. */
+import fs from "node:fs";
+import { join, relative } from "node:path";
+import { remove } from "../../system/files.ts";
+import { randomHex } from "../../system/platform.ts";
+import { type GitPath, parentOf, within, withoutSlash } from "../git/paths.ts";
+import { listFiles } from "../snapshot/listing.ts";
+import type { ProjectStore } from "../snapshot/project-store.ts";
+import type { Held } from "../work-folder.ts";
+import { chooseCopies, isEnvironment } from "./copies.ts";
+import { type Contents, fillFolder } from "./fill.ts";
+import { Worktree } from "./worktree.ts";
+
+export interface Copy {
+  root: string;
+  /** The root of the project that it is a copy of. */
+  projectRoot: string;
+  /** The folder in it that stands for the run's project. */
+  cwd: string;
+}
+
+/** A run's files as it leaves them. `ignored` are the project's ignored files, if they are known. */
+export async function contentsOfRun(
+  held: Held,
+  project: string,
+  ignored?: GitPath[],
+): Promise<Contents> {
+  const { repository, env, snapshot } = held.work;
+  if (snapshot === null) throw new Error("the run's files were not recorded as a whole");
+  const listing = { excluded: [], listsIgnored: true };
+  if (held instanceof Worktree && held.isIntact && held.state.files === "present") {
+    // It has the child's installs and the setup's output.
+    const own = (await listFiles(held.child.asRepository, env, listing)).ignored;
+    const places = [...new Set([...own.map(withoutSlash), ...held.state.copies])];
+    const isInside = within(places);
+    const copies = places.filter((path) =>
+      !isEnvironment(held.path, path) && !isInside(parentOf(path))
+    );
+    return { snapshot, copies, source: held.path, takesUnkept: true };
+  }
+  const places = ignored ?? (await listFiles(repository, env, listing)).ignored;
+  const copies = await chooseCopies(repository, env, places, project);
+  return { snapshot, copies, source: repository.root, takesUnkept: true };
+}
+
+/** The copy lies in `parent`, so that one which a crash leaves goes with that folder. */
+export async function withScratchCopy<T>(
+  { store, parent, project }: { store: ProjectStore; parent: string; project: string },
+  contents: Contents,
+  use: (copy: Copy) => Promise<T>,
+): Promise<T> {
+  const folder = join(parent, `scratch-${randomHex(4)}`);
+  try {
+    const { root } = await fillFolder(folder, store, contents);
+    const projectRoot = store.repository.root;
+    const cwd = join(root, relative(projectRoot, project));
+    fs.mkdirSync(cwd, { recursive: true });
+    return await use({ root, projectRoot, cwd });
+  } finally {
+    remove(folder);
+  }
+}
