@@ -25,16 +25,19 @@ export const command = defineCommand({
   options: { word: list("WORD", "each word after the program, up to the cursor", () => true) },
   needs: ["lookup"],
   async run({ word: words = [] }, { host }) {
-    // bash makes a word of the `=` in `--model=Opus`.
-    const typed = (words.at(-1) ?? "").replace(/^=$/, "");
-    const before = words.slice(0, -1).filter((word) => word !== "=");
+    // bash makes words of the `=` and `:` in `--model=codex:gpt`, and replaces only the last one.
+    const joined = words.join("\0").replace(/\0([=:])(?:\0|$)/g, "$1").split("\0");
+    const [typed = "", before] = [joined.at(-1), joined.slice(0, -1)];
+    const kept = typed.length - (words.at(-1) ?? "").replace(/^[=:]$/, "").length;
     const [, flag, current = typed] = /^(--[a-z-]+)=(.*)/.exec(typed) ?? [];
     const all = await candidates(host, flag ? [...before, flag] : before, current);
     const lines = all
       .filter(([word]) =>
         PLAIN_WORD.test(word) && word.toLowerCase().startsWith(current.toLowerCase())
       )
-      .map(([word, about = ""]) => `${flag ? `${flag}=` : ""}${word}\t${oneLine(about, 80)}`);
+      .map(([word, about = ""]) =>
+        `${(flag ? `${flag}=${word}` : word).slice(kept)}\t${oneLine(about, 80)}`
+      );
     return { lines: [...new Set(lines)] };
   },
 });
@@ -52,7 +55,7 @@ async function candidates(host: Host, before: string[], current: string): Promis
   );
   const takesValue = (word = ""): boolean => Boolean(flags.get(word)?.placeholder);
   if (takesValue(before.at(-1))) {
-    return valuesOf(host, flags.get(before.at(-1) ?? "")?.completes);
+    return valuesOf(host, current, flags.get(before.at(-1) ?? "")?.completes);
   }
   if (current.startsWith("-")) {
     return [...Array.from(flags, ([flag, { help }]): Candidate => [flag, help]), ["--help"]];
@@ -62,10 +65,10 @@ async function candidates(host: Host, before: string[], current: string): Promis
     .length;
   const operand = Object.values(command.operands)
     .find(({ type }, index) => index === position || (type === "array" && index < position));
-  return valuesOf(host, operand?.completes);
+  return valuesOf(host, current, operand?.completes);
 }
 
-function valuesOf(host: Host, kind: Completion = []): Candidate[] {
+function valuesOf(host: Host, current: string, kind: Completion = []): Candidate[] {
   const clis = (): Candidate[] => adaptersNamed(host, []).map(({ name }) => [name, "CLI"]);
   switch (kind) {
     case "runs": {
@@ -74,9 +77,11 @@ function valuesOf(host: Host, kind: Completion = []): Candidate[] {
         MOST_RUNS,
       ).map(({ result }) => result);
       return [
-        ...results.map((
-          { id, outcome, title },
-        ): Candidate => [id, `${outcome}: ${plainText(title)}`]),
+        ...results.map(({ id, outcome, title }): Candidate => [
+          // The end of an id names its run too.
+          id.startsWith(current) ? id : id.slice(-6),
+          `${outcome}: ${plainText(title)}`,
+        ]),
         ["last", "this project's newest run"],
       ];
     }
@@ -85,7 +90,8 @@ function valuesOf(host: Host, kind: Completion = []): Candidate[] {
       const named = models.flatMap((model) =>
         [...spokenNames(model, models), model.id].map((name): Candidate => [name, model.cli])
       );
-      return [...named, ...clis()];
+      const qualified = models.map(({ cli, id }): Candidate => [`${cli}:${id}`]);
+      return [...named, ...clis(), ...(current.includes(":") ? qualified : [])];
     }
     case "clis":
       return clis();

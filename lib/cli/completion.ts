@@ -15,7 +15,7 @@ const SCRIPTS = {
   for word in "${"${COMP_WORDS[@]:1:COMP_CWORD}"}"; do words+=("--word=$word"); done
   COMPREPLY=()
   while IFS=$'\t' read -r word _; do
-    COMPREPLY+=("${"${word#--*=}"}")
+    COMPREPLY+=("$word")
   done < <(${joinForSh(ask)} "${"${words[@]}"}" 2>/dev/null)
 }
 complete -o default -F ${FUNCTION} ${PRODUCT}`,
@@ -42,7 +42,8 @@ if [[ $funcstack[1] == _${PRODUCT} ]]; then ${FUNCTION}; else compdef ${FUNCTION
   if set -q found[1]
     printf '%s\n' $found
   else
-    __fish_complete_path "$current"
+    set -l flag (string match -r -- '^--[a-z-]+=' "$current")
+    __fish_complete_path (string replace -r -- '^--[a-z-]+=' '' "$current") | string replace -r -- '^' "$flag"
   end
 end
 complete -c ${PRODUCT} -f -k -a '(${FUNCTION})'`,

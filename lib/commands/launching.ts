@@ -66,7 +66,8 @@ export async function launchAndWait(
     ...base,
     onStart(result: RunResult): void {
       base.onStart?.(result);
-      if (reader !== "tool") note(`run ${result.id} started: ${modelOf(result)}`);
+      const queued = result.outcome === "queued" ? " (in the queue)" : "";
+      if (reader !== "tool") note(`run ${result.id} started: ${modelOf(result)}${queued}`);
     },
     onProgress(results: RunResult[]): void {
       if (reader !== "tool") results.forEach(noteEarlyWarnings);

@@ -39,9 +39,9 @@ export function describeRuns(results: RunResult[], context: Context, any = false
   const shown = tasks.map(({ latest }) => latest);
   const [only] = tasks;
   const lines = only && tasks.length === 1
-    ? summarise(only.latest, only.applyFirst)
+    ? summarise(only)
     : new Set(tasks.map(({ job }) => job)).size === 1
-    ? compare(shown, any)
+    ? compare(tasks, any)
     : reportTasks(tasks, { columns }, any);
   return [...lines, ...(reader === "tool" ? toolLines(shown, host.env) : [])];
 }
@@ -53,7 +53,9 @@ export function showRuns(all: RunResult[], view: View, context: Context): Reply 
   const others = all.filter((result) => !results.includes(result)).map(({ id }) => id);
   const rest = others.length > 0 && say`the rest: ${waitFor(others, true)}`;
   const unfinished = results.filter(isUnfinished);
-  if (view.json || view.quiet) [...unfinished.map(nextStep), rest].forEach(context.note);
+  if (view.json || view.quiet) {
+    [...unfinished.map((each) => nextStep(each)), rest].forEach(context.note);
+  }
 
   const exitCode = unfinished.length > 0
     ? EXIT.stillRunning

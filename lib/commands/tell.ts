@@ -27,7 +27,8 @@ export const command = defineCommand({
       lines: [
         isDelivered ? "delivered" : "queued: it goes with the next turn",
         warning && `warning: ${warning}`,
-        !result.read_only && `the child's earlier edits stay${edits}`,
+        !result.read_only && result.outcome !== "queued" &&
+        `the child's earlier edits stay${edits}`,
         result.ended_at === null
           ? say`next: ${nextStep(result)}`
           : say`next: it has ended since: ${waitFor([result.id])}`,

@@ -9,7 +9,7 @@ export const command = defineCommand({
   name: "wait",
   purpose: "wait for runs to end",
   about: "Waits for runs and exits with their code, or with 75 while any is unfinished. Without " +
-    "ids, it waits for this project's runs whose end has not been shown yet. It takes up a " +
+    "ids, it waits for this project's runs whose end has not been shown yet, ended or not. It takes up a " +
     "waiting or queued run whose supervisor has died. Ending this command does not end the runs.",
   toolAbout: "Waits for runs and returns their reports. Repeat it while they are running. It " +
     "also takes up a run that was left waiting or queued.",

@@ -6,16 +6,17 @@ import { secretsOfRun } from "../run/run.ts";
 import { usageOf } from "../run/usage.ts";
 import { loadBrief } from "../store/briefs.ts";
 import { finderOfLostSecrets } from "../store/fingerprints.ts";
+import { usesQueue } from "../store/queue-files.ts";
 import type { RunRecord } from "../store/record.ts";
-import { loadRecord } from "../store/records.ts";
-import { stepsOf } from "../store/steps.ts";
+import { lastStep, stepsOf } from "../store/steps.ts";
 import type { Host } from "../system/host.ts";
 import { redact, spellingsOf } from "../text/secrets.ts";
+import { type Relations, RunGraph, UNRELATED } from "./relations.ts";
 
 /** Enough of a brief to tell it from one that begins the same. */
 const BRIEF_LENGTH = 4000;
 
-export interface Task {
+export interface Task extends Relations {
   /** Its first run's title or, where another task has that title too, the start of its brief. */
   name: string;
   /** Oldest first. */
@@ -23,22 +24,19 @@ export interface Task {
   latest: RunResult;
   /** Tasks that share it are rivals: each does the same job, and only one should be applied. */
   job: string;
-  /** The runs whose work it starts from. */
-  after: string[];
-  /** The runs that `apply` needs before this task's work, in order. */
-  applyFirst: string[];
+  /** How long each run has taken, without its time in the queue. */
+  elapsedMs: number[];
   /** What each CLI used, as the child or as a reviewer. */
   spending: { cli: string; usage: RunResult["usage"] }[];
 }
 
 /** The tasks of these runs, in the order in which they first appear. */
 export function tasksOf(host: Host, results: readonly RunResult[]): Task[] {
-  const followed = new Set<string>();
-  const chains = new Map<string, RunRecord[]>();
-  // Newest first, so that each record is read once.
-  for (const { id } of results.toSorted((a, b) => b.started_at.localeCompare(a.started_at))) {
-    if (!followed.has(id)) chains.set(id, recordsUpTo(host, id, followed));
-  }
+  const graph = new RunGraph(host);
+  const chains = new Map(results.map(({ id }) => [id, graph.chainUpTo(id)]));
+  const followed = new Set(
+    [...chains.values()].flatMap((chain) => chain.slice(0, -1).map(({ plan }) => plan.id)),
+  );
   const heads = [...new Map(results.map((each) => [each.id, each])).values()]
     .filter(({ id }) => !followed.has(id));
   const titleOf = ({ id, title }: RunResult): string => chains.get(id)?.[0]?.plan.title ?? title;
@@ -47,16 +45,17 @@ export function tasksOf(host: Host, results: readonly RunResult[]): Task[] {
 
   return heads.map((latest) => {
     const records = chains.get(latest.id) ?? [];
-    const [first] = records;
+    const [first, last] = [records[0], records.at(-1)];
+    const runs = [...records.slice(0, -1).map(({ result }) => result), latest];
     const title = titleOf(latest);
     const brief = first && uses.get(title) !== 1 ? briefOf(host, first) : undefined;
     return {
       name: brief?.start ?? title,
-      runs: [...records.slice(0, -1).map(({ result }) => result), latest],
+      runs,
       latest,
       job: brief?.key ?? first?.plan.callId ?? latest.id,
-      after: afterOf(records),
-      applyFirst: latest.worktree?.unapplied ? unappliedAmong(host, afterOf(records)) : [],
+      ...(last ? graph.relationsOf(last) : UNRELATED),
+      elapsedMs: runs.map((result, index) => elapsedOf(result, records[index], host.clock.now())),
       spending: first
         ? records.flatMap(spendingOf)
         : [{ cli: latest.backend, usage: latest.usage }],
@@ -64,33 +63,12 @@ export function tasksOf(host: Host, results: readonly RunResult[]): Task[] {
   });
 }
 
-/** Oldest first. It adds the earlier runs' ids to `followed`. */
-function recordsUpTo(host: Host, id: string, followed: Set<string>): RunRecord[] {
-  const records: RunRecord[] = [];
-  for (let record = loadRecord(host, id); record;) {
-    records.unshift(record);
-    const earlier = record.plan.follows ?? record.plan.resumes?.runId;
-    if (!earlier || followed.has(earlier)) break;
-    followed.add(earlier);
-    record = loadRecord(host, earlier);
-  }
-  return records;
-}
-
-/** A task that was queued again names the latest runs that it waits for. */
-function afterOf(records: RunRecord[]): string[] {
-  return records.findLast(({ plan }) => plan.after.length > 0)?.plan.after ?? [];
-}
-
-/** What `apply` must bring before the work of a task that comes after these runs, in order. */
-function unappliedAmong(host: Host, after: string[], seen = new Set<string>()): string[] {
-  return after.flatMap((id) => {
-    if (seen.has(id)) return [];
-    seen.add(id);
-    const records = recordsUpTo(host, id, new Set());
-    const isUnapplied = records.at(-1)?.result.worktree?.unapplied;
-    return isUnapplied ? [...unappliedAmong(host, afterOf(records), seen), id] : [];
-  });
+function elapsedOf(result: RunResult, record: RunRecord | undefined, now: number): number {
+  const end = result.ended_at === null ? now : Date.parse(result.ended_at);
+  const start = record && usesQueue(record.plan)
+    ? lastStep(record, "admitted")?.at ?? end
+    : Date.parse(result.started_at);
+  return end - start;
 }
 
 /** The brief from its title on, and a key that only an equal brief in this project has. */

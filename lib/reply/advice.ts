@@ -4,6 +4,7 @@ import { FILE } from "../capture/run-directory.ts";
 import { needsInput } from "../capture/verdict.ts";
 import { type Message, say, suggest, type Suggestion, type Text } from "../message.ts";
 import { findAdapter } from "../registry/clis.ts";
+import { withForwardSlashes } from "../system/platform.ts";
 import { localTime } from "./facts.ts";
 import { isApproved } from "./review-lines.ts";
 
@@ -19,7 +20,8 @@ export function waitFor(ids: readonly string[], any = false): Message {
   return suggest("wait", ids, { any: (any && ids.length > 1) || undefined });
 }
 
-export function nextStep(result: RunResult): Text {
+/** `heldBy` is the run that keeps a queued or skipped one from starting. */
+export function nextStep(result: RunResult, heldBy?: RunResult): Text {
   const { id, resume_at: resumeAt, resumed_as: resumedAs } = result;
   const wait = waitFor([id]);
   if (resumedAs) return say`it was resumed as ${resumedAs}: ${waitFor([resumedAs])}`;
@@ -29,7 +31,15 @@ export function nextStep(result: RunResult): Text {
   }
   switch (result.outcome) {
     case "queued":
-      return say`it starts by itself, so do not start it again: ${wait}`;
+      return heldBy?.resume_at && !heldBy.unwatched
+        ? say`stop polling and tell the user that it is behind run ${heldBy.id}, which waits for a
+          limit until ${localTime(heldBy.resume_at)}; after that: ${wait}`
+        : say`it starts by itself, so do not start it again: ${wait}`;
+    case "skipped":
+      return heldBy
+        ? say`resume it once the runs before it have ended well. The first that has not:
+          ${suggest("status", heldBy.id)}`
+        : say`once the cause above is gone, queue it again: ${suggest("resume", id)}`;
     case "running":
       return say`it is still running, so do not start it again: ${wait}`;
     case "waiting":
@@ -45,10 +55,21 @@ export function nextStep(result: RunResult): Text {
 function orResume(result: RunResult, lead: string, options?: Suggestion["options"]): Text {
   const { id, resume_command: stored } = result;
   if (stored === null) return "start the task again; this run has no session";
-  // A run without a record is resumed from its files, by the command that its result holds.
-  return say`${lead}: ${
-    stored.includes(` resume ${id}`) ? suggest("resume", id, options) : stored
-  }`;
+  if (stored.includes(` resume ${id}`)) return say`${lead}: ${suggest("resume", id, options)}`;
+  // A run without a record is resumed from its files, and cannot go to the background.
+  const { backend, session_id: session, project, run } = result;
+  const folder = `${withForwardSlashes(run)}-resumed`;
+  const command = suggest("spawn", [], {
+    backend,
+    "resume-id": session ?? "",
+    project,
+    run: folder,
+    task: "Finish the task",
+    ...options,
+    wait: false,
+  });
+  return say`${lead}: copy session-id and session.json from its directory into ${folder}, then:
+    ${command}`;
 }
 
 function afterReport(result: RunResult): Text {
@@ -56,10 +77,10 @@ function afterReport(result: RunResult): Text {
   if (needsInput(verdict)) return orResume(result, "answer it", { task: "YOUR ANSWER" });
   if (exitCode === 0) return "judge the report";
   if (check?.state === "could-not-start") {
-    return worktree
-      ? say`the worktree lacks a command that the check needs: start again with --setup CMD to
-        install it`
-      : say`the check's command could not start: resume the run with a corrected --verify`;
+    const orSetUp = worktree &&
+      say`; only if the worktree lacks that command, start again with --setup CMD to install it`;
+    return say`the check's command could not start: resume the run with a corrected
+      --verify${orSetUp}`;
   }
   if (check?.state === "closed-pipe") {
     return say`resume the run with a --verify that has no stage that stops reading, such as head`;
@@ -91,10 +112,6 @@ function afterStop(result: RunResult): Text {
       return say`tell the user; once they have raised the cap, ${resume}`;
     case "over-budget":
       return say`tell the user; if they want to spend as much again, ${resume}`;
-    case "skipped":
-      return say`deal with the cause above; then, to queue it again: ${
-        suggest("resume", result.id)
-      }`;
     case "auth": {
       const login = findAdapter(result.backend)?.loginCommand ?? "with the agent's own CLI";
       return say`ask the user to log in (${login}), then ${resume}`;

@@ -1,13 +1,15 @@
 /** Several models' runs of one task side by side, then each one's report and what it needs. */
 import { basename, dirname } from "node:path";
-import { endedWell, isUnfinished, type RunResult } from "../capture/result.ts";
+import { isUnfinished, type RunResult } from "../capture/result.ts";
 import { FILE } from "../capture/run-directory.ts";
 import { say, suggest, type Text } from "../message.ts";
+import type { Task } from "../operations/tasks.ts";
 import { withForwardSlashes } from "../system/platform.ts";
 import { oneLine } from "../text/display.ts";
+import { formatDuration } from "../text/duration.ts";
 import { nextStep, waitFor } from "./advice.ts";
 import { checkLines, checkOf } from "./check-lines.ts";
-import { changedOf, costOf, elapsedOf, isPlainSuccess, linesOf } from "./facts.ts";
+import { changedOf, costOf, endedBadly, isPlainSuccess, linesOf } from "./facts.ts";
 import type { Lines } from "./lines.ts";
 import { isApproved, reviewLines, reviewOf } from "./review-lines.ts";
 import { evidenceOf, remarksOn, reportOf, whereToRead } from "./summary.ts";
@@ -16,7 +18,8 @@ import { workRemarks } from "./work-lines.ts";
 
 const VERDICT_COLUMNS = 60;
 
-export function compare(results: readonly RunResult[], any = false): Lines {
+export function compare(tasks: readonly Task[], any = false): Lines {
+  const results = tasks.map(({ latest }) => latest);
   const ifReviewed = (cell: string): string[] => results.some(reviewOf) ? [cell] : [];
   const table = formatTable([
     [
@@ -31,7 +34,7 @@ export function compare(results: readonly RunResult[], any = false): Lines {
       "COST",
       "RUN",
     ],
-    ...results.map((result) =>
+    ...tasks.map(({ latest: result, elapsedMs }) =>
       [
         result.model ?? result.backend,
         result.outcome,
@@ -40,7 +43,7 @@ export function compare(results: readonly RunResult[], any = false): Lines {
         linesOf(result),
         checkOf(result),
         ...ifReviewed(reviewOf(result)),
-        elapsedOf(result),
+        formatDuration(elapsedMs.at(-1) ?? 0),
         costOf(result, true),
         result.id,
       ].map((cell) => cell || "-")
@@ -51,7 +54,7 @@ export function compare(results: readonly RunResult[], any = false): Lines {
   const reports = folder && isAnyOver ? `reports: ${folder}/RUN/${FILE.answer}\n` : "";
   return [
     table,
-    ...results.flatMap((result) => section(result, folder === undefined)),
+    ...tasks.flatMap((task) => section(task, folder === undefined)),
     say`${"\n"}${reports}next: ${nextForAll(results, any)}`,
   ];
 }
@@ -63,9 +66,9 @@ export function sharedFolder(results: readonly RunResult[]): string | undefined 
   return isShared ? withForwardSlashes(folder) : undefined;
 }
 
-function section(result: RunResult, namesItsFile: boolean): Lines {
+function section({ latest: result, heldBy }: Task, namesItsFile: boolean): Lines {
   const showsVerdict = (result.verdict?.length ?? 0) > VERDICT_COLUMNS;
-  const lines = detailsOf(result, { showsVerdict, namesItsFile, advice: nextStep(result) });
+  const lines = detailsOf(result, { showsVerdict, namesItsFile, advice: nextStep(result, heldBy) });
   return lines.some(Boolean)
     ? [`\n${result.model ?? result.backend} · ${result.id}`, ...lines]
     : [];
@@ -113,8 +116,12 @@ function nextForAll(results: readonly RunResult[], any: boolean): Text {
     return say`they have not ended, so do not start them again: ${wait}`;
   }
   if (unfinished.length > 0) return say`after the wait: ${wait}`;
-  const candidates = results.filter(({ worktree }) => worktree?.unapplied);
-  const first = candidates.find(endedWell) ?? candidates[0];
+  // A review that asks for changes has done its job.
+  const usable = results.filter((each) =>
+    each.read_only ? each.exit_code === 0 : !endedBadly(each)
+  );
+  if (usable.length === 0) return "none of them ended well: see what each one needs, above";
+  const first = usable.find(({ worktree }) => worktree?.unapplied);
   return first
     ? say`the project is unchanged; compare them, apply one and discard the rest. To begin:
       ${suggest("diff", first.id)}`

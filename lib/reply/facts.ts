@@ -67,7 +67,7 @@ export function plainText(text: string, limit = 200): string {
     .replace(/!?\[([^\]]*)\]\([^)]*\)/g, "$1")
     .replace(/(?<![\w/*])(\*{1,3}|_{1,2}|~~)(?=[^\s*/.])(.+?)\1(?![\w.]\w)/g, "$2")
     .replace(/`+|<\/?(?:task|b|i|em|strong|code)>/gi, "")
-    .replace(/^[Tt]ask(?:: +| +(?=[A-Z]))/, "").trim();
+    .replace(/^task: +/i, "").trim();
 }
 
 /** A verdict in words that we do not know is for its reader to judge, so it is not counted. */

@@ -2,23 +2,26 @@
 import type { RunResult } from "../capture/result.ts";
 import { FILE } from "../capture/run-directory.ts";
 import { joinTexts, type Message, option, say, suggest } from "../message.ts";
+import type { Task } from "../operations/tasks.ts";
 import { oneLine, printable } from "../text/display.ts";
+import { formatDuration } from "../text/duration.ts";
 import { nextStep } from "./advice.ts";
 import { checkLines } from "./check-lines.ts";
-import { activityOf, costOf, elapsedOf, endedBadly, fileOf, localTime, modelOf } from "./facts.ts";
+import { activityOf, costOf, endedBadly, fileOf, localTime, modelOf } from "./facts.ts";
 import { type Line, type Lines, listed, quote } from "./lines.ts";
 import { processLine } from "./process-line.ts";
 import { reviewLines } from "./review-lines.ts";
 import { changedLine, workRemarks } from "./work-lines.ts";
 
-/** `applyFirst` are the runs whose work this one builds on, and the project lacks. */
-export function summarise(result: RunResult, applyFirst: string[] = []): Lines {
+export function summarise(task: Task): Lines {
+  const { latest: result, after, heldBy } = task;
   const { id, outcome, verdict, usage } = result;
   const tokens = usage.input_tokens !== null &&
     `${usage.input_tokens} tokens in, ${usage.output_tokens} out`;
   return [
-    `${outcome} · ${modelOf(result)} · ${elapsedOf(result)} · ${id}`,
+    `${outcome} · ${modelOf(result)} · ${formatDuration(task.elapsedMs.at(-1) ?? 0)} · ${id}`,
     verdict !== null && `VERDICT — ${oneLine(verdict, 500)}`,
+    outcome === "queued" && listed("after", after),
     ...checkLines(result),
     ...reviewLines(result),
     ...evidenceOf(result),
@@ -28,8 +31,8 @@ export function summarise(result: RunResult, applyFirst: string[] = []): Lines {
     tokens && say`usage: ${joinTexts([tokens, costOf(result), capsOf(result)], ", ")}`,
     whereToRead(result),
     ...reportOf(result),
-    ...pendingWork(result, applyFirst),
-    say`next: ${nextStep(result)}`,
+    ...pendingWork(task),
+    say`next: ${nextStep(result, heldBy)}`,
   ];
 }
 
@@ -46,7 +49,7 @@ export function whereToRead(result: RunResult): Line {
     : `data: the value fits the schema, and is "data" in ${fileOf(result, FILE.result)}`;
 }
 
-function pendingWork(result: RunResult, applyFirst: string[]): Lines {
+function pendingWork({ latest: result, applyFirst }: Task): Lines {
   const { id, worktree, changed_meanwhile: meanwhile } = result;
   if (!worktree?.unapplied) return [];
   const state = meanwhile?.length ? "the work is not applied" : "the project is unchanged";

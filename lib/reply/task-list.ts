@@ -39,14 +39,14 @@ export function reportTasks(given: readonly Task[], layout: Layout, any: boolean
   const results = tasks.map(({ latest }) => latest);
   const folder = sharedFolder(results);
   const names = distinctNames(tasks.map(({ name }) => name), HEADING_COLUMNS);
-  const sections = results.flatMap((result, index) => {
+  const sections = tasks.flatMap(({ latest: result, heldBy }, index) => {
     // What a limit's text and its advice say is the same for all, so it is said once.
     const isWaiting = result.outcome === "waiting" && !result.unwatched;
     const shown = isAtALimit(result) ? { ...result, evidence: null, reset_at: null } : result;
     const lines = detailsOf(shown, {
       showsVerdict: /\W\s*\w/.test(result.verdict ?? ""),
       namesItsFile: folder === undefined,
-      advice: !isWaiting && nextStep(result),
+      advice: !isWaiting && nextStep(result, heldBy),
     });
     return lines.some(Boolean) ? [`\n${names[index]} · ${result.id}`, ...lines] : [];
   });
@@ -126,11 +126,12 @@ function nextFor(tasks: readonly Task[], hasReports: boolean, any: boolean): Tex
     return say`take up what nothing watches: ${wait}`;
   }
   const [first] = tasks;
-  if (first && !hasReports && ["answer", "attention"].includes(needOf(first))) {
-    return say`see what the first one needs: ${suggest("status", first.latest.id)}`;
+  if (first && !hasReports && ["answer", "attention", "requeue"].includes(needOf(first))) {
+    return say`see what is needed first: ${suggest("status", (first.heldBy ?? first.latest).id)}`;
   }
   if (unfinished.length === 0) return undefined;
-  const [resumeAt] = unfinished.flatMap(({ resume_at }) => resume_at ?? []).sort();
+  const [resumeAt] = tasks.flatMap(({ latest, heldBy }) => (heldBy ?? latest).resume_at ?? [])
+    .sort();
   return resumeAt && unfinished.every(({ outcome }) => outcome !== "running")
     ? say`stop polling and tell the user that the work resumes by itself at
       ${localTime(resumeAt)}; after that: ${wait}`

@@ -4,9 +4,10 @@ import type { Task } from "../operations/tasks.ts";
 import { totalUsage } from "../run/review-result.ts";
 import { withForwardSlashes } from "../system/platform.ts";
 import { oneLine } from "../text/display.ts";
+import { formatDuration } from "../text/duration.ts";
 import { fitted, widthOf } from "../text/width.ts";
 import { checkOf } from "./check-lines.ts";
-import { changedOf, costOf, elapsedOf, endedBadly, linesOf, tokensOf } from "./facts.ts";
+import { changedOf, costOf, endedBadly, linesOf, tokensOf } from "./facts.ts";
 import type { Lines } from "./lines.ts";
 import { reviewOf } from "./review-lines.ts";
 import { formatTable } from "./table.ts";
@@ -16,7 +17,7 @@ const NAME_COLUMNS = 48;
 const MODEL_COLUMNS = 17;
 
 /** What a task needs, the most urgent first. */
-const NEEDS = ["answer", "take-up", "attention", "apply", "time", "nothing"] as const;
+const NEEDS = ["answer", "take-up", "attention", "requeue", "apply", "time", "nothing"] as const;
 export type Need = typeof NEEDS[number];
 
 export function needOf({ latest }: Task): Need {
@@ -25,6 +26,7 @@ export function needOf({ latest }: Task): Need {
   if (isUnfinished(latest)) return "time";
   if (latest.resumed_as !== null) return "nothing";
   if (conclusion === "needs-input") return "answer";
+  if (outcome === "skipped") return "requeue";
   // Whoever cancels a run knows how it ended.
   if (endedBadly(latest) && outcome !== "cancelled") return "attention";
   return worktree?.unapplied ? "apply" : "nothing";
@@ -101,7 +103,7 @@ function stateOf({ outcome, conclusion }: RunResult): string {
   return outcome === "reported" ? conclusion ?? outcome : outcome;
 }
 
-function factsOf({ latest, spending }: Task): string[] {
+function factsOf({ latest, spending, elapsedMs }: Task): string[] {
   const total = { usage: totalUsage(spending.map(({ usage }) => usage)) };
   const files = changedOf(latest)?.length ?? 0;
   const size = files > 0 ? `${files} file${files > 1 ? "s" : ""} ${linesOf(latest)}`.trim() : "";
@@ -109,7 +111,7 @@ function factsOf({ latest, spending }: Task): string[] {
     checkOf(latest).replace(/ \(exit \d+\)| after \d+ fix rounds?/g, ""),
     reviewOf(latest),
     [size, latest.worktree?.unapplied && "not applied"].filter(Boolean).join(", "),
-    elapsedOf(latest),
+    formatDuration(elapsedMs.reduce((sum, each) => sum + each, 0)),
     costOf(total, true) || tokensOf(total),
   ];
 }

@@ -1,5 +1,8 @@
 /** Replies whose advice must be true, safe, and fit the caller. */
 import assert from "node:assert/strict";
+import fs from "node:fs";
+import { join } from "node:path";
+import { split } from "shlex";
 import { nextStep } from "../../lib/reply/advice.ts";
 import { read } from "../support/sandbox.ts";
 import { configure, testHere } from "../support/in-process.ts";
@@ -134,3 +137,29 @@ testHere("a run that nothing watches is said not to resume by itself", async (bo
     /^nothing is watching it, so it will not resume at .* by itself; take it up with: .* wait /,
   );
 });
+
+testHere("work that did not end well is not offered as if it had", async (box) => {
+  box.repository({ "a": "1" });
+  box.stub("codex", (cli) => (cli.write("a", "2"), cli.succeed()));
+  const failing = ["--task", "x", "--model", "Astra", "--worktree", "--verify", "exit 1"];
+  assert.match(await said(box, failing), /^apply: it did not end well, so only if/m);
+  assert.match(
+    await said(box, [...failing, "--model", "Astra"]),
+    /\nnext: none of them ended well/,
+  );
+}, NEEDS.git);
+
+testHere("a run without a record is resumed as its advice says", async (box) => {
+  says(box, "VERDICT — NEEDS INPUT: which?");
+  box.write("file", "");
+  const env = { HARNESS_SUBAGENT_HOME: join(box.project, "file", "state") };
+  const run = box.folder("run");
+  const { stdout } = await box.run([...TASK, "--run", run], { env });
+  const [, folder, line] = / into (.*), then: .* (spawn .*)/.exec(stdout);
+  fs.mkdirSync(folder);
+  for (const name of ["session-id", "session.json"]) {
+    fs.copyFileSync(join(run, name), join(folder, name));
+  }
+  await box.json(split(line), 0, { env });
+  assert.match(box.launches[1].prompt, /YOUR ANSWER/);
+}, NEEDS.posix);

@@ -149,3 +149,31 @@ testHere("the apply that is suggested for a run brings what that run builds on",
   await box.json(["resume", first, "--task", "make tax: fails"]);
   assert.doesNotMatch((await box.run(["status"])).stdout, /^apply: /m);
 }, NEEDS.git);
+
+testHere("the advice for skipped runs leads to the run that failed", async (box) => {
+  box.repository({ "a": "1" });
+  box.stub("claude", obeys);
+  const failed = await start(box, "claude", "tax: fails", "--worktree");
+  const second = await start(box, "claude", "bill: done", "--after", failed);
+  const third = await start(box, "claude", "mail: done", "--after", second);
+  const advice = async (...args) => (await box.run(["status", ...args])).stdout;
+  for (const args of [[], [third]]) {
+    assert.match(await advice(...args), RegExp(`^next: .* status ${failed}$`, "m"));
+  }
+  await box.json(["resume", failed, "--task", "make tax: done"]);
+  assert.match(await advice(third), RegExp(`^next: .* status ${second}$`, "m"));
+  assert.match(await advice(second), RegExp(`^next: .* resume ${second} `, "m"));
+}, NEEDS.git);
+
+testHere("a run that is queued behind a limit says so, and takes no time", async (box) => {
+  box.stub(
+    "codex",
+    (cli) => (cli.init(), cli.fail("You've hit your usage limit. Try again in 3 hours.")),
+  );
+  const waiting = await start(box, "codex", "a", "--parallel", "1", "--wait", "1m");
+  const queued = await start(box, "codex", "b", "--parallel", "1", "--wait", "0");
+  assert.match(
+    (await box.run(["status", queued])).stdout,
+    RegExp(`^queued · codex · 0s [^]*next: stop polling .* behind run ${waiting}, which waits`),
+  );
+});

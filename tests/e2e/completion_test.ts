@@ -82,6 +82,7 @@ for (const [shell, complete] of Object.entries(SHELLS)) {
         "--task x --workt": "--worktree",
         "--model Astr": "Astra",
         "--backend=cod": "--backend=codex",
+        "--model=codex:gpt-6.3-as": "--model=codex:gpt-6.3-astra",
         "diff --stat 2": id,
         "--brief tas": "task.md",
       };
