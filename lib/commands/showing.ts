@@ -6,7 +6,7 @@ import { tasksOf } from "../operations/tasks.ts";
 import { firstEnded } from "../operations/wait.ts";
 import { nextStep, waitFor } from "../reply/advice.ts";
 import { compare } from "../reply/comparison.ts";
-import type { Lines } from "../reply/lines.ts";
+import type { Line, Lines } from "../reply/lines.ts";
 import type { Reply } from "../reply/reply.ts";
 import { summarise } from "../reply/summary.ts";
 import { reportTasks } from "../reply/task-list.ts";
@@ -33,13 +33,17 @@ export function waitWithin(wished: number | undefined, { timeLeft }: Context): n
 }
 
 /** One run gets its summary, rivals a comparison, and different tasks a table of tasks. */
-export function describeRuns(results: RunResult[], context: Context, any = false): Lines {
+export function describeRuns(
+  results: RunResult[],
+  context: Context,
+  { any = false, extra }: { any?: boolean; extra?: Line } = {},
+): Lines {
   const { host, reader, columns } = context;
   const tasks = tasksOf(host, results);
   const shown = tasks.map(({ latest }) => latest);
   const [only] = tasks;
   const lines = only && tasks.length === 1
-    ? summarise(only)
+    ? summarise(only, extra)
     : new Set(tasks.map(({ job }) => job)).size === 1
     ? compare(tasks, any)
     : reportTasks(tasks, { columns }, any);
@@ -61,7 +65,7 @@ export function showRuns(all: RunResult[], view: View, context: Context): Reply 
     ? EXIT.stillRunning
     : results.map(({ exit_code }) => exit_code ?? EXIT.failed).find(Boolean);
   return {
-    lines: view.quiet ? [] : [...describeRuns(results, context, view.any), rest],
+    lines: view.quiet ? [] : [...describeRuns(results, context, view), rest],
     json: first ?? (results.length === 1 && !view.asList ? results[0] : results),
     exitCode,
     failed: view["exit-status"] && unfinished.length === 0 && !results.every(endedWell),

@@ -46,7 +46,7 @@ export const command = defineCommand({
       if (file) return showFile(result, file);
       const open = result.open_command && `for a person to take over: ${result.open_command}`;
       return {
-        lines: [...describeRuns([result], context), open],
+        lines: describeRuns([result], context, { extra: open }),
         json: result,
         project: result.project,
       };

@@ -52,7 +52,7 @@ export function nextStep(result: RunResult, heldBy?: RunResult): Text {
   }
 }
 
-function orResume(result: RunResult, lead: string, options?: Suggestion["options"]): Text {
+export function orResume(result: RunResult, lead: string, options?: Suggestion["options"]): Text {
   const { id, resume_command: stored } = result;
   if (stored === null) return "start the task again; this run has no session";
   if (stored.includes(` resume ${id}`)) return say`${lead}: ${suggest("resume", id, options)}`;

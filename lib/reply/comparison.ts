@@ -94,7 +94,7 @@ export function detailsOf(
     ...(isApproved(result) || isUnfinished(result) ? [] : reviewLines(result)),
     ...evidenceOf(result),
     ...remarksOn(result),
-    ...workRemarks(result, undefined),
+    ...workRemarks(result),
     (namesItsFile || result.data !== null) && result.ended_at && whereToRead(result),
     ...reportOf(result),
     needsAdvice && advice && say`next for it: ${advice}`,

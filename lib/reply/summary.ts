@@ -13,7 +13,8 @@ import { processLine } from "./process-line.ts";
 import { reviewLines } from "./review-lines.ts";
 import { changedLine, workRemarks } from "./work-lines.ts";
 
-export function summarise(task: Task): Lines {
+/** `extra` stands above the advice, which is always last. */
+export function summarise(task: Task, extra?: Line): Lines {
   const { latest: result, after, heldBy } = task;
   const { id, outcome, verdict, usage } = result;
   const tokens = usage.input_tokens !== null &&
@@ -27,10 +28,11 @@ export function summarise(task: Task): Lines {
     ...evidenceOf(result),
     ...remarksOn(result),
     changedLine(result),
-    ...workRemarks(result, undefined),
+    ...workRemarks(result),
     tokens && say`usage: ${joinTexts([tokens, costOf(result), capsOf(result)], ", ")}`,
     whereToRead(result),
     ...reportOf(result),
+    extra,
     ...pendingWork(task),
     say`next: ${nextStep(result, heldBy)}`,
   ];

@@ -6,7 +6,7 @@ import type { Task } from "../operations/tasks.ts";
 import type { Unread } from "../store/records.ts";
 import { oneLine, someOf } from "../text/display.ts";
 import { fitted } from "../text/width.ts";
-import { nextStep, waitFor } from "./advice.ts";
+import { nextStep, orResume, waitFor } from "./advice.ts";
 import { detailsOf, sharedFolder } from "./comparison.ts";
 import { activityOf, localTime, plainText } from "./facts.ts";
 import { type Lines, listed, quote } from "./lines.ts";
@@ -41,12 +41,15 @@ export function reportTasks(given: readonly Task[], layout: Layout, any: boolean
   const names = distinctNames(tasks.map(({ name }) => name), HEADING_COLUMNS);
   const sections = tasks.flatMap(({ latest: result, heldBy }, index) => {
     // What a limit's text and its advice say is the same for all, so it is said once.
-    const isWaiting = result.outcome === "waiting" && !result.unwatched;
-    const shown = isAtALimit(result) ? { ...result, evidence: null, reset_at: null } : result;
+    const isLimited = isAtALimit(result) && !result.unwatched;
+    const shown = isLimited
+      ? { ...result, evidence: null, reset_at: null, worktree: null }
+      : result;
+    const resume = isLimit(result) && orResume(result, "after the limit, resume");
     const lines = detailsOf(shown, {
       showsVerdict: /\W\s*\w/.test(result.verdict ?? ""),
       namesItsFile: folder === undefined,
-      advice: !isWaiting && nextStep(result, heldBy),
+      advice: isLimited ? resume : nextStep(result, heldBy),
     });
     return lines.some(Boolean) ? [`\n${names[index]} · ${result.id}`, ...lines] : [];
   });
@@ -112,11 +115,20 @@ function limitLines(tasks: readonly Task[]): Lines {
 function adviceOn(tasks: readonly Task[], hasReports: boolean, any = false): Lines {
   const ready = readyToApply(tasks);
   const next = nextFor(tasks, hasReports, any) ??
-    (hasReports ? "judge the reports" : ready.length > 0 && "judge the work before you apply it");
+    (hasReports ? afterTheEnd(tasks) : ready.length > 0 && "judge the work before you apply it");
   return [
     ready.length > 0 && say`apply: ${suggest("apply", ready)}`,
     next && say`next: ${next}`,
   ];
+}
+
+function afterTheEnd(tasks: readonly Task[]): string {
+  const results = tasks.map(({ latest }) => latest);
+  return [
+    results.some(({ verdict, data }) => verdict !== null || data !== null) && "judge the reports",
+    results.some(isLimit) &&
+    "tell the user of the limit, and do not switch CLI or model; those runs will not resume by themselves",
+  ].filter(Boolean).join("; ") || "none of them ended well: see what each one needs, above";
 }
 
 function nextFor(tasks: readonly Task[], hasReports: boolean, any: boolean): Text | undefined {

@@ -1,4 +1,5 @@
 /** Tasks at a glance: a row for each, with those that need the user first, and the totals. */
+import { isSuccess } from "../capture/conclusion.ts";
 import { isUnfinished, type RunResult } from "../capture/result.ts";
 import type { Task } from "../operations/tasks.ts";
 import { totalUsage } from "../run/review-result.ts";
@@ -99,8 +100,11 @@ function entriesOf(tasks: Task[], columns: number): string[] {
   ];
 }
 
-function stateOf({ outcome, conclusion }: RunResult): string {
-  return outcome === "reported" ? conclusion ?? outcome : outcome;
+function stateOf({ outcome, conclusion, exit_code: exitCode }: RunResult): string {
+  if (outcome !== "reported") return outcome;
+  // The child's claim is not the state, where a check or a review has not borne it out.
+  const isClaim = conclusion === null || isSuccess(conclusion);
+  return isClaim && exitCode !== 0 ? "not-passed" : conclusion ?? outcome;
 }
 
 function factsOf({ latest, spending, elapsedMs }: Task): string[] {

@@ -82,6 +82,7 @@ testHere("status --json adds to a resumed run's file only who resumed it", async
     ...JSON.parse(read(run, "result.json")),
     resumed_as: next.id,
     resume_command: null,
+    open_command: null,
   });
 });
 

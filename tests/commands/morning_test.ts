@@ -57,6 +57,7 @@ testHere(
     assert.match(waited.stdout, /cart: done · \S+\n {2}About more\./);
     assert.equal(waited.stdout.split("You've hit your usage limit").length, 2);
     assert.doesNotMatch(waited.stdout, /discard/);
+    assert.equal(waited.stdout.split("do not switch").length, 2);
     assert.match(
       await mcp.follow(await mcp.call("status", { project: box.project }), "apply:"),
       /cart/,

@@ -7,7 +7,7 @@ import {
   throughTools,
   withoutATrace,
 } from "../support/guide.ts";
-import { toolsHere } from "../support/in-process.ts";
+import { connect } from "../support/mcp-client.ts";
 import { read } from "../support/sandbox.ts";
 import { openShop } from "../support/shop.ts";
 import { NEEDS, test } from "../support/test.ts";
@@ -41,7 +41,8 @@ test(
   "the guide's jobs and their suggestions work as tool calls",
   async (box) => {
     openShop(box);
-    await replayAndFollow(box, throughTools(box, await toolsHere(box)));
+    const mcp = await connect(box);
+    await replayAndFollow(box, throughTools(box, mcp)).finally(mcp.close);
   },
   NEEDS.git,
   NEEDS.posix,

@@ -9,7 +9,9 @@ import { NEEDS, test } from "../support/test.ts";
 const PAGES = [
   "README.md",
   "SKILL.md",
-  ...fs.readdirSync(join(ROOT, "references")).map((name) => `references/${name}`),
+  ...fs.readdirSync(join(ROOT, "references")).filter((name) => name.endsWith(".md")).map((name) =>
+    `references/${name}`
+  ),
 ];
 
 test(
