@@ -94,7 +94,7 @@ function judgeEnding(seen: Observation): Judgement {
     };
   }
   if (fault !== undefined) {
-    const hint = seen.logFolder && transcript.error === undefined
+    const hint = seen.logFolder && (transcript.error ?? transcript.fatal) === undefined
       ? `\nthe cause may be in its newest log in ${seen.logFolder}`
       : "";
     return { ...answer, outcome: "failed", exitCode, evidence: fault + hint };

@@ -46,7 +46,8 @@ testHere("a cap covers all turns, and says if it was checked only between them",
   assert.deepEqual([outcome, box.launches.length, caps_kept], ["over-budget", 2, ["tokens"]]);
   assert.match(warnings.join(), /cap could only be checked between turns/);
   // An answer that is paid for is kept.
-  assert.equal((await box.task("codex", ["--max-tokens", "1"])).outcome, "reported");
+  const answered = await box.task("codex", ["--max-tokens", "1"]);
+  assert.match(answered.warnings.join(), /ended over the cap: 90 tokens were used, of 1 /);
 });
 
 testHere("a cap that cannot be kept is refused, with what would work", async (box) => {

@@ -82,3 +82,10 @@ realTest("copilot", "runs a Python environment's link, and answers by a tool", a
   assert.deepEqual([verdict, denials, exists(box.project, "ran")], ["DONE: by the tool", [], true]);
   assert.equal(model.requests.length, 2);
 });
+
+realTest("copilot", "fails if its last reply is cut or filtered", async ({ model, task }) => {
+  for (const stopReason of ["length", "content_filter"]) {
+    model.steps = [{ text: "VERDICT — APPROVE\nExcept that", stopReason, repeats: true }];
+    assert.equal((await task([], 1)).evidence, `the turn stopped early (${stopReason})`);
+  }
+});

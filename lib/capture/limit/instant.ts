@@ -1,6 +1,6 @@
 /** Places a partly given date and time on the time line. */
-import { Temporal } from "temporal-polyfill";
 import { orUndefined } from "../../errors.ts";
+import { Temporal } from "../../system/temporal.ts";
 import { MINUTE } from "../../text/duration.ts";
 import type { Moment } from "./spelling.ts";
 

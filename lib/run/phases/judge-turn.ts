@@ -1,7 +1,7 @@
 /** Once a turn's processes are gone: tidies the project, collects the report and judges. */
 import fs from "node:fs";
 import { unjudgedText } from "../../capture/answer.ts";
-import { judge, type Stop } from "../../capture/judge.ts";
+import { judge } from "../../capture/judge.ts";
 import { readReport } from "../../capture/report.ts";
 import { FILE, RunDirectory } from "../../capture/run-directory.ts";
 import type { Transcript } from "../../capture/transcript.ts";
@@ -12,7 +12,7 @@ import { adapterOf } from "../../registry/clis.ts";
 import { registerSession } from "../../store/sessions.ts";
 import type { Reason } from "../../store/reason.ts";
 import type { Fact } from "../../store/steps.ts";
-import { type Launch, NO_SESSION, NOT_SAVED, type TurnUsage } from "../../store/turn-step.ts";
+import { type Launch, NO_SESSION, NOT_SAVED } from "../../store/turn-step.ts";
 import { chunksOf, linkStatus } from "../../system/files.ts";
 import { oneLine, printable } from "../../text/display.ts";
 import { hasBudget, overBudget } from "../budget.ts";
@@ -58,7 +58,10 @@ export function judgeTurn(run: Run, turn: FinishedTurn): Fact[] {
   new RunDirectory(launch.directory).remove(FILE.cliPolicy);
   transcript.readLog(log);
   const usage = transcript.sessionFault ? undefined : usageIn(transcript);
-  const stop = turn.stop ?? budgetStopAfter(run, turn, usage);
+  const overrun = overBudget({ ...run.record, launch: { ...launch, usage } });
+  // A turn that has failed at the cap, as when the CLI kept the cap itself, ends the run as such.
+  const stop = turn.stop ?? (transcript.end?.failure === undefined ? undefined : overrun);
+  if (overrun && !stop) run.warn(`the turn ended over the cap: ${overrun.reason}`);
   const judgement = judge({
     transcript,
     cliExitCode,
@@ -120,16 +123,6 @@ export function judgeTurn(run: Run, turn: FinishedTurn): Fact[] {
   return stop ? [step, { is: "stop", ...stop }] : [step];
 }
 
-/** A turn that has failed at the cap, as when the CLI kept the cap itself, ends the run as such. */
-function budgetStopAfter(
-  { record }: Run,
-  { launch, transcript }: FinishedTurn,
-  usage: TurnUsage | undefined,
-): Stop | undefined {
-  if (transcript.end?.failure === undefined) return undefined;
-  return overBudget({ ...record, launch: { ...launch, usage } });
-}
-
 function whyNoSession(
   { forgetsUnansweredPrompts }: Adapter,
   { launch, transcript, code }: FinishedTurn,
@@ -150,6 +143,7 @@ function collectReport(run: Run, { reportInProject }: Launch): string {
     return report;
   };
   const { directory } = run;
+  directory.makePrivate(FILE.report);
   const { text = "", bytes } = reportInProject === null ? {} : read(reportInProject);
   if (reportInProject === null || !bytes) {
     const own = directory.isIntact() ? read(directory.file(FILE.report)).text : "";

@@ -75,6 +75,7 @@ export class CopilotReader implements TurnReader {
   /** The pieces of a message that has not come whole. One that the output limit cuts never does. */
   #streamed = "";
   #wasCut = false;
+  #finishReason: string | undefined;
   #failure: Pick<TurnEnd, "failure" | "cause"> | undefined;
   /** The provider's own reply to the last request, which may name a reset time. */
   #refusal: string | undefined;
@@ -98,8 +99,16 @@ export class CopilotReader implements TurnReader {
   }
 
   sessionRecord(record: unknown): ChildEvent[] {
-    const tokens = requestIn(record);
-    return tokens ? this.#requests.add(undefined, tokens) : [];
+    const request = requestIn(record);
+    this.#finishReason = request?.finishReason ?? this.#finishReason;
+    return request ? this.#requests.add(undefined, request.tokens) : [];
+  }
+
+  /** It gives up on a reply that is cut three times, or filtered, and its stream does not say so. */
+  finish(): ChildEvent[] {
+    const reason = this.#finishReason ?? "";
+    if (!["length", "content_filter"].includes(reason)) return [];
+    return [{ kind: "fatal", text: `the turn stopped early (${reason})` }];
   }
 
   log(text: string): ChildEvent[] {

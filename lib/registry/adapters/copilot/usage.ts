@@ -7,12 +7,21 @@ import {
   type ChildEvent,
   count,
   NO_TOKENS,
+  text,
   type Tokens,
   usageEvent,
 } from "../../events.ts";
 
 const usageSchema = once(() =>
-  z.object({ usage: z.object({ inputTokens: count, cacheReadTokens: count, outputTokens: count }) })
+  z.object({
+    usage: z.object({
+      inputTokens: count,
+      cacheReadTokens: count,
+      outputTokens: count,
+      finishReason: text,
+      interactionType: text,
+    }),
+  })
 );
 const totalsSchema = once(() => z.object({ modelMetrics: z.record(z.string(), usageSchema()) }));
 const requestSchema = once(() =>
@@ -23,9 +32,13 @@ function tokensOf({ usage }: z.infer<ReturnType<typeof usageSchema>>): Tokens {
   return { input: usage.inputTokens, cached: usage.cacheReadTokens, output: usage.outputTokens };
 }
 
-export function requestIn(record: unknown): Tokens | undefined {
+/** `finishReason` is given for the conversation's own requests. */
+export function requestIn(record: unknown): { tokens: Tokens; finishReason?: string } | undefined {
   const data = requestSchema().safeParse(record).data?.data;
-  return data && tokensOf(data);
+  if (!data) return undefined;
+  const { interactionType = "conversation-agent", finishReason } = data.usage;
+  const isOwn = interactionType === "conversation-agent";
+  return { tokens: tokensOf(data), finishReason: isOwn ? finishReason : undefined };
 }
 
 export function totalsIn(usageFile: string): ChildEvent[] {
