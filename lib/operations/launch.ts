@@ -39,7 +39,7 @@ export async function launch(
   caller: Caller,
 ): Promise<RunResult[]> {
   const isRepeatable = plans.every(({ ownsDirectory, recorded }) => ownsDirectory && recorded);
-  const key = isRepeatable ? givenKey ?? keyOfLaunch(plans, material) : undefined;
+  const key = isRepeatable ? givenKey ?? await keyOfLaunch(host, plans, material) : undefined;
   const queued = plans.filter(usesQueue);
   const branch = queued[0] && await branchToKeep(host, queued[0]);
   if (key) await endDeadRunsOf(host, key);

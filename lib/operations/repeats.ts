@@ -7,6 +7,7 @@ import type { RunRecord } from "../store/record.ts";
 import { loadRecord } from "../store/records.ts";
 import { loadUnfinished } from "../store/run-index.ts";
 import type { Host } from "../system/host.ts";
+import { gitRootAbove, readBranch, readCommit } from "../work/index.ts";
 
 /** What differs between two equal requests: the time, and how each caller finds the programs. */
 const INCIDENTAL = new Set(["startedAt", "directory", "self", "program", "price", "notify"]);
@@ -27,13 +28,29 @@ function digest(content: string | Uint8Array): string {
 }
 
 /** The material's files hold the diff to review, so a review of other code is another request. */
-export function keyOfLaunch(plans: readonly Plan[], { brief, ...material }: Material): string {
+export async function keyOfLaunch(
+  host: Host,
+  plans: readonly Plan[],
+  { brief, ...material }: Material,
+): Promise<string> {
   const newIds = new Set(plans.map(({ id }) => id));
   const asked = JSON.stringify(
     plans,
     (name, value) => INCIDENTAL.has(name) || newIds.has(value) ? undefined : value,
   );
-  return requestKey({ plans: JSON.parse(asked), task: brief.text.trim(), ...material });
+  const checkout = plans[0] && await checkoutOf(host, plans[0]);
+  return requestKey({ plans: JSON.parse(asked), task: brief.text.trim(), checkout, ...material });
+}
+
+/**
+ * A read-only run's answer is about one commit, and a worktree's work is for one branch. A child
+ * that writes in place can move both, so they say nothing about its request.
+ */
+async function checkoutOf({ env }: Host, plan: Plan): Promise<string | null> {
+  const read = plan.readOnly ? readCommit : plan.worktree && readBranch;
+  if (!read || gitRootAbove(plan.project) === undefined) return null;
+  // The run itself reports a git that fails.
+  return await read(plan.project, env).catch(() => null);
 }
 
 function unfinishedWith(host: Host, key: string): RunRecord[] {

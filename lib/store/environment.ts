@@ -11,7 +11,12 @@ import type { StoredEnvironment } from "./custody-fields.ts";
 import { fingerprintOf, saltedHash } from "./fingerprints.ts";
 import type { Plan } from "./plan.ts";
 import type { RunRecord } from "./record.ts";
-import { BOOKKEEPING_VARIABLES, SESSION_VARIABLES, TOOL_VARIABLES } from "./variable-kinds.ts";
+import {
+  BOOKKEEPING_VARIABLES,
+  PROVIDER_VARIABLES,
+  SESSION_VARIABLES,
+  TOOL_VARIABLES,
+} from "./variable-kinds.ts";
 
 export function rememberEnvironment(env: Environment, plan: Plan): StoredEnvironment {
   const salt = randomHex(16);
@@ -22,7 +27,7 @@ export function rememberEnvironment(env: Environment, plan: Plan): StoredEnviron
     const isChoice = TOOL_VARIABLES.test(name) || hasRole(name, "account");
     const isSecret = holdsSecret(name, value) || hasRole(name, "login-key");
     if (isChoice && !isSecret) stored.values[name] = value;
-    else stored.hashes[comparable(name)] = saltedHash(salt, `${comparable(name)}=${value}`);
+    else stored.hashes[comparable(name)] = hashOf(salt, name, value);
   }
   return { ...stored, secrets: secretsIn(env).map((secret) => fingerprintOf(salt, secret)) };
 }
@@ -33,7 +38,7 @@ export interface RestoredEnvironment {
   missing: string[];
   /** The login keys that have another value than at the launch. */
   renewed: string[];
-  /** Those of the missing that choose the provider. Without them the code would go to another. */
+  /** Those of the missing without which the task would go to another provider or account. */
   essential: string[];
 }
 
@@ -43,23 +48,43 @@ export function restoreEnvironment(
   caller: Environment,
 ): RestoredEnvironment {
   if (!environment) return { env: caller, missing: [], renewed: [], essential: [] };
-  const { salt, values, hashes } = environment;
-  const hasRole = rolesIn(plan, values);
-  const env: Environment = { ...values };
-  const wanted = new Map(Object.entries(hashes));
+  const hasRole = rolesIn(plan, environment.values);
+  const offered = variablesOf(caller);
+  // A key that the caller uses with another provider must not be sent to the run's.
+  const usesOtherProvider = offered.some(([name, value]) =>
+    hasRole(name, "account") && PROVIDER_VARIABLES.test(name) && !hadValue(environment, name, value)
+  );
+  const env: Environment = { ...environment.values };
+  const wanted = new Set(Object.keys(environment.hashes));
   const renewed: string[] = [];
-  for (const [name, value] of variablesOf(caller)) {
-    const hash = wanted.get(comparable(name));
-    const isSame = hash === saltedHash(salt, `${comparable(name)}=${value}`);
+  for (const [name, value] of offered) {
+    const isWanted = wanted.has(comparable(name));
+    const isSame = isWanted && hadValue(environment, name, value);
     // A key that the run did not have would move it from a subscription to another account.
-    const isRenewed = !isSame && hash !== undefined && hasRole(name, "login-key");
+    const isRenewed = isWanted && !isSame && hasRole(name, "login-key") && !usesOtherProvider;
     if (!isSame && !isRenewed && !SESSION_VARIABLES.test(name)) continue;
     if (isRenewed) renewed.push(name);
     env[name] = value;
     wanted.delete(comparable(name));
   }
-  const missing = [...wanted.keys()].filter(wouldBeMissed).sort();
-  return { env, missing, renewed, essential: missing.filter((name) => hasRole(name, "account")) };
+  const missing = [...wanted].filter(wouldBeMissed).sort();
+  // With none of its keys, a CLI falls back on whichever login it finds on the disk.
+  const lastKeys = rolesOfEach(plan, environment.values).flatMap((roleOf) => {
+    const isKey = (name: string): boolean => roleOf(name) === "login-key";
+    return Object.keys(env).some(isKey) ? [] : missing.filter(isKey);
+  });
+  const essential = missing.filter((name) => hasRole(name, "account") || lastKeys.includes(name));
+  return { env, missing, renewed, essential };
+}
+
+/** Whether the variable had this value at the launch. */
+export function hadValue(stored: StoredEnvironment, name: string, value: string): boolean {
+  return stored.values[name] === value ||
+    stored.hashes[comparable(name)] === hashOf(stored.salt, name, value);
+}
+
+function hashOf(salt: string, name: string, value: string): string {
+  return saltedHash(salt, `${comparable(name)}=${value}`);
 }
 
 function wouldBeMissed(name: string): boolean {
@@ -69,8 +94,12 @@ function wouldBeMissed(name: string): boolean {
 
 /** Whether a variable has that role for the run's CLI, or for a reviewer's. */
 function rolesIn(plan: Plan, env: Environment): (name: string, role: VariableRole) => boolean {
-  const roles = [plan, ...plan.reviewers].map((cli) => variableRoles(adapterOf(cli), env));
+  const roles = rolesOfEach(plan, env);
   return (name, role) => roles.some((roleOf) => roleOf(name) === role);
+}
+
+function rolesOfEach(plan: Plan, env: Environment): ((name: string) => VariableRole)[] {
+  return [plan, ...plan.reviewers].map((cli) => variableRoles(adapterOf(cli), env));
 }
 
 function variablesOf(env: Environment): [string, string][] {

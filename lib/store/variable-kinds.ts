@@ -16,6 +16,9 @@ export const TOOL_VARIABLES = named(String.raw`
   DEVELOPER_DIR (LD_|DYLD_)?LIBRARY_PATH
 `);
 
+/** Among the variables that choose an account, those that say where its requests go. */
+export const PROVIDER_VARIABLES = /_(URL|ENDPOINT|HOST|RESOURCE_NAME)$|_USE_|_PROVIDER_/i;
+
 /** They belong to the login or its terminal, so only their present values are of any use. */
 export const SESSION_VARIABLES = named(String.raw`
   USER LOGNAME TMPDIR TEMP TMP SSH_(AUTH_SOCK|AGENT_PID|CLIENT|CONNECTION|TTY) GPG_(TTY|AGENT_INFO)
@@ -25,7 +28,12 @@ export const SESSION_VARIABLES = named(String.raw`
   TMUX TMUX_PANE STY HARNESS_SUBAGENT_HOME
 `);
 
-/** A shell or a run sets these for itself, so nobody misses them. */
+/** A shell, a desktop, an editor or a run sets these for itself, so nobody misses them. */
 export const BOOKKEEPING_VARIABLES = named(String.raw`
   _ PWD OLDPWD SHLVL PS[124] PPID OPTIND IFS LINES COLUMNS =.* HARNESS_SUBAGENT_(RUN|MARK)
+  LS_?COLORS LESS(OPEN|CLOSE) HIST(FILE|SIZE|FILESIZE|CONTROL) MAIL MOTD_SHOWN PROMPT(_COMMAND)?
+  INVOCATION_ID JOURNAL_STREAM SYSTEMD_EXEC_PID MANAGERPID MEMORY_PRESSURE_.* SESSION_MANAGER
+  (GNOME|KDE|GTK|GDK|GDM|GIO|QT|VTE|XCURSOR|DESKTOP|XDG)_.* GDMSESSION XMODIFIERS
+  XPC_.* __CF.* COMMAND_MODE LAUNCHINSTANCEID LC_TERMINAL.*
+  (VSCODE|ITERM|KITTY|ALACRITTY|WEZTERM|GHOSTTY|KONSOLE|WT|STARSHIP|P9K|DIRENV)_.*
 `);

@@ -79,3 +79,14 @@ Deno.test("a secret is found by its fingerprint anywhere in a text", () => {
     SEEDED,
   );
 });
+
+Deno.test("a run goes neither without its key, nor with one that is for another provider", () => {
+  const atLaunch = { CODEX_API_KEY: "a", OPENAI_BASE_URL: "https://a.invalid" };
+  const essential = (caller) => takeUp(atLaunch, caller).essential;
+  assert.deepEqual(essential({}), ["CODEX_API_KEY"]);
+  assert.deepEqual(essential({ CODEX_API_KEY: "b", OPENAI_BASE_URL: "https://b.invalid" }), [
+    "CODEX_API_KEY",
+  ]);
+  assert.deepEqual(essential({ ...atLaunch, OPENAI_BASE_URL: "https://b.invalid" }), []);
+  assert.deepEqual(essential({ ...atLaunch, CODEX_API_KEY: "rotated" }), []);
+});

@@ -81,6 +81,26 @@ test("a repeated model starts several runs, and --run is never matched", async (
   assert.deepEqual(box.survivors(), []);
 }, NEEDS.git);
 
+test(
+  "a question about another commit, or work for another branch, is a new request",
+  async (box) => {
+    box.repository({ a: "1" });
+    box.stub("codex", workUntilGo);
+    const kinds = [{ "read-only": true }, { worktree: true }, {}];
+    const launchEach = async () => {
+      const launches = kinds.map((kind) => spawn(hostOf(box), TASK, { ...IN_BACKGROUND, ...kind }));
+      return idsOf((await Promise.all(launches)).flat());
+    };
+    const first = await launchEach();
+    const matches = async () => (await launchEach()).map((id) => first.includes(id));
+    box.git("commit", "-q", "--allow-empty", "-m", "Two");
+    assert.deepEqual(await matches(), [false, true, true]);
+    box.git("switch", "-qc", "other");
+    assert.deepEqual(await matches(), [false, false, true]);
+  },
+  NEEDS.git,
+);
+
 test("a repeated resume returns its run, and another is refused", async (box) => {
   box.stub("codex", [(cli) => cli.succeed(), workUntilGo]);
   const host = hostOf(box);

@@ -84,6 +84,15 @@ test("a shell that lacks the provider's address leaves the run to one that has i
   assert.equal(box.launches[1].env.OPENAI_BASE_URL, env.OPENAI_BASE_URL);
 }, NEEDS.posix);
 
+test("the project's .env never stands in for a variable that overrode it", async (box) => {
+  box.write(".env", "DATABASE_URL=db://production\nREGION=eu\n");
+  const id = await waitingRun(box, [], { env: { DATABASE_URL: "db://test", REGION: "eu" } });
+  await rebootPastReset(box, id);
+  const [{ warnings }] = await box.json(["wait", "--all"], 75);
+  assert.match(warnings.join(), /lacks the DATABASE_URL with .*\.env would stand in/);
+  await box.json(["wait", id], 0, { env: { DATABASE_URL: "db://test" } });
+}, NEEDS.posix);
+
 test("a run that is over 7 days late launches nothing", async (box) => {
   const id = await waitingRun(box);
   await rebootPastReset(box, id, 40 * 24 * HOUR);
