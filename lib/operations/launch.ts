@@ -1,5 +1,7 @@
 /** What `spawn` and `resume` share: from plans to their results. */
 import type { RunResult } from "../capture/result.ts";
+import { CommandError, Interruption } from "../errors.ts";
+import { say, suggest } from "../message.ts";
 import { handOver } from "../run/background.ts";
 import { branchToKeep } from "../run/branch.ts";
 import { createRuns, type Material, type NewRun } from "../run/create.ts";
@@ -83,14 +85,24 @@ export async function rejoin(
   return earlier.length > 0 ? await followRepeated(host, earlier, waitMs, caller) : undefined;
 }
 
-function followRepeated(
+async function followRepeated(
   host: Host,
   records: RunRecord[],
   waitMs: number | undefined,
   caller: Caller,
 ): Promise<RunResult[]> {
   caller.onRepeat?.(records.map(({ result }) => result));
-  return waitAndShow(host, records, { wait: waitMs }, caller);
+  try {
+    return await waitAndShow(host, records, { wait: waitMs }, caller);
+  } catch (error) {
+    if (!(error instanceof Interruption)) throw error;
+    // Without `--wait`, the caller expects this to have cancelled the run.
+    const cancel = suggest("cancel", records.map(({ plan }) => plan.id));
+    throw new CommandError(
+      say`${error.message}; the earlier call's run is still running. To stop it: ${cancel}`,
+      error.exitCode,
+    );
+  }
 }
 
 async function superviseHere(host: Host, created: NewRun[], caller: Caller): Promise<RunResult[]> {

@@ -12,6 +12,7 @@ import { checkWritable } from "../store/records.ts";
 import { stepsOf } from "../store/steps.ts";
 import { countdown, sleep } from "../system/clock.ts";
 import type { Host } from "../system/host.ts";
+import { oneLine } from "../text/display.ts";
 import { SECOND } from "../text/duration.ts";
 import { maskingWarning, redact } from "../text/secrets.ts";
 import { refuseInsideARun } from "./nesting.ts";
@@ -38,23 +39,23 @@ export async function tell(host: Host, run: string, text: string): Promise<Telli
     throw new Refusal("the message is over 100,000 characters: name a file instead of pasting it");
   }
   let { record } = await recoverIfCut(host, findRecord(host, run));
-  if (record.phase.is === "ended") throw refusal(record);
-  checkWritable(host, record.plan.id);
   const own = secretsOfRun(host, record.plan);
   const masked = redact(text.trim(), [
     ...finderOfLostSecrets(record.environment, own)(text),
     ...own,
   ]);
   const warning = masked === text.trim() ? undefined : maskingWarning("the message");
+  if (record.phase.is === "ended") throw refusal(record, masked);
+  checkWritable(host, record.plan.id);
   const name = postMessage(host, record.plan.id, masked);
-  if (name === undefined) throw refusal(record);
+  if (name === undefined) throw refusal(record, masked);
 
   for (const timeLeft = countdown(PATIENCE_MS);; await sleep(POLL_MS)) {
     const found = await recoverIfCut(host, record);
     ({ record } = found);
     const isDelivered = [...stepsOf(record, "turn"), record.launch]
       .some((turn) => turn?.messages.includes(name));
-    if (!isDelivered && record.phase.is === "ended") throw refusal(record, name);
+    if (!isDelivered && record.phase.is === "ended") throw refusal(record, masked, name);
     const isTakenSoon = ["turn", "saving", "closing"].includes(record.phase.is);
     if (isDelivered || !isTakenSoon || timeLeft() === 0) {
       return { isDelivered, result: resultOf(host, found), warning };
@@ -62,11 +63,12 @@ export async function tell(host: Host, run: string, text: string): Promise<Telli
   }
 }
 
-function refusal(record: RunRecord, name?: string): CommandError {
+function refusal(record: RunRecord, text: string, name?: string): CommandError {
   const { plan: { id }, phase, result } = record;
   const why = phase.is === "ended" ? `has ended (${result.outcome})` : "takes no more messages";
   const resume = suggest("resume", id);
-  const resumeWithTask = suggest("resume", id, { task: "YOUR MESSAGE" });
+  const isShort = oneLine(text, 200) === text;
+  const resumeWithTask = suggest("resume", id, { task: isShort ? text : "YOUR MESSAGE" });
   const hasNoSession = phase.is === "ended" && record.sessionId === null;
   const fix = hasNoSession
     ? "it has no session, so start a new task with it"

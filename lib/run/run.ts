@@ -9,7 +9,7 @@ import { finderOfLostSecrets } from "../store/fingerprints.ts";
 import type { Plan } from "../store/plan.ts";
 import { directoryOf, type RunRecord, type RunState } from "../store/record.ts";
 import { saveRecord } from "../store/records.ts";
-import { type Fact, stepsOf } from "../store/steps.ts";
+import { type Fact, lastStep, stepsOf } from "../store/steps.ts";
 import { hasTermEnded } from "../store/terms.ts";
 import type { Host } from "../system/host.ts";
 import { OwnCode } from "../system/own-code.ts";
@@ -196,7 +196,8 @@ export class Run {
   async checkpoint(): Promise<void> {
     // The branch is read as soon as a wait is certain, so it is stored with the turn before it.
     const willRest = isAtRest(standstill(this.#record));
-    if (willRest === (this.#record.branch === undefined)) {
+    // A run that is stopped at rest keeps it, for its resume.
+    if (willRest === (this.#record.branch === undefined) && !lastStep(this.#record, "stop")) {
       const branch = willRest ? await branchToKeep(this.host, this.plan) : undefined;
       this.#record = { ...this.#record, branch };
     }

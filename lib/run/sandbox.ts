@@ -15,6 +15,11 @@ const LOST_TO_SANDBOX: StopRequest = {
     "go on outside the sandbox",
 };
 
+/** Whether the sandbox is about to end this run, or has. Advice to go on inside it would be wrong. */
+export function isDoomedBySandbox({ warnings, evidence }: RunResult): boolean {
+  return warnings.includes(SANDBOX_WARNING) || Boolean(evidence?.includes(LOST_TO_SANDBOX.reason));
+}
+
 function isSandboxed(host: Host, { plan, supervisor }: RunRecord): boolean {
   return readTerm(host, plan.id, supervisor.term).holder?.location.isSandboxed ?? false;
 }

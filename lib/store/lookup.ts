@@ -4,7 +4,7 @@ import { basename, dirname, join, resolve } from "node:path";
 import { isUnfinished, type RunResult } from "../capture/result.ts";
 import { FILE, RunDirectory, TURN_PREFIXES } from "../capture/run-directory.ts";
 import { CommandError, orUndefined, Refusal } from "../errors.ts";
-import { say } from "../message.ts";
+import { say, suggest } from "../message.ts";
 import { realPath } from "../system/files.ts";
 import { type Host, RUN_VARIABLE } from "../system/host.ts";
 import { pathWithin } from "../system/platform.ts";
@@ -20,6 +20,8 @@ import {
   recordFile,
   recordIds,
 } from "./records.ts";
+
+const ALL_RUNS = suggest("status", [], { all: true });
 
 /** A review inside a run is part of that run, and no task of its own. */
 export function isTask({ plan }: RunRecord): boolean {
@@ -91,7 +93,7 @@ function lastRecord(host: Host): RunRecord {
     );
   }
   if (newest) return newest;
-  throw new Refusal(say`this project has no runs: give an id from status --all`);
+  throw new Refusal(say`this project has no runs: give an id from ${ALL_RUNS}`);
 }
 
 function recordWithPartOfId(host: Host, part: string): RunRecord | undefined {
@@ -146,5 +148,5 @@ function notFound({ cwd }: Host, run: string): CommandError {
   if (fs.existsSync(join(resolve(cwd, run), FILE.prompt))) {
     return new Refusal(`the state directory has no record of ${quoted(run)}; ${homeAdvice()}`);
   }
-  return new Refusal(say`no run ${quoted(run)}: give a run directory, or an id from status --all`);
+  return new Refusal(say`no run ${quoted(run)}: give a run directory, or an id from ${ALL_RUNS}`);
 }

@@ -30,6 +30,13 @@ serverTest("equal requests at once, through both doors, start one run", async (b
   assert.equal(new Set(replies.map(idIn)).size, 1);
   assert.equal(replies.filter((text) => /nothing new was started/.test(text)).length, 2, replies);
 
+  if (!NEEDS.posix) {
+    const interrupted = box.start(call);
+    await eventually(() => interrupted.output.stderr);
+    interrupted.child.kill("SIGINT");
+    const { code, stderr } = await interrupted.ended;
+    assert.deepEqual([code, /still running.* cancel \d/.test(stderr)], [130, true], stderr);
+  }
   const inForeground = box.start([...call, "--json"]);
   await eventually(() => inForeground.output.stderr);
   box.signal("go");

@@ -66,6 +66,7 @@ test(
     assert.deepEqual([outcome, box.launches.length], ["failed", 1]);
     assert.match(evidence, RegExp(`from the branch ${began} to the branch hotfix.*resume`));
     assert.ok(resume_command.endsWith(`resume ${id}`));
+    await box.refused(["resume", id], /belongs on the branch .* switch back/);
     box.git("switch", "-q", began);
     assert.equal((await box.json(["resume", id])).verdict, "done");
   },
