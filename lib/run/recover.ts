@@ -108,6 +108,8 @@ function ranOutOfSight(host: Host, { plan, supervisor }: RunRecord): boolean {
 /** The step for the process that was under way, from what reached the disk. */
 function salvage(run: Run, stop: StopRequest): Fact[] {
   const { phase, launch, command } = run.record;
+  // A check that only waited for its turn never started.
+  if (command?.waitsFor) return [{ is: "stop", ...stop }];
   if (command) {
     const cut = { is: command.is, command: command.shown, exitCode: null, failure: "" };
     return [{ ...cut, workedMs: 0 }, { is: "stop", ...stop }];
