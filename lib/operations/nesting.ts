@@ -7,7 +7,6 @@ import { type Host, RUN_VARIABLE } from "../system/host.ts";
 import { membersOf, newTreeIdentity } from "../system/process-members.ts";
 import { listProcesses } from "../system/process-table.ts";
 import { MARK_VARIABLE } from "../system/process-tree.ts";
-import { goesOn } from "./work.ts";
 
 export function refuseInsideARun(host: Host): void {
   if (!isInsideARun(host)) return;
@@ -26,7 +25,9 @@ export async function descendsFromARun(
   // Any run's mark counts, since the state directory's variable may have been lost as well.
   const rows = await list(`${MARK_VARIABLE}=`).catch(() => undefined);
   // Windows shows no environments, so there only the records can tell.
-  const recorded = host.home ? loadRecords(host, goesOn).records.map(({ tree }) => tree) : [];
+  const recorded = loadRecords(host, ({ phase }) => phase.is !== "ended").records.map(({ tree }) =>
+    tree
+  );
   if (!rows) return recorded.length > 0 ? undefined : false;
   return [newTreeIdentity(), ...recorded]
     .some((tree) => membersOf(tree, rows).own.some(({ pid }) => pid === process.ppid));

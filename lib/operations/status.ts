@@ -8,7 +8,7 @@ import { inspect, type Inspection } from "../store/custody.ts";
 import { findShowable, inThisProject, isTask } from "../store/lookup.ts";
 import type { RunRecord } from "../store/record.ts";
 import { loadRecords, type Unread } from "../store/records.ts";
-import { markShown } from "../store/run-index.ts";
+import { markShown, unshownIds } from "../store/run-index.ts";
 import { latestRunId } from "../store/sessions.ts";
 import type { Host } from "../system/host.ts";
 
@@ -50,14 +50,14 @@ export interface ListOptions {
   since?: number;
 }
 
-/** Newest first. By default, the runs of this project's ten newest tasks. */
+/** Newest first. By default, this project's ten newest tasks, and any that need the user. */
 export async function listRuns(host: Host, { all, since }: ListOptions): Promise<Listing> {
   const { records: stored, ...unread } = loadRecords(host);
   const runs = stored.filter(isTask);
   const wanted = all ? runs : runs.filter(inThisProject(host));
   const from = host.clock.now() - (since ?? Infinity);
   const recent = wanted.filter(({ result }) => !(Date.parse(result.ended_at ?? "") < from));
-  const listed = all || since !== undefined ? recent : ofNewestTasks(recent);
+  const listed = all || since !== undefined ? recent : ofNewestTasks(recent, unshownIds(host));
   const results: RunResult[] = [];
   for (const record of listed) {
     results.push(all ? resultOf(host, await inspect(host, record)) : await show(host, record));
@@ -67,11 +67,14 @@ export async function listRuns(host: Host, { all, since }: ListOptions): Promise
 }
 
 /** A task is a run and those that follow it. `records` is newest first. */
-function ofNewestTasks(records: RunRecord[]): RunRecord[] {
+function ofNewestTasks(records: RunRecord[], unshown: Set<string>): RunRecord[] {
+  const superseded = new Set(records.map(({ plan }) => plan.follows));
   const followed = new Set<string | null>();
   let tasks = 0;
-  return records.filter(({ plan: { id, follows } }) => {
-    const isListed = followed.has(id) || ++tasks <= NEWEST;
+  return records.filter(({ plan: { id, follows }, result }) => {
+    const isOpen = isUnfinished(result) || unshown.has(id) || result.conclusion === "needs-input" ||
+      result.worktree?.unapplied === true;
+    const isListed = superseded.has(id) ? followed.has(id) : ++tasks <= NEWEST || isOpen;
     if (isListed) followed.add(follows);
     return isListed;
   });

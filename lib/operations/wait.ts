@@ -2,6 +2,7 @@ import { isUnfinished, type RunResult } from "../capture/result.ts";
 import { Refusal } from "../errors.ts";
 import { say } from "../message.ts";
 import { advanceQueue } from "../run/queue/advance.ts";
+import { heldUntil } from "../run/queue/standstill.ts";
 import { takeUp } from "../run/take-up.ts";
 import { findShowable, inThisProject, isTask } from "../store/lookup.ts";
 import type { RunRecord } from "../store/record.ts";
@@ -94,8 +95,10 @@ export async function waitForRuns(
 ): Promise<RunResult[]> {
   const { clock } = host;
   const timeLeft = countdown(waitMs, clock);
+  let held = new Set<string>();
   const mayEndInTime = (result: RunResult): boolean =>
     isUnfinished(result) && !result.unwatched &&
+    !(result.outcome === "queued" && held.has(result.id)) &&
     (result.resume_at === null || Date.parse(result.resume_at) <= clock.now() + timeLeft());
   const pauseMs = Math.max(POLL_MS, records.length * POLL_MS_PER_RUN);
   let untilQueueCheck = countdown(0);
@@ -103,6 +106,7 @@ export async function waitForRuns(
     signal?.throwIfAborted();
     if (untilQueueCheck() === 0 && records.some(({ phase }) => phase.is === "queued")) {
       await advanceQueue(host);
+      held = await heldUntil(host, clock.now() + timeLeft());
       untilQueueCheck = countdown(QUEUE_CHECK_MS);
     }
     const seen = await Promise.all(records.map((record) => takeUp(host, record)));

@@ -35,7 +35,7 @@ import type { Host } from "../system/host.ts";
 import { newTreeIdentity } from "../system/process-members.ts";
 import { quoted } from "../text/display.ts";
 import { PRODUCT } from "../version.ts";
-import { next } from "./next.ts";
+import { advance, next } from "./next.ts";
 import { toResult } from "./to-result.ts";
 
 export interface NewRun {
@@ -56,6 +56,8 @@ export interface Material {
   files?: Partial<Record<RunFile, string | Uint8Array>>;
   /** Those that the session's last run could not deliver. */
   messages?: string[];
+  /** About the environment that the run has taken over from the one that it continues. */
+  warnings?: string[];
 }
 
 /** What the records keep of the call. */
@@ -77,7 +79,7 @@ export function createRuns(
   return undoneOnError((undo) =>
     plans.map((plan) => {
       claimDirectory(plan, material, undo);
-      const record = { ...newRecord(host, plan, detached), request, branch };
+      const record = { ...newRecord(host, plan, detached, material), request, branch };
       const run = recordRun(host, record, material, undo);
       if (material.messages?.length) postMessage(run.host, plan.id, material.messages.join("\n\n"));
       new RunDirectory(plan.directory).writeResult(run.record.result);
@@ -123,11 +125,11 @@ function claimDirectory(
     undo.push(() => remove(promptFile));
     for (const name of NOTICE_FILES) remove(join(directory, name));
     if (!linkStatus(briefFile)) {
-      writeAtomically(briefFile, brief.bytes);
+      writeAtomically(briefFile, brief.bytes, PRIVATE);
       undo.push(() => remove(briefFile));
     }
     for (const [name, content] of Object.entries(files)) {
-      writeAtomically(join(directory, name), content);
+      writeAtomically(join(directory, name), content, PRIVATE);
       undo.push(() => remove(join(directory, name)));
     }
   } catch (error) {
@@ -159,7 +161,7 @@ function recordRun(host: Host, record: RunRecord, material: Material, undo: Undo
   const home = orUndefined(() => fs.mkdtempSync(join(tmpdir(), `${PRODUCT}-`))) ??
     fs.mkdtempSync(join(plan.directory, ".state-"));
   undo.push(() => remove(home));
-  const unrecorded = newRecord(host, { ...plan, recorded: false }, detached);
+  const unrecorded = newRecord(host, { ...plan, recorded: false }, detached, material);
   return store({ ...host, home }, unrecorded, material, undo);
 }
 
@@ -197,8 +199,16 @@ export function firstState(plan: Plan): RunState {
   };
 }
 
-function newRecord({ env }: Host, plan: Plan, detached: boolean): RunRecord {
-  const state = firstState(plan);
+function newRecord(
+  { env }: Host,
+  plan: Plan,
+  detached: boolean,
+  { warnings = [] }: Material,
+): RunRecord {
+  const steps = warnings.length > 0
+    ? [{ is: "taken-up" as const, at: plan.startedAt, warnings }]
+    : [];
+  const state = advance(firstState(plan), steps);
   return {
     format: RECORD_FORMAT,
     ...state,

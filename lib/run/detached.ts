@@ -5,10 +5,10 @@ import { type RestoredEnvironment, restoreEnvironment } from "../store/environme
 import { openInbox } from "../store/inbox.ts";
 import { loadRecord } from "../store/records.ts";
 import type { Host } from "../system/host.ts";
-import { oneLine } from "../text/display.ts";
 import { isAtRest } from "./next.ts";
 import { superviseAndAdvance } from "./queue/advance.ts";
 import { unpacked } from "./queue/waiter.ts";
+import { namingVariables } from "./resumed-environment.ts";
 import { Run } from "./run.ts";
 
 /** It does nothing if the run has changed hands since `term`. */
@@ -35,10 +35,14 @@ export async function superviseDetached(
 }
 
 function warningsAbout({ missing, renewed }: RestoredEnvironment): string[] {
-  const about = (names: string[], text: string): string[] =>
-    names.length > 0 ? [`${text}: ${names.map((name) => oneLine(name, 80)).join(", ")}`] : [];
   return [
-    ...about(missing, "the run was taken up without these variables, which it had at its launch"),
-    ...about(renewed, "the run was taken up with another login than it had at its launch"),
+    ...namingVariables(
+      missing,
+      "the run was taken up without these variables, which it had at its launch",
+    ),
+    ...namingVariables(
+      renewed,
+      "the run was taken up with another login than it had at its launch",
+    ),
   ];
 }

@@ -93,7 +93,10 @@ function wouldBeMissed(name: string): boolean {
 }
 
 /** Whether a variable has that role for the run's CLI, or for a reviewer's. */
-function rolesIn(plan: Plan, env: Environment): (name: string, role: VariableRole) => boolean {
+export function rolesIn(
+  plan: Plan,
+  env: Environment,
+): (name: string, role: VariableRole) => boolean {
   const roles = rolesOfEach(plan, env);
   return (name, role) => roles.some((roleOf) => roleOf(name) === role);
 }

@@ -20,6 +20,7 @@ import {
   recordFile,
   recordIds,
 } from "./records.ts";
+import { latestOfTask } from "./succession.ts";
 
 const ALL_RUNS = suggest("status", [], { all: true });
 
@@ -123,7 +124,8 @@ export function resolveAfter(host: Host, runs: readonly string[], project: strin
     if (reviewOf !== null) {
       throw new Refusal(say`--after names a review inside run ${reviewOf}: give that run`);
     }
-    return id;
+    // A caller's notes have a task's first id, whatever has been resumed since.
+    return latestOfTask(host, record).plan.id;
   });
   return [...new Set(ids)];
 }

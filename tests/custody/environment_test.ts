@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import * as fc from "fast-check";
+import { hostForResume } from "../../lib/run/resumed-environment.ts";
 import { rememberEnvironment, restoreEnvironment } from "../../lib/store/environment.ts";
 import { finderOfLostSecrets, fingerprintOf } from "../../lib/store/fingerprints.ts";
 import { PLAN } from "../support/histories.ts";
@@ -89,4 +90,26 @@ Deno.test("a run goes neither without its key, nor with one that is for another 
   ]);
   assert.deepEqual(essential({ ...atLaunch, OPENAI_BASE_URL: "https://b.invalid" }), []);
   assert.deepEqual(essential({ ...atLaunch, CODEX_API_KEY: "rotated" }), []);
+});
+
+Deno.test("a resume keeps the provider that its caller leaves unset, and names a change", () => {
+  const resume = (atLaunch, env, options) =>
+    hostForResume(
+      { env },
+      { plan: PLAN, environment: rememberEnvironment(atLaunch, PLAN) },
+      options,
+    );
+  const company = { OPENAI_BASE_URL: "https://company.invalid", CODEX_HOME: "/work" };
+  assert.deepEqual(resume(company, company).warnings, []);
+  const { host, warnings } = resume({ ...company, CODEX_API_KEY: "a" }, { CODEX_HOME: "/own" });
+  assert.deepEqual(host.env, { ...company, CODEX_HOME: "/own" });
+  assert.match(
+    warnings.join("\n"),
+    /kept .*: OPENAI_BASE_URL\n.*differ .*: CODEX_HOME, CODEX_API_KEY$/,
+  );
+
+  const secret = { OPENAI_BASE_URL: "https://me:c0rrect-h0rse@company.invalid" };
+  assert.throws(() => resume(secret, {}), /had OPENAI_BASE_URL, .* another provider/);
+  assert.equal(resume(secret, { OPENAI_BASE_URL: "" }).warnings.length, 1);
+  assert.deepEqual(resume(secret, {}, { isHandOver: true }).warnings, []);
 });

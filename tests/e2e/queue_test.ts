@@ -7,6 +7,7 @@ import { cancelRuns } from "../../lib/operations/cancel.ts";
 import { spawn } from "../../lib/operations/spawn.ts";
 import { tell } from "../../lib/operations/tell.ts";
 import { wait } from "../../lib/operations/wait.ts";
+import { resolveAfter } from "../../lib/store/lookup.ts";
 import { listProcesses } from "../../lib/system/process-table.ts";
 import { HOUR } from "../../lib/text/duration.ts";
 import { hostOf, recordFile, waitingRun } from "../support/custody.ts";
@@ -85,7 +86,12 @@ test(
   async (box) => {
     const limited = await waitingRun(box);
     const ids = [await queue(box, "one"), await queue(box, "two")];
-    assert.deepEqual(outcomesOf(await wait(hostOf(box), ids, { wait: 500 })), ["queued", "queued"]);
+    assert.deepEqual(
+      outcomesOf(
+        await wait(hostOf(box), ids, { wait: HOUR }, { signal: AbortSignal.timeout(60_000) }),
+      ),
+      ["queued", "queued"],
+    );
     const { pid } = box.record(limited).supervisor;
     const others = async () =>
       (await listProcesses(`HARNESS_SUBAGENT_HOME=${box.state}`))
@@ -156,6 +162,17 @@ test(
   },
   NEEDS.git,
 );
+
+test("--after follows a task to its latest run", async (box) => {
+  box.repository({ a: "1" });
+  box.stub("codex", [
+    (cli) => (cli.init(), cli.say("Hm"), cli.fail("broke")),
+    (cli) => cli.succeed(),
+  ]);
+  const { id } = await box.task("codex", ["--worktree"], 1);
+  const resumed = await box.json(["resume", id]);
+  assert.deepEqual(resolveAfter(hostOf(box), [id, resumed.id], box.project), [resumed.id]);
+}, NEEDS.git);
 
 test("bad input for the queue is refused before anything is written", async (box) => {
   box.repository({ a: "1" });
