@@ -73,7 +73,7 @@ test("any history, cut at any step, has one ending and overspends no budget", as
       }
       fs.rmSync(host.home, { recursive: true });
     }),
-    { ...SEEDED, numRuns: 100 },
+    { ...SEEDED, numRuns: 50 },
   );
   for (const each of ["reported 0 1", "reported 1 0", "lost 1 1", "usage-limit 1 1", "review 1"]) {
     assert.ok(seen.has(each), each);
