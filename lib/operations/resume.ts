@@ -22,6 +22,7 @@ import { readSettings, type Settings } from "../request/settings.ts";
 import { forHandOver, forResume } from "../run/carry-over.ts";
 import { recoverIfCut } from "../run/recover.ts";
 import { needsRestart, neverBegan, wasUnheard } from "../run/restart.ts";
+import { siteOf } from "../run/site.ts";
 import { findRecord } from "../store/lookup.ts";
 import type { RunRecord } from "../store/record.ts";
 import { checkWritable } from "../store/records.ts";
@@ -30,7 +31,7 @@ import { latestOfTask, successionKey } from "../store/succession.ts";
 import type { Host } from "../system/host.ts";
 import { runSecrets } from "../system/run-secrets.ts";
 import { redact } from "../text/secrets.ts";
-import { gitRootAbove } from "../work/index.ts";
+import { gitRootAbove, Workspace } from "../work/index.ts";
 import type { Caller } from "./caller.ts";
 import { launch, rejoin, requestKey } from "./launch.ts";
 import { listModels } from "./models.ts";
@@ -61,6 +62,7 @@ export async function resume(
   if (repeated) return repeated;
 
   const latest = await lastRunOfTask(host, named);
+  refuseIfDiscarded(host, latest);
   const project = checkProject(host.cwd, latest.plan.project);
   // Whoever names a read-only run expects one, whatever its session has done since.
   const readOnly = !given.write && (latest.plan.readOnly || named.plan.readOnly);
@@ -125,6 +127,12 @@ export async function lastRunOfTask(host: Host, run: RunRecord): Promise<RunReco
   if (isUnwatched) checkWritable(host, record.plan.id);
   refuseIfUnfinished(record);
   return record;
+}
+
+function refuseIfDiscarded(host: Host, latest: RunRecord): void {
+  const { id, worktree } = latest.plan;
+  if (!worktree || worktree.throwaway || !new Workspace(siteOf(host, latest)).isDiscarded) return;
+  throw new Refusal(`the worktree of run ${id} was discarded: start the task as a new run`);
 }
 
 /** What the task's last run never got to is asked for again. */

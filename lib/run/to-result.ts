@@ -23,15 +23,18 @@ import { freshObjections, latestReviews, wasDisputed } from "./review-policy.ts"
 import { reviewEvidence, reviewsOf, reviewUsage, totalUsage } from "./review-result.ts";
 import { LOST } from "./stops.ts";
 import { usageOf } from "./usage.ts";
-import { filesOf } from "./work-result.ts";
+import { fateOf, filesOf } from "./work-result.ts";
 
 export function toResult(state: RunState): RunResult {
   const result = lastStep(state, "imported")?.result ?? fromHistory(state);
   const delivered = lastStep(state, "delivered");
   if (!delivered || !result.worktree) return result;
-  const { unapplied } = delivered;
   // `apply` and `discard` free the worktree's files.
-  return { ...result, open_command: null, worktree: { ...result.worktree, unapplied } };
+  return {
+    ...result,
+    open_command: null,
+    worktree: { ...result.worktree, ...fateOf(state, result.worktree.unapplied) },
+  };
 }
 
 /** The stored result, with what only an onlooker can know. */

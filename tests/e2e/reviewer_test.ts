@@ -221,6 +221,7 @@ test("--review RUN shows the run's files and task, before and after apply", asyn
   box.git("branch", "-D", id);
   await box.run(["discard", id, "--force"]);
   await refused(id, /discarded/);
+  await box.refused(["resume", id, "--model", "Opus"], /discarded: start the task/);
   box.stub("codex");
   await refused((await box.task("codex")).id, /changed no file/);
   box.stub("codex", (cli) => cli.hang());

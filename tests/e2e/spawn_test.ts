@@ -50,7 +50,7 @@ test("the summary is short and says what to do next", async (box) => {
   assert.equal(code, 0);
   assert.match(
     stdout,
-    /^reported · codex gpt-6-astra · \w+ · \S+\nVERDICT — done\nusage: 100 tokens in, 20 out, at most \$0\.0020 \(estimate\)\nreport: .*last\.md\n {2}Details\.\nnext: .*\n$/,
+    /^reported · codex gpt-6-astra · \w+ · \S+\nVERDICT — done\nchanged: not recorded.*\nusage: 100 tokens in, 20 out, at most \$0\.0020 \(estimate\)\nreport: .*last\.md\n {2}Details\.\nnext: .*\n$/,
   );
   assert.equal(stderr.trim().split("\n").length, 1);
   assert.equal((await box.run(["--model", "Astra", "--task", "x", "--quiet"])).stdout, "");
