@@ -79,6 +79,7 @@ export const resultSchema = z.object({
     z.array(z.object({ id: text, model: z.string(), conclusion: z.nullable(conclusionSchema) })),
     [],
   ),
+  budget: z.prefault(z.object({ usd: number, tokens: number }), { usd: null, tokens: null }),
   caps_kept: z.prefault(z.array(z.enum(["usd", "tokens"])), []),
   review_rounds: z.prefault(z.number(), 0),
   processes: added(z.array(leftoverSchema)),

@@ -1,7 +1,6 @@
 import fs from "node:fs";
 import { type Brief, titleOf } from "../capture/brief.ts";
 import type { RunResult } from "../capture/result.ts";
-import { FILE } from "../capture/run-directory.ts";
 import { Refusal } from "../errors.ts";
 import { say } from "../message.ts";
 import { type Choice, resolveEffort } from "../registry/choice.ts";
@@ -19,9 +18,11 @@ import {
 import { readSchema } from "../request/schema.ts";
 import { choiceOf, newSessionAfter, type Session, sessionAfter } from "../request/session.ts";
 import { readSettings, type Settings } from "../request/settings.ts";
+import { refuseOnOtherBranch } from "../run/branch.ts";
 import { forHandOver, forResume } from "../run/carry-over.ts";
 import { recoverIfCut } from "../run/recover.ts";
 import { needsRestart, neverBegan, wasUnheard } from "../run/restart.ts";
+import { hostForResume } from "../run/resumed-environment.ts";
 import { siteOf } from "../run/site.ts";
 import { findRecord } from "../store/lookup.ts";
 import type { RunRecord } from "../store/record.ts";
@@ -33,10 +34,24 @@ import { runSecrets } from "../system/run-secrets.ts";
 import { redact } from "../text/secrets.ts";
 import { gitRootAbove, Workspace } from "../work/index.ts";
 import type { Caller } from "./caller.ts";
-import { launch, rejoin, requestKey } from "./launch.ts";
+import { type Launch, launch, rejoin, requestKey } from "./launch.ts";
 import { listModels } from "./models.ts";
 import { refuseInsideARun } from "./nesting.ts";
-import { renewSubject } from "./review-subject.ts";
+import { renewSubject, withSubject } from "./review-subject.ts";
+
+interface Call {
+  settings: Settings;
+  /** The run that the caller named. A later one may have followed it. */
+  named: RunRecord;
+  brief: Brief | undefined;
+  given: ResumeOptions;
+}
+
+export interface Planned {
+  /** With the variables that the run is to have. */
+  host: Host;
+  launch: Launch;
+}
 
 /**
  * Continues a run's task as a new run: in its session or, given a model, in a new one of that
@@ -58,67 +73,66 @@ export async function resume(
     layers: settings.layersFor(named.plan.project),
     isInGit: false,
   }).values;
-  const repeated = await rejoin(host, key, wait, caller);
-  if (repeated) return repeated;
+  return await rejoin(host, key, wait, caller) ??
+    await planResume(host, { settings, named, brief, given }, caller)
+      .then((planned) => launch(planned.host, { ...planned.launch, key }, wait, caller));
+}
 
+async function planResume(host: Host, call: Call, { signal }: Caller): Promise<Planned> {
+  const { settings, named, brief, given } = call;
   const latest = await lastRunOfTask(host, named);
   refuseIfDiscarded(host, latest);
   const project = checkProject(host.cwd, latest.plan.project);
+  if (!brief && !given.model) await refuseOnOtherBranch(host, latest);
   // Whoever names a read-only run expects one, whatever its session has done since.
   const readOnly = !given.write && (latest.plan.readOnly || named.plan.readOnly);
-  const { effort: _, write: __, schema, ...options } = given;
+  const { effort: _, write: __, schema: ___, ...options } = given;
   const resolved = resolve(options, {
     layers: settings.layersFor(project),
     isInGit: gitRootAbove(project) !== undefined,
-    kept: { ...keptOptions(named.plan), ...placeOf(host, latest), "read-only": readOnly },
+    kept: { ...keptOptions(named.plan), ...stillOwed(host, latest), "read-only": readOnly },
   });
-  try {
-    const session = sessionFor(host, settings, { named, latest }, given, readOnly);
-    const subject = session.review && await renewSubject(host, project, session.review);
-    const isHandOver = given.model !== undefined;
-    const { failedCheck, ...material } = isHandOver
-      ? await forHandOver(host, latest, brief)
-      : forResume(host, latest, brief, session.resumes === null);
-    const secrets = runSecrets({ env: host.env, project, commands: [] });
-    const plans = await planRuns(host, {
-      options: resolved.values,
-      title: brief && !isHandOver ? titleOf(redact(brief.text, secrets)) : named.plan.title,
-      project,
-      session,
-      review: subject?.review,
-      schema: schema === undefined
-        ? named.plan.schema
-        : schema
-        ? await readSchema(host.cwd, schema)
-        : null,
-      verifyIn: verifyFolder(resolved, named),
-      ...settings,
-      signal: caller.signal,
-    });
-    const seemsReadOnly = latest.plan.readOnly || (latest.plan.opensSession && wasUnheard(latest));
-    const opensSession = seemsReadOnly && !readOnly && session.resumes !== null;
-    return await launch(
-      host,
-      {
-        plans: plans.map((each) => ({
-          ...each,
-          failedCheck,
-          opensSession,
-          rivals: latest.plan.rivals,
-        })),
-        key,
-        ...material,
-        ...(subject && {
-          files: { [FILE.diff]: subject.diff },
-          background: subject.background ?? material.background,
-        }),
-      },
-      wait,
-      caller,
-    );
-  } catch (error) {
-    throw withSource(error, resolved);
-  }
+
+  const session = sessionFor(host, call, latest, readOnly);
+  const subject = session.review && await renewSubject(host, project, session.review);
+  const isHandOver = session.backend !== latest.plan.backend;
+  const { host: resuming, warnings } = hostForResume(host, latest, { isHandOver });
+  const plans = await planRuns(resuming, {
+    ...settings,
+    options: resolved.values,
+    title: titleFor(host, call),
+    project,
+    session,
+    review: subject?.review,
+    schema: await schemaFor(host, call),
+    verifyIn: verifyFolder(resolved, named),
+    signal,
+  }).catch((error) => Promise.reject(withSource(error, resolved)));
+
+  const { failedCheck, ...material } = given.model
+    ? await forHandOver(host, latest, brief)
+    : forResume(host, latest, brief, session.resumes === null);
+  const seemsReadOnly = latest.plan.readOnly || (latest.plan.opensSession && wasUnheard(latest));
+  const opensSession = seemsReadOnly && !readOnly && session.resumes !== null;
+  const { rivals } = latest.plan;
+  return {
+    host: resuming,
+    launch: {
+      plans: plans.map((each) => ({ ...each, failedCheck, opensSession, rivals })),
+      warnings,
+      ...withSubject(material, subject),
+    },
+  };
+}
+
+function titleFor({ env }: Host, { named: { plan }, brief, given }: Call): string {
+  if (!brief || given.model) return plan.title;
+  return titleOf(redact(brief.text, runSecrets({ env, project: plan.project, commands: [] })));
+}
+
+async function schemaFor({ cwd }: Host, { named, given }: Call): Promise<string | null> {
+  if (given.schema === undefined) return named.plan.schema;
+  return given.schema === "" ? null : await readSchema(cwd, given.schema);
 }
 
 /** The last run of this run's task. Refuses while that one is still running. */
@@ -135,13 +149,12 @@ function refuseIfDiscarded(host: Host, latest: RunRecord): void {
   throw new Refusal(`the worktree of run ${id} was discarded: start the task as a new run`);
 }
 
-/** What the task's last run never got to is asked for again. */
-function placeOf(host: Host, latest: RunRecord): SpawnOptions {
+/** What the task's last run never got to. Work that the user has applied needs no waiting for. */
+function stillOwed(host: Host, latest: RunRecord): SpawnOptions {
   const { after, images } = latest.plan;
   return {
-    after: neverBegan(latest)
-      ? after.map((id) => latestOfTask(host, findRecord(host, id)).plan.id)
-      : [],
+    after: (neverBegan(latest) ? after : []).map((id) => latestOfTask(host, findRecord(host, id)))
+      .filter(({ result }) => result.worktree?.state !== "applied").map(({ plan }) => plan.id),
     image: wasUnheard(latest) ? images.filter((image) => fs.existsSync(image)) : [],
   };
 }
@@ -152,9 +165,8 @@ function verifyFolder(resolved: Resolved, { plan }: RunRecord): string | null {
 
 function sessionFor(
   host: Host,
-  { agents }: Settings,
-  { named, latest }: { named: RunRecord; latest: RunRecord },
-  { model, effort, write }: ResumeOptions,
+  { settings: { agents }, named, given: { model, effort, write } }: Call,
+  latest: RunRecord,
   readOnly: boolean,
 ): Session {
   if (write && latest.plan.worktree?.throwaway) {

@@ -4,6 +4,7 @@ import { join, resolve } from "node:path";
 import { FILE } from "../capture/run-directory.ts";
 import { explain, Refusal } from "../errors.ts";
 import { say, suggest } from "../message.ts";
+import type { Material } from "../run/create.ts";
 import { recoverIfCut } from "../run/recover.ts";
 import { backgroundOfReview, DIFF_LIMIT, diffOfTask } from "../run/submission.ts";
 import { findRecord } from "../store/lookup.ts";
@@ -64,6 +65,12 @@ export async function renewSubject(
   } catch (error) {
     throw new Refusal(say`what was reviewed (${quoted(base)}) cannot be shown: ${explain(error)}`);
   }
+}
+
+export function withSubject(material: Material, subject: Subject | null | undefined): Material {
+  if (!subject) return material;
+  const background = subject.background ?? material.background;
+  return { ...material, background, files: { [FILE.diff]: subject.diff } };
 }
 
 async function runNamed(host: Host, project: string, name: string): Promise<RunRecord | undefined> {

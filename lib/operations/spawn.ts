@@ -27,10 +27,11 @@ import {
 } from "../request/resolve.ts";
 import { readSettings } from "../request/settings.ts";
 import { childCommand } from "../run/child-command.ts";
-import type { Material } from "../run/create.ts";
 import { REVIEW_TASK } from "../run/prompts/review.ts";
+import { hostForResume } from "../run/resumed-environment.ts";
 import { statePath } from "../store/home.ts";
 import type { Plan } from "../store/plan.ts";
+import { loadRecord } from "../store/records.ts";
 import { latestRunOf } from "../store/sessions.ts";
 import { linkStatus } from "../system/files.ts";
 import type { Host } from "../system/host.ts";
@@ -42,8 +43,8 @@ import { gitRootAbove, treePath } from "../work/index.ts";
 import type { Caller } from "./caller.ts";
 import { launch } from "./launch.ts";
 import { refuseInsideARun } from "./nesting.ts";
-import { lastRunOfTask } from "./resume.ts";
-import { findSubject, renewSubject } from "./review-subject.ts";
+import { lastRunOfTask, type Planned } from "./resume.ts";
+import { findSubject, renewSubject, withSubject } from "./review-subject.ts";
 
 /** Hands a task to each model. Without a brief, it is `brief.md` in the run's directory. */
 export async function spawn(
@@ -52,8 +53,8 @@ export async function spawn(
   options: SpawnOptions,
   caller: Caller = {},
 ): Promise<RunResult[]> {
-  const { plans, material, resolved } = await plan(host, brief, options, caller);
-  return await launch(host, { plans, ...material }, resolved.values.wait, caller);
+  const planned = await plan(host, brief, options, caller);
+  return await launch(planned.host, planned.launch, planned.resolved.values.wait, caller);
 }
 
 export interface DryRun extends Pick<Plan, "backend" | "model" | "effort"> {
@@ -70,7 +71,10 @@ export async function dryRun(
   options: SpawnOptions,
   { signal }: Caller = {},
 ): Promise<DryRun[]> {
-  const { plans, resolved } = await plan(host, brief, options, { signal, dryRun: true });
+  const { launch: { plans }, resolved } = await plan(host, brief, options, {
+    signal,
+    dryRun: true,
+  });
   return plans.map((plan) => {
     const cwd = futureCwd(host, plan);
     const { program, args } = futureCommand(host, plan);
@@ -104,7 +108,7 @@ async function plan(
   task: Brief | undefined,
   given: SpawnOptions,
   { signal, dryRun }: { signal?: AbortSignal; dryRun?: boolean },
-): Promise<{ plans: Plan[]; material: Material; resolved: Resolved }> {
+): Promise<Planned & { resolved: Resolved }> {
   refuseInsideARun(host);
   const settings = readSettings(host.env);
   const { run, review, "resume-id": resumeId } = given;
@@ -133,7 +137,11 @@ async function plan(
   const wish = { backend, model: models[0], effort: efforts.at(-1) || undefined };
   if (session) checkAgainstSession(wish, project, session, settings.agents);
   const secrets = runSecrets({ env: host.env, project, commands: [options.setup, options.verify] });
-  const plans = await planRuns(host, {
+  const latest = loadRecord(host, session?.follows ?? "");
+  const { host: resuming, warnings } = latest
+    ? hostForResume(host, latest)
+    : { host, warnings: [] };
+  const plans = await planRuns(resuming, {
     options,
     title: subject && brief.text === REVIEW_TASK
       ? subject.title
@@ -154,14 +162,8 @@ async function plan(
   });
   // An adapter refuses what it cannot put on its command line.
   for (const each of plans) futureCommand(host, each);
-  const files = subject ? { [FILE.diff]: subject.diff } : {};
-  const material = {
-    brief,
-    background: subject?.background,
-    files,
-    messages: session?.undelivered,
-  };
-  return { plans, material, resolved };
+  const material = withSubject({ brief, messages: session?.undelivered }, subject);
+  return { host: resuming, launch: { plans, warnings, ...material }, resolved };
 }
 
 /** The options about which a session leaves the settings no say. */

@@ -19,11 +19,15 @@ export function wasUnheard(run: RunState): boolean {
   return !lastStep(run, "imported") && !stepsOf(run, "turn").some(({ wasHeard }) => wasHeard);
 }
 
-/** It was stopped before there was a session to resume, so a resume starts its task anew. */
+/**
+ * It ended before there was a session to resume, so a resume starts its task anew. A failure at the
+ * start is usually mended by another call, but a backlog needs this very task to go on.
+ */
 export function needsRestart(run: RunState, outcome: Outcome): boolean {
   const { unavailable } = sessionOf(run);
+  const mayBeInBacklog = run.plan.worktree?.throwaway === false || run.plan.parallel !== null;
   return (unavailable === NO_SESSION || unavailable === NOT_SAVED) && wasUnheard(run) &&
-    INTERRUPTIONS.includes(outcome);
+    (INTERRUPTIONS.includes(outcome) || mayBeInBacklog);
 }
 
 /** It ended in the queue, or before its folder was ready. */

@@ -112,6 +112,7 @@ function fromHistory(state: RunState): RunResult {
     ...filesOf(state),
     ...commandsOf(state),
     reviews: reviewsOf(state),
+    budget: plan.budget,
     caps_kept: capsKept(plan),
     review_rounds: turnsFor(state, "review"),
     processes: leftoversOf(state),

@@ -119,3 +119,26 @@ test(
   NEEDS.git,
   NEEDS.posix,
 );
+
+test(
+  "a chain goes on after a setup that failed, and past work that the user has applied",
+  async (box) => {
+    box.repository({ a: "1\n" });
+    box.stub("codex", says("VERDICT — PARTIAL", { a: "2\n" }));
+    const setup = `test -e "${box.root}/online" && touch installed`;
+    const first = await box.task("codex", ["--worktree", "--setup", setup], 1);
+    const second = await box.json(["--model", "Astra", "--task", "Go on", "--after", first.id], 1);
+    assert.equal(second.outcome, "skipped");
+    box.folder("online");
+    assert.equal((await box.json(["resume", first.id])).setup.exit_code, 0);
+    assert.equal((await box.json(["resume", second.id], 1)).outcome, "skipped");
+    await box.run(["apply", first.id]);
+    assert.equal((await box.json(["resume", second.id])).outcome, "reported");
+    assert.deepEqual(box.launches.map(({ prompt }) => /Fix it|Go on/.exec(prompt)[0]), [
+      "Fix it",
+      "Go on",
+    ]);
+  },
+  NEEDS.git,
+  NEEDS.posix,
+);
