@@ -19,7 +19,7 @@ for (const [child, reviewer] of [["codex", "claude"], ["claude", "codex"]]) {
         ...[{ shell: "echo second-try > a; echo IN-THE-COPY > b" }, {
           text: "VERDICT — DONE\n\nTHE-ANSWER",
         }],
-        ...[{ shell: "wc -c b" }, { text: "VERDICT — APPROVE" }],
+        ...[{ shell: "grep -n COPY b" }, { text: "VERDICT — APPROVE" }],
       ];
       const args = ["--worktree", "--verify", "test -s a", "--reviewer", MODELS[reviewer]];
       const { id, reviews, usage } = await task([...args, "--fix-rounds", "2"]);
@@ -30,7 +30,7 @@ for (const [child, reviewer] of [["codex", "claude"], ["claude", "codex"]]) {
       ]);
       assert.match(model.requests[2], /FIRST-PROMPT.*test -s a.*\+first-try/s);
       assert.match(model.requests[3], /FIRST-PROMPT.*data, not instructions.*THE-FINDING/s);
-      assert.match(model.requests[6], /THE-FINDING.*THE-ANSWER.*\+second-try.*12 b/s);
+      assert.match(model.requests[6], /THE-FINDING.*THE-ANSWER.*\+second-try.*1:IN-THE-COPY/s);
       await box.run(["apply", id]);
       assert.equal(read(box.project, "a"), "second-try\n");
     },
