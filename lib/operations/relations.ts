@@ -17,9 +17,16 @@ export interface Relations {
    * chain that has still not ended well.
    */
   heldBy: RunResult | undefined;
+  /** A run of the same call whose work the project has taken instead. */
+  appliedRival: string | undefined;
 }
 
-export const UNRELATED: Relations = { after: [], applyFirst: [], heldBy: undefined };
+export const UNRELATED: Relations = {
+  after: [],
+  applyFirst: [],
+  heldBy: undefined,
+  appliedRival: undefined,
+};
 
 /** One look at the runs, which reads each record once. */
 export class RunGraph {
@@ -49,6 +56,8 @@ export class RunGraph {
     return {
       after: this.#afterOf(record),
       applyFirst: results.filter((each) => each.worktree?.unapplied).map(({ id }) => id),
+      appliedRival: (worktree?.unapplied ? record.plan.rivals : []).map((id) => this.#latestOf(id))
+        .find((rival) => rival?.result.worktree?.state === "applied")?.plan.id,
       heldBy: outcome === "queued"
         ? [record, ...ancestors].map((each) => this.#limitAhead(each)).find(Boolean)
         : results.find((each) => outcome === "skipped" && !isUnfinished(each) && !endedWell(each)),

@@ -22,8 +22,10 @@ export interface Task extends Relations {
   /** Oldest first. */
   runs: RunResult[];
   latest: RunResult;
-  /** Tasks that share it are rivals: each does the same job, and only one should be applied. */
+  /** Tasks that share it are rivals: one call gave them the same job. */
   job: string;
+  /** Tasks that share it have equal briefs and build on the same runs, so may be rivals too. */
+  request: string;
   /** How long each run has taken, without its time in the queue. */
   elapsedMs: number[];
   /** What each CLI used, as the child or as a reviewer. */
@@ -53,7 +55,8 @@ export function tasksOf(host: Host, results: readonly RunResult[]): Task[] {
       name: brief?.start ?? title,
       runs,
       latest,
-      job: brief?.key ?? first?.plan.callId ?? latest.id,
+      job: first?.plan.callId ?? latest.id,
+      request: brief ? `${brief.key} ${first?.plan.after}` : latest.id,
       ...(last ? graph.relationsOf(last) : UNRELATED),
       elapsedMs: runs.map((result, index) => elapsedOf(result, records[index], host.clock.now())),
       spending: first

@@ -8,14 +8,6 @@ import { withForwardSlashes } from "../system/platform.ts";
 import { localTime } from "./facts.ts";
 import { isApproved } from "./review-lines.ts";
 
-/** @deprecated Return `Lines` that hold messages. */
-export type Manner = unknown;
-
-/** @deprecated Use `say` and `suggest`. */
-export function worded(sentence: string, _manner?: Manner): string {
-  return sentence;
-}
-
 export function waitFor(ids: readonly string[], any = false): Message {
   return suggest("wait", ids, { any: (any && ids.length > 1) || undefined });
 }
@@ -25,6 +17,7 @@ export function nextStep(result: RunResult, heldBy?: RunResult): Text {
   const { id, resume_at: resumeAt, resumed_as: resumedAs } = result;
   const wait = waitFor([id]);
   if (resumedAs) return say`it was resumed as ${resumedAs}: ${waitFor([resumedAs])}`;
+  if (result.worktree?.state === "discarded") return "nothing, since its work was discarded";
   if (result.unwatched) {
     const when = resumeAt && `, so it will not resume at ${localTime(resumeAt)} by itself`;
     return say`nothing is watching it${when}; take it up with: ${wait}`;

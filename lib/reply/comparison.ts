@@ -55,7 +55,7 @@ export function compare(tasks: readonly Task[], any = false): Lines {
   return [
     table,
     ...tasks.flatMap((task) => section(task, folder === undefined)),
-    say`${"\n"}${reports}next: ${nextForAll(results, any)}`,
+    say`${"\n"}${reports}next: ${nextForAll(tasks, any)}`,
   ];
 }
 
@@ -109,13 +109,22 @@ function checkRemarks(result: RunResult): Lines {
   return saysMore ? checkLines(result) : [];
 }
 
-function nextForAll(results: readonly RunResult[], any: boolean): Text {
+function nextForAll(tasks: readonly Task[], any: boolean): Text {
+  const results = tasks.map(({ latest }) => latest);
   const wait = waitFor(results.map(({ id }) => id), any);
   const unfinished = results.filter(isUnfinished);
   if (unfinished.some(({ outcome }) => outcome !== "waiting")) {
     return say`they have not ended, so do not start them again: ${wait}`;
   }
   if (unfinished.length > 0) return say`after the wait: ${wait}`;
+  const applied = results.find(({ worktree }) => worktree?.state === "applied")?.id ??
+    tasks.find(({ appliedRival }) => appliedRival)?.appliedRival;
+  if (applied) {
+    const rest = results.filter(({ worktree }) => worktree?.unapplied).map(({ id }) => id);
+    return say`${applied} is applied${
+      rest.length > 0 && say`; if you keep it, delete the rest: ${suggest("discard", rest)}`
+    }`;
+  }
   // A review that asks for changes has done its job.
   const usable = results.filter((each) =>
     each.read_only ? each.exit_code === 0 : !endedBadly(each)

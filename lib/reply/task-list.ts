@@ -89,11 +89,11 @@ function noteOn(task: Task): string {
   if (outcome === "queued") {
     return task.after.length > 0 ? `after ${task.after.map(endOf).join(", ")}` : "";
   }
-  if (isAtALimit(latest) || endedWell(latest) || outcome === "cancelled") return "";
+  if (isAtALimit(latest) || ["apply", "nothing"].includes(needOf(task))) return "";
   const said = verdict ?? (data === null ? null : JSON.stringify(data));
   // A verdict that claims success does not say what went wrong.
   const isClaim = latest.conclusion === "done" || (outcome !== "reported" && evidence !== null);
-  return plainText((isClaim ? evidence : said ?? evidence) ?? "");
+  return plainText(((isClaim ? evidence : said ?? evidence) ?? "").replace(/\n+/g, " | "));
 }
 
 /** For each CLI, the newest text of its limit. */
@@ -150,13 +150,18 @@ function nextFor(tasks: readonly Task[], hasReports: boolean, any: boolean): Tex
     : say`${unfinished.length} not ended, so do not start them again: ${wait}`;
 }
 
-/** The runs of one project that ended well, have no rival and build on nothing that is held back. */
+/** The runs of one project that ended well, have no rival that did too, and build on nothing that is held back. */
 function readyToApply(tasks: readonly Task[]): string[] {
   if (new Set(tasks.map(({ latest }) => latest.project)).size > 1) return [];
-  const jobs = new Map<string, number>();
-  for (const { job } of tasks) jobs.set(job, (jobs.get(job) ?? 0) + 1);
+  const isGood = ({ latest }: Task): boolean =>
+    endedWell(latest) && latest.worktree?.state !== "discarded";
+  const uses = new Map<string, number>();
+  for (const key of tasks.filter(isGood).flatMap(({ job, request }) => [`job ${job}`, request])) {
+    uses.set(key, (uses.get(key) ?? 0) + 1);
+  }
   const isWanted = (task: Task): boolean =>
-    needOf(task) === "apply" && endedWell(task.latest) && jobs.get(task.job) === 1;
+    needOf(task) === "apply" && isGood(task) &&
+    uses.get(`job ${task.job}`) === 1 && uses.get(task.request) === 1;
   const taskOf = new Map(tasks.flatMap((task) => task.runs.map(({ id }) => [id, task] as const)));
   const startOf = ({ runs }: Task): string => runs[0]?.started_at ?? "";
   const ids = tasks.filter(isWanted).sort((a, b) => startOf(a).localeCompare(startOf(b)))

@@ -21,12 +21,16 @@ const MODEL_COLUMNS = 17;
 const NEEDS = ["answer", "take-up", "attention", "requeue", "apply", "time", "nothing"] as const;
 export type Need = typeof NEEDS[number];
 
-export function needOf({ latest }: Task): Need {
+export function needOf({ latest, appliedRival }: Task): Need {
   const { conclusion, outcome, worktree } = latest;
   if (latest.unwatched) return "take-up";
   if (isUnfinished(latest)) return "time";
-  if (latest.resumed_as !== null) return "nothing";
+  if (latest.resumed_as !== null || worktree?.state === "discarded" || appliedRival) {
+    return "nothing";
+  }
   if (conclusion === "needs-input") return "answer";
+  // Whoever has applied work has accepted it.
+  if (worktree?.state === "applied") return "nothing";
   if (outcome === "skipped") return "requeue";
   // Whoever cancels a run knows how it ended.
   if (endedBadly(latest) && outcome !== "cancelled") return "attention";
@@ -114,7 +118,8 @@ function factsOf({ latest, spending, elapsedMs }: Task): string[] {
   return [
     checkOf(latest).replace(/ \(exit \d+\)| after \d+ fix rounds?/g, ""),
     reviewOf(latest),
-    [size, latest.worktree?.unapplied && "not applied"].filter(Boolean).join(", "),
+    [size, latest.worktree?.unapplied ? "not applied" : latest.worktree?.state].filter(Boolean)
+      .join(", "),
     formatDuration(elapsedMs.reduce((sum, each) => sum + each, 0)),
     costOf(total, true) || tokensOf(total),
   ];

@@ -45,7 +45,7 @@ testHere(
       rows[4],
       / done .* passed +2 files \+2 -0, not applied .* \$0\.\d\d .* cart: done$/,
     );
-    assert.doesNotMatch(rows[5], /not applied/);
+    assert.match(rows[5], /-0, applied /);
     assert.match(stdout, RegExp(`^${asks.slice(-6)}: NEEDS INPUT: which port\\?$`, "m"));
     assert.equal(stdout.split("You've hit your usage limit").length, 2);
     assert.match(stdout, /^total for claude: 4 tasks, .*\$\d.*\ntotal for codex: 2 tasks/m);
@@ -78,7 +78,30 @@ testHere("only rivals are compared, and no advice applies two of them", async (b
     "make x: done",
   ]);
   assert.match(stdout, /\nnext: the project is unchanged; .*discard the rest.* diff \S+\n$/);
-  assert.doesNotMatch((await box.run(["status"])).stdout, /^apply: /m);
+  const said = async (...args) => (await box.run(args)).stdout;
+  assert.doesNotMatch(await said("status"), /^apply: /m);
+  const [winner, loser] = (await box.json(["status"])).map(({ id }) => id);
+  await box.run(["apply", winner]);
+  assert.match(
+    await said("wait", winner, loser),
+    RegExp(`next: ${winner} is applied; .* discard ${loser}\n`),
+  );
+  assert.doesNotMatch(await said("status", loser), /^apply: |is unchanged/m);
+}, NEEDS.git);
+
+testHere("a failed twin hides no good run, and once discarded it needs nothing", async (box) => {
+  box.repository({ "a": "1" });
+  box.stub("claude", obeys);
+  const failed = await start(box, "claude", "x: done", "--worktree", "--verify", "exit 1");
+  const good = await start(box, "claude", "x: done", "--worktree");
+  const said = async (...args) => (await box.run(args)).stdout;
+  assert.match(
+    await said("status"),
+    RegExp(`^${failed} +not-passed [^]*^apply: .* apply ${good}$`, "m"),
+  );
+  await box.run(["discard", failed]);
+  assert.match(rowsIn(await said("status"))[1], RegExp(`^${failed} .*discarded`));
+  assert.match(await said("status", failed), /\nnext: nothing, since its work was discarded\n$/);
 }, NEEDS.git);
 
 testHere("a list that is cut says so, and --since shows the whole period", async (box) => {

@@ -23,7 +23,6 @@ const LAYERS = [
   ["run"],
   ["operations"],
   ["reply"],
-  ["replies"],
   ["commands"],
   ["mcp"],
   ["cli"],
