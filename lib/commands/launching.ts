@@ -76,9 +76,13 @@ export async function launchAndWait(
     onRepeat(results: RunResult[]): void {
       results.forEach((result) => base.onStart?.(result));
       const cancel = suggest("cancel", results.filter(isUnfinished).map(({ id }) => id));
-      note(say`note: an earlier call has launched this very task, so nothing new was started. To
+      note(
+        say`note: an earlier call has launched this very task (${
+          results.map(({ id }) => id).join(", ")
+        }), so nothing new was started. To
         have it done several times at once, repeat a name in --model. To start it
-        afresh, first: ${cancel}`);
+        afresh, first: ${cancel}`,
+      );
     },
     onWarning,
   };

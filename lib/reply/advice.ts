@@ -1,9 +1,10 @@
 /** What to do next. */
-import type { RunResult } from "../capture/result.ts";
+import { isUnfinished, type RunResult } from "../capture/result.ts";
 import { FILE } from "../capture/run-directory.ts";
 import { needsInput } from "../capture/verdict.ts";
 import { type Message, say, suggest, type Suggestion, type Text } from "../message.ts";
 import { findAdapter } from "../registry/clis.ts";
+import { isDoomedBySandbox } from "../run/sandbox.ts";
 import { withForwardSlashes } from "../system/platform.ts";
 import { localTime } from "./facts.ts";
 import { isApproved } from "./review-lines.ts";
@@ -18,6 +19,12 @@ export function nextStep(result: RunResult, heldBy?: RunResult): Text {
   const wait = waitFor([id]);
   if (resumedAs) return say`it was resumed as ${resumedAs}: ${waitFor([resumedAs])}`;
   if (result.worktree?.state === "discarded") return "nothing, since its work was discarded";
+  if (isDoomedBySandbox(result)) {
+    const lead = "outside the sandbox, or over MCP";
+    return isUnfinished(result)
+      ? say`the sandbox ends the run as this command returns; ${lead}: ${suggest("resume", id)}`
+      : orResume(result, lead);
+  }
   if (result.unwatched) {
     const when = resumeAt && `, so it will not resume at ${localTime(resumeAt)} by itself`;
     return say`nothing is watching it${when}; take it up with: ${wait}`;

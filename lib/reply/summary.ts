@@ -1,7 +1,7 @@
 /** A run in a few lines: how it ended, the evidence, the report, and what to do next. */
 import type { RunResult } from "../capture/result.ts";
 import { FILE } from "../capture/run-directory.ts";
-import { joinTexts, type Message, option, say, suggest } from "../message.ts";
+import { joinTexts, option, say, suggest } from "../message.ts";
 import type { Task } from "../operations/tasks.ts";
 import { oneLine, printable } from "../text/display.ts";
 import { formatDuration } from "../text/duration.ts";
@@ -29,7 +29,8 @@ export function summarise(task: Task, extra?: Line): Lines {
     ...remarksOn(result),
     changedLine(result),
     ...workRemarks(result),
-    tokens && say`usage: ${joinTexts([tokens, costOf(result), capsOf(result)], ", ")}`,
+    tokens && `usage: ${[tokens, costOf(result)].filter(Boolean).join(", ")}`,
+    tokens && capsOf(result),
     whereToRead(result),
     ...reportOf(result),
     extra,
@@ -38,10 +39,15 @@ export function summarise(task: Task, extra?: Line): Lines {
   ];
 }
 
-/** Of two caps, only one may be enforceable. */
-function capsOf({ caps_kept: caps }: RunResult): Message | false {
-  const names = caps.map((cap) => option(`max-${cap}`));
-  return caps.length > 0 && say`capped by ${joinTexts(names, " and ")}`;
+/** The caps that were enforced, which of two may be only one, and how much of each is spent. */
+function capsOf({ caps_kept: caps, budget, usage }: RunResult): Line {
+  const counted = (usage.input_tokens ?? 0) - (usage.cached_input_tokens ?? 0) +
+    (usage.output_tokens ?? 0);
+  const spent = {
+    usd: say`${costOf({ usage }, true) || "nothing known"} of $${budget.usd} (--max-usd)`,
+    tokens: say`${counted} of ${budget.tokens} uncached tokens (--max-tokens)`,
+  };
+  return caps.length > 0 && say`budget: ${joinTexts(caps.map((cap) => spent[cap]), ", ")}`;
 }
 
 export function whereToRead(result: RunResult): Line {

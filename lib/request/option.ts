@@ -162,9 +162,10 @@ export function dollars(help: string): Option<number> {
   return numeric(parsed("X", help, parse, "a number above 0, such as 5 or 0.50"), "number");
 }
 
-/** A limit that `none` lifts, where the settings or an earlier run would give one. */
+/** A limit that `none` or an empty value lifts, where the settings or an earlier run would give one. */
 export function liftable(option: Option<number>): Option<number | null> {
-  const readValue = (value: unknown) => value === "none" ? null : option.readValue(value);
+  const readValue = (value: unknown) =>
+    value === "none" || value === "" ? null : option.readValue(value);
   const expected = `${option.expected}; or leave it out`;
   return { ...option, expected, read: (texts) => readValue(texts.at(-1)), readValue };
 }
