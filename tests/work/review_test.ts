@@ -52,18 +52,18 @@ workTest(
 );
 
 workTest(
-  "under a repository of dotfiles, nothing untracked outside the project is read",
+  "under a repository of dotfiles, nothing outside the project is read",
   async (box) => {
     box.repository({ a: "1\n" });
     sh(
       box,
       `cd "$HOME"; git init -q; echo rc > .bashrc; git add .bashrc; git commit -qm Dotfiles
     mkdir .ssh app; echo KEY > .ssh/id_ed25519; echo code > app/main.js
-    git init -q other; echo SECRET > other/notes`,
+    git init -q other; echo SECRET > other/notes; echo TOKEN >> .bashrc`,
     );
     const diffIn = (folder) => reviewDiff(folder, box.env, "HEAD", 100_000);
     assert.deepEqual(changedLines(await diffIn(join(box.home, "app"))), ["+code"]);
-    assert.equal(await diffIn(box.home), "");
+    assert.deepEqual(changedLines(await diffIn(box.home)), ["+TOKEN"]);
   },
 );
 
@@ -92,7 +92,8 @@ workTest("other people's commits are left out, on the base and in a submodule", 
       echo THEIRS > $theirs/theirs; git -C $theirs add theirs; git -C $theirs commit -qm Theirs
     done
     git fetch -q; git checkout -qb work origin/main; echo mine > mine; git add mine; git commit -qm Mine
-    cd lib; git pull -q; echo inner > inner; git add inner; git commit -qm Inner; cd ..
+    cd lib; git pull -q; echo inner > inner; git add inner; git commit -qm Inner
+    git push -q origin HEAD:refs/heads/mine; cd ..
     git init -q tool; echo nested > tool/new; git worktree add -q .claude/worktrees/x; echo X > .claude/worktrees/x/x`,
   );
   const lines = changedLines(await review(box, "main")).filter((line) => !/Subproject/.test(line));

@@ -57,8 +57,8 @@ async function upstreamOf(git: Git, branch: string): Promise<string | undefined>
 }
 
 /**
- * For a submodule, which was at `recorded` when the review's base was made. Commits that it got from
- * a remote are other people's. A nested clone has no such record, and starts at its HEAD.
+ * For a submodule, which was at `recorded` when the review's base was made. The commits on a
+ * remote's default branch are other people's. A nested clone has no such record, and starts at HEAD.
  */
 export async function nestedForkPoint(
   git: Git,
@@ -66,8 +66,8 @@ export async function nestedForkPoint(
   recorded: string | undefined,
 ): Promise<string | null> {
   if (head === null || recorded === undefined || recorded === head) return head;
-  const known = await commitNamed(git, recorded);
-  const remotes = await git.line(["for-each-ref", "--format=%(objectname)", "refs/remotes"]);
-  const others = [...new Set([known ?? "", ...remotes.split("\n")])].filter(Boolean);
+  const defaults = ["HEAD", "main", "master"].map((name) => `refs/remotes/*/${name}`);
+  const tips = await git.line(["for-each-ref", "--format=%(objectname)", ...defaults]);
+  const others = [await commitNamed(git, recorded) ?? "", ...tips.split("\n")].filter(Boolean);
   return others.length > 0 && await ask(git, "merge-base", head, ...others) || head;
 }

@@ -6,11 +6,12 @@
 import fs from "node:fs";
 import { join } from "node:path";
 import { messageOf } from "../../errors.ts";
-import type { Environment } from "../../system/platform.ts";
+import { realPathOfFuture } from "../../system/files.ts";
+import { type Environment, pathWithin, userHome } from "../../system/platform.ts";
 import { Git } from "../git/git.ts";
 import { type GitPath, nulSeparated, onDisk, toText, withoutSlash } from "../git/paths.ts";
 import { copyIndex, inTemporaryFolder } from "../git/private-git.ts";
-import { findRepository, type Repository, takesUntracked } from "../git/repository.ts";
+import { findRepository, type Repository } from "../git/repository.ts";
 import { forkPoint, nestedForkPoint } from "./base.ts";
 
 /** Plumbing, which the user's settings for `git diff` do not reformat. */
@@ -24,6 +25,8 @@ const SUBMODULE = /^160000 \w+ \d\t(.*)/s;
 interface Review {
   project: Repository;
   env: Environment;
+  /** The folder to which the diff is kept, with a slash at its end; empty for the root. */
+  scope: GitPath;
   limitBytes: number;
   /** Whether an untracked file, by its absolute path, is one of our own. */
   isLeftOut(file: string): boolean;
@@ -44,7 +47,11 @@ export async function reviewDiff(
 ): Promise<string> {
   const project = await findRepository(folder, env);
   if (!project) throw new Error("it needs git and a project in a git repository");
-  const review: Review = { project, env, limitBytes, isLeftOut, parts: [], bytes: 0 };
+  // The tracked files of a home folder hold tokens too, and are no part of a project in it.
+  const home = userHome(env);
+  const spansHome = home && pathWithin(project.root, realPathOfFuture(home)) !== undefined;
+  const scope = spansHome ? project.untrackedFolder ?? "" : "";
+  const review: Review = { project, env, scope, limitBytes, isLeftOut, parts: [], bytes: 0 };
   await addRepository(
     review,
     project,
@@ -93,16 +100,24 @@ function addRepository(
 /** In a repository that spans the home folder, git is not even sent to look outside the project. */
 async function listUntracked(git: Git, project: Repository, prefix: GitPath): Promise<GitPath[]> {
   const { untrackedFolder } = project;
-  const isInside = takesUntracked(project, prefix);
-  if (untrackedFolder === null || !(isInside || untrackedFolder.startsWith(prefix))) return [];
-  const scope = isInside ? [] : [`:(literal)${toText(untrackedFolder.slice(prefix.length))}`];
+  if (untrackedFolder === null || !overlaps(untrackedFolder, prefix)) return [];
+  const scope = pathspecOf(untrackedFolder, prefix);
   return await git.list(["ls-files", "-z", "--others", "--exclude-standard", "--", ...scope]);
+}
+
+function overlaps(folder: GitPath, prefix: GitPath): boolean {
+  return folder.startsWith(prefix) || prefix.startsWith(folder);
+}
+
+/** Keeps the git of the repository at `prefix` to a folder that overlaps it. */
+function pathspecOf(folder: GitPath, prefix: GitPath): string[] {
+  return prefix.startsWith(folder) ? [] : [`:(literal)${toText(folder.slice(prefix.length))}`];
 }
 
 async function addPatch(review: Review, git: Git, prefix: GitPath, start: string): Promise<void> {
   const sides = [`--src-prefix=a/${toText(prefix)}`, `--dst-prefix=b/${toText(prefix)}`];
   const patch = await git.readUpTo(
-    [...DIFF, ...sides, start, "--"],
+    [...DIFF, ...sides, start, "--", ...pathspecOf(review.scope, prefix)],
     review.limitBytes - review.bytes,
   )
     .catch((error) => explainFailure(git, start, error));
@@ -132,12 +147,17 @@ async function addNested(
 ): Promise<void> {
   const { project, env } = review;
   const folder = onDisk(project.root, path);
-  if (!fs.existsSync(join(folder, ".git"))) return;
+  if (!overlaps(review.scope, `${path}/`) || !fs.existsSync(join(folder, ".git"))) return;
   const nested = await findRepository(folder, env).catch((error) => {
     review.parts.push(`Changes in ${toText(path)}/ are unknown: ${messageOf(error)}\n`);
   });
   // A linked worktree that another tool keeps in the project holds none of the project's files.
   if (nested?.root !== folder || nested.commonDirectory === project.commonDirectory) return;
   const start = await nestedForkPoint(Git.at(folder, env), nested, recorded);
+  if (recorded !== undefined && start !== recorded) {
+    review.parts.push(
+      `The commits in ${toText(path)}/ up to ${start} are its upstream's, and are left out.\n`,
+    );
+  }
   await addRepository(review, nested, `${path}/`, start);
 }
