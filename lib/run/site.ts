@@ -21,6 +21,15 @@ export function siteOf(host: Host, state: RunState): Site {
     hasSetup: setup !== null,
     resumes: follows ?? undefined,
     copyOf: review?.isRun ? refTo(review.base) : undefined,
-    after: after.length > 0 ? after.map(refTo) : undefined,
+    after: after.length > 0 ? writersAmong(host, after).map(refTo) : undefined,
   };
+}
+
+/** A read-only run leaves no work, so it passes on that of the runs that it came after. */
+function writersAmong(host: Host, ids: readonly string[]): string[] {
+  const writers = ids.flatMap((id) => {
+    const plan = loadRecord(host, id)?.plan;
+    return plan?.readOnly ? writersAmong(host, plan.after) : [id];
+  });
+  return [...new Set(writers)];
 }

@@ -22,7 +22,12 @@ const worker = async (cli) => {
   cli.init();
   if (name?.startsWith("hold")) await cli.until("go");
   if (name?.endsWith("fail")) cli.fail("broke");
-  cli.write(`${name}.txt`, cli.fs.readdirSync(".").filter((each) => /txt$/.test(each)).join());
+  if (name !== "look") {
+    cli.write(
+      `${name}.txt`,
+      cli.fs.readdirSync(".").filter((each) => /txt$/.test(each)).join(),
+    );
+  }
   cli.succeed();
 };
 const startedTasks = (box) => box.launches.map(({ prompt }) => /task:(\w+)/.exec(prompt)?.[1]);
@@ -149,7 +154,8 @@ test(
     box.stub("codex", worker);
     const good = await queue(box, "hold", { worktree: true });
     const bad = await queue(box, "holdfail", { worktree: true });
-    const onGood = await queue(box, "built", { after: [good] });
+    const link = await queue(box, "look", { after: [good], "read-only": true });
+    const onGood = await queue(box, "built", { after: [link] });
     const onBoth = await queue(box, "never", { after: [good, bad] });
     const onSkipped = await queue(box, "neither", { after: [onBoth] });
     box.signal("go");
@@ -158,7 +164,7 @@ test(
     assert.deepEqual(results[0].changed_files, ["built.txt"]);
     assert.equal(read(results[0].worktree.path, "built.txt"), "hold.txt");
     assert.match(results[1].evidence, RegExp(`run ${bad}, which did not end well \\(failed\\)`));
-    assert.deepEqual(startedTasks(box).sort(), ["built", "hold", "holdfail"]);
+    assert.deepEqual(startedTasks(box).sort(), ["built", "hold", "holdfail", "look"]);
   },
   NEEDS.git,
 );
