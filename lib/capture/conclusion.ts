@@ -26,27 +26,36 @@ const WORDS: [Conclusion, string][] = [
   ["done", "done|fixed|complete|completed|finished|implemented|resolved|success|pass|passed|ok"],
 ];
 
-/** An emoji, emphasis or a ticked box may come first. */
-const LEAD = /^[^a-z\d]{0,8}(?:x\][^a-z\d]{1,4})?/i;
-/** The reason that follows a colon or a dash is not part of the conclusion. */
-const REASON = /(?::|[—–]| -+ |\. )[^]*/;
-/** Takes a success back or makes it depend on something, as in "approve once the test is there". */
-const CONDITION =
-  /\b(?:but|however|except|although|unless|if|once|after|pending|assuming|provided|subject|conditional\w*|or|not|only|partial\w*|partly|fail(?:s|ed|ures?)?|\d+ of \d+)\b|^\s*[/|?]/i;
-const CONTRADICTION = /\b(?:but|however)\b.*\b(?:fails?|failed|failing|broken?)\b/i;
+/** Emphasis, an emoji or a ticked box may come first, but no letter of any script. */
+const LEAD = /^(?:\[x\]|[\s*_`"'(\u2600-\u27bf\u2b50\ud800-\udfff\ufe0f]){0,8}/i;
+const CROSS = /[❌✗✘⛔]|🚫/;
+/**
+ * A success counts only in these forms: alone, before its reason, with a remark that takes nothing
+ * back, or as a verb with its object. A word that merely starts a sentence does not.
+ */
+const SUCCESS_GOES_ON = new RegExp(
+  String.raw`^[*_\x60]*(?:\s*(?:$|[:.!(—–]|-+ |[\u2705\u2714\ud83d])|` +
+    String.raw`,? (?:with )?(?:0|no|minor|nits?)\b| (?:the|it|all|both|by|in|to me)\b)`,
+  "i",
+);
+/** What takes a success back, or makes it depend on something. */
+const RESERVATION =
+  /^\W*(?:no|false)\W*$|\b(?:but|however|except|although|unless|if|once|when|after|before|pending|assuming|provided|must|partial\w*|partly)\b/i;
+/** The prompt's own line, whose summary may say anything. */
+const PLAIN_DONE = /^done[*_`]*\s*[:—–]/i;
 const READ_LENGTH = 300;
 
 /** From a reviewer, PASS is an approval. */
 export function conclusionOf(verdict: string | null, isReview = false): Conclusion | null {
-  const text = (verdict ?? "").slice(0, READ_LENGTH).replace(LEAD, "");
+  const whole = (verdict ?? "").slice(0, READ_LENGTH);
+  const text = whole.replace(LEAD, "");
   for (const [conclusion, words] of WORDS) {
     const pattern = new RegExp(`^(?:${words.replaceAll(" ", "[ _-]")})(?![a-z\\d])`, "i");
     const [word] = pattern.exec(text) ?? [];
     if (word === undefined) continue;
-    if (!isSuccess(conclusion)) return conclusion;
+    if (!isSuccess(conclusion) || PLAIN_DONE.test(text)) return conclusion;
     const rest = text.slice(word.length);
-    const qualifier = rest.replace(REASON, "").replace(/\b(?:0|no) fail\w*/gi, "");
-    if (CONDITION.test(qualifier) || CONTRADICTION.test(rest)) return null;
+    if (!SUCCESS_GOES_ON.test(rest) || RESERVATION.test(rest) || CROSS.test(whole)) return null;
     return isReview && /^pass/i.test(word) ? "approve" : conclusion;
   }
   return null;

@@ -1,9 +1,20 @@
 /** Which way a verdict leans, as far as its words show. */
+import { type Conclusion, conclusionOf } from "./conclusion.ts";
 
 const STANCES = ["question", "partial", "failure", "success"] as const;
 export type Stance = typeof STANCES[number];
 
-/** One group for each of `STANCES`. The earliest word decides. */
+const STANCE_OF: Record<Conclusion, Stance> = {
+  "done": "success",
+  "approve": "success",
+  "partial": "partial",
+  "failed": "failure",
+  "blocked": "failure",
+  "request-changes": "failure",
+  "needs-input": "question",
+};
+
+/** For free text: one group for each of `STANCES`. The earliest word decides. */
 const STANCE = new RegExp(
   String.raw`\b(?:(needs[ _-]input)|(partial(?:ly)?)|` +
     String
@@ -18,6 +29,8 @@ const RESERVATION =
 const COMPARED_LENGTH = 300;
 
 export function stanceOf(verdict: string): Stance | undefined {
+  const conclusion = conclusionOf(verdict);
+  if (conclusion !== null) return STANCE_OF[conclusion];
   const text = verdict.slice(0, COMPARED_LENGTH);
   const stance = STANCES[STANCE.exec(text)?.slice(1).findIndex(Boolean) ?? -1];
   return stance === "success" && RESERVATION.test(text) ? "partial" : stance;

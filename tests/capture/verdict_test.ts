@@ -169,6 +169,7 @@ const CONCLUSIONS = [
   ["## Verdict\n- [ ] APPROVE\n- [x] REQUEST CHANGES", undefined],
   ["VERDICT — APPROVE\n\n## Round 1\nVERDICT — REQUEST CHANGES: a race", "APPROVE"],
   ["Verdict: approve\nLast round I concluded:\nFinal verdict: reject", "approve"],
+  ["VERDICT — APPROVE\n### 1. Injection\nVerdict: needs changes", "APPROVE", "needs changes"],
   ["REVISE\n\nMy earlier verdict was:\nVERDICT — APPROVE", undefined],
   ["VERDICT — APPROVE\nThen I read on.\n- Verdict: reject", "APPROVE", "reject"],
   ["I cannot write, so here is my report:\n```markdown\nVERDICT — DONE\n```", "DONE"],
