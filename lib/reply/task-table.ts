@@ -8,7 +8,7 @@ import { oneLine } from "../text/display.ts";
 import { formatDuration } from "../text/duration.ts";
 import { fitted, widthOf } from "../text/width.ts";
 import { checkOf } from "./check-lines.ts";
-import { changedOf, costOf, endedBadly, linesOf, tokensOf } from "./facts.ts";
+import { changedOf, costOf, endedBadly, linesOf, plainText, tokensOf } from "./facts.ts";
 import type { Lines } from "./lines.ts";
 import { reviewOf } from "./review-lines.ts";
 import { formatTable } from "./table.ts";
@@ -98,7 +98,12 @@ function entriesOf(tasks: Task[], columns: number): string[] {
     heading,
     ...lines.map((line, index) => {
       const [check, review, ...rest] = facts[index + 1] ?? [];
-      const second = [check && `check ${check}`, review && `review ${review}`, ...rest];
+      const second = [
+        check && `check ${check}`,
+        review && `review ${review}`,
+        ...rest,
+        plainText(tasks[index]?.latest.verdict ?? ""),
+      ];
       return `${line}\n  ${fitted(second.filter(Boolean).join(" · "), columns - 2)}`;
     }),
   ];

@@ -128,7 +128,7 @@ testHere(
     assert.ok(stdout.split("\n").every((line) => widthOf(line) <= 80), stdout);
     assert.match(
       stdout,
-      /my próject\n.* {2}日本語.*…\n[^]* {2}Fix sum\(\) in a_b\n {2}check FAILED[^]*\n….*long end\n[^]*: DONE: very/,
+      /my próject\n.* {2}日本語.*…\n[^]* {2}Fix sum\(\) in a_b\n {2}check FAILED.* DONE: very[^]*\n….*long end\n/,
     );
   },
 );

@@ -176,7 +176,7 @@ testHere("bad arguments name the cause and the fix, and the server goes on", asy
     ["spawn", { task: null, brief: "." }, /is not a regular file/],
     ["spawn", { task: null, brief: "-" }, /does not exist/],
     ["spawn", { backend: null }, /ask the user which model.*`model` \(installed: codex\)/],
-    ["spawn", { backend: null, model: "Nonesuch" }, /the health tool lists/],
+    ["spawn", { backend: null, model: "Nonesuch" }, /health \{\}$/],
     ["spawn", { "read-only": true }, /^unknown argument "read-only": did you mean read_only\?/],
     ["spawn", { timeout: 90 }, /^`timeout` cannot be 90: give a duration such as 90s/],
     ["spawn", { fix_rounds: 2 }, /^`fix_rounds` needs a check: add `verify` CMD$/],

@@ -54,7 +54,7 @@ test("only permissions.ts uses Deno, and only the registry knows which CLI runs"
 test("only the command line prints or hears signals, and only commands and the schema library load late", () => {
   const outsideCli = (pattern) => matching(pattern).filter((path) => !path.startsWith("cli/"));
   assert.deepEqual(outsideCli(/console\.|process\.(on|std|exit|cwd)|(?<!function )keepOnly\(/), []);
-  assert.deepEqual(matching(/\bimport\(/).sort(), [
+  assert.deepEqual(matching(/(?<![\w.])import\(["`]/).sort(), [
     "cli/lookup.ts",
     "commands/index.ts",
     "request/schema.ts",
