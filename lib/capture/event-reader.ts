@@ -4,9 +4,11 @@ import type { ChildEvent } from "../registry/events.ts";
 import { type Line, LineSplitter, OVERLONG } from "../text/lines.ts";
 
 /** Longer lines are tool output. They stay on disk and are not parsed. */
-const LINE_LIMIT = 8 * 1024 * 1024;
+export const LINE_LIMIT = 8 * 1024 * 1024;
 const STDERR_LINE_LIMIT = 64 * 1024;
 const OPEN_CALLS_LIMIT = 1000;
+
+export type RecordSource = "sessionRecord" | "subAgentRecord";
 
 export type StreamEvent =
   | ChildEvent
@@ -22,7 +24,6 @@ export type StreamEvent =
 export class EventReader {
   readonly #lines = new LineSplitter(LINE_LIMIT);
   readonly #stderrLines = new LineSplitter(STDERR_LINE_LIMIT);
-  readonly #sessionLines = new LineSplitter(LINE_LIMIT);
   readonly #reader: TurnReader;
   #fragments = "";
   readonly #openCalls = new Set<string>();
@@ -44,12 +45,8 @@ export class EventReader {
     return this.#reader.stderr ? this.#readStderr(this.#stderrLines.push(chunk)) : [];
   }
 
-  /** What the turn has added to the CLI's session file. */
-  pushSession(chunk: Uint8Array): StreamEvent[] {
-    return this.#sessionLines.push(chunk).flatMap((line) => {
-      const record = line === OVERLONG ? undefined : orUndefined(() => JSON.parse(line));
-      return this.#reader.sessionRecord?.(record) ?? [];
-    });
+  readRecord(record: unknown, source: RecordSource): StreamEvent[] {
+    return this.#reader[source]?.(record) ?? [];
   }
 
   readLog(text: string): StreamEvent[] {

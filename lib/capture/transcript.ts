@@ -3,7 +3,7 @@ import type { Adapter } from "../registry/adapter.ts";
 import type { ChildEvent, LimitReset, Tokens, TurnEnd } from "../registry/events.ts";
 import { oneLine } from "../text/display.ts";
 import { Excerpt } from "../text/excerpt.ts";
-import { EventReader, type StreamEvent } from "./event-reader.ts";
+import { EventReader, type RecordSource, type StreamEvent } from "./event-reader.ts";
 import { Messages } from "./messages.ts";
 import { isRetryNotice } from "./retry-notice.ts";
 import { SESSION_ID } from "./session-files.ts";
@@ -77,9 +77,9 @@ export class Transcript {
     return chunk;
   }
 
-  /** What the turn has added to the CLI's session file. */
-  readSession(chunk: Uint8Array): void {
-    this.#takeAll(this.#events.pushSession(chunk));
+  /** One parsed line of a session file. */
+  readRecord(record: unknown, source: RecordSource): void {
+    this.#takeAll(this.#events.readRecord(record, source));
   }
 
   /** What the CLI left in its log file. */

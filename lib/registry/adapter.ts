@@ -90,6 +90,8 @@ export interface TurnReader {
   isChatter?(line: string): boolean;
   /** What one parsed line means that this turn has added to `Adapter.sessionFile`. */
   sessionRecord?(record: unknown): ChildEvent[];
+  /** The same for a sub-agent's file, which is read from its start, after the session's own. */
+  subAgentRecord?(record: unknown): ChildEvent[];
   /** What the end of `LaunchRequest.logFile` shows, once the CLI has exited. */
   log?(text: string): ChildEvent[];
   /** What is left to say once the output has ended. */
@@ -195,6 +197,8 @@ export interface Adapter {
   logErrors?: RegExp;
   /** The file to which the CLI appends a session's records, one JSON value a line, if it exists. */
   sessionFile?(user: User, sessionId: string): string | undefined;
+  /** Files that may be its sub-agents'. Those that are begin by naming the session. */
+  subAgentFiles?(user: User, sessionId: string, effort: string | null): string[];
   /** Where the CLI keeps logs of its own, which may hold the cause of a silent failure. */
   logFolder?(user: User): string;
   /** What it prints when it could not start because another of its kind was starting. */

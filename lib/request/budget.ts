@@ -67,7 +67,7 @@ function checkBudget(plan: Budgeted): void {
   const able = ADAPTERS.filter(({ hasLiveUsage }) => hasLiveUsage).map(({ name }) => name);
   throw new Refusal(
     say`${usd === null ? say`--max-tokens` : say`--max-usd`} cannot be kept, since
-      ${silent.backend} shows no usage during a turn: limit the run with --timeout, or use one of
+      ${silent.backend} shows no usage during a turn: give none as the cap and limit the run with --timeout, or use one of
       ${able.join(", ")}`,
   );
 }

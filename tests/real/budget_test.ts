@@ -51,3 +51,18 @@ realTest(
     assert.deepEqual([outcome, caps_kept, usage.cost_usd], ["over-budget", ["usd"], 0.00022]);
   },
 );
+
+realTest("codex", "counts its sub-agents toward a cap", async ({ model, task }) => {
+  const collaborate = (...call) => ({ call, namespace: "collaboration" });
+  const own = [
+    collaborate("spawn_agent", { task_name: "part", message: "Work", fork_turns: "none" }),
+    collaborate("wait_agent", { timeout_ms: 100_000 }),
+  ];
+  const delegated = [{ shell: "true" }, { shell: "true" }];
+  model.steps = [(_, headers) => {
+    const steps = headers.has("x-openai-subagent") ? delegated : own;
+    return { ...steps.shift() ?? { hangs: true }, repeats: true };
+  }];
+  const stopped = await task(["--effort", "ultra", "--max-tokens", "350"], 1);
+  assert.deepEqual([stopped.outcome, counted(stopped)], ["over-budget", 360]);
+});

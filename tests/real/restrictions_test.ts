@@ -158,3 +158,40 @@ realTest(
       assert.deepEqual([filesSent(company), model.requests], [["OPEN"], []]);
     }),
 );
+
+/** For each CLI: a settings file that git ignores, the step that it bans, and how to trust it. */
+const IGNORED_BANS = {
+  claude: {
+    file: [".claude/settings.local.json", '{"permissions":{"deny":["Read(./secret/**)"]}}'],
+    step: { call: ["Read", { file_path: "secret/banned" }] },
+  },
+  codex: {
+    file: [".codex/rules/a.rules", 'prefix_rule(pattern=["cat"], decision="forbidden")'],
+    step: { shell: "cat secret/banned" },
+    trust: ({ box, save }) =>
+      save(
+        ".codex/config.toml",
+        `${
+          read(box.home, ".codex/config.toml")
+        }[projects."${box.project}"]\ntrust_level = "trusted"\n`,
+      ),
+  },
+  gemini: {
+    file: [".gemini/settings.json", '{"tools":{"exclude":["read_file"]}}'],
+    step: { call: ["read_file", { file_path: "secret/banned" }] },
+    trust: ({ box, save }) =>
+      save(".gemini/trustedFolders.json", { [box.project]: "TRUST_FOLDER" }),
+  },
+};
+
+for (const [name, { file, step, trust }] of Object.entries(IGNORED_BANS)) {
+  realTest(name, "keeps in a worktree a ban that git ignores", async (tools) => {
+    const { box, model, task } = tools;
+    box.repository({ "secret/banned": "BANNED-CONTENT", ".gitignore": `.${name}/\n` });
+    box.write(...file);
+    trust?.(tools);
+    model.steps = [step, DONE];
+    const { changed_files } = await task(["--worktree"]);
+    assert.deepEqual([filesSent(model), changed_files], [[], []]);
+  });
+}

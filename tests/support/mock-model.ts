@@ -16,10 +16,10 @@ export function startMockModel() {
     return server.shutdown();
   };
   const model = { steps: [], requests: [], url: "", close };
-  const nextStep = (body) => {
+  const nextStep = (body, headers) => {
     model.requests.push(body);
     const [step = { text: "Done." }] = model.steps;
-    const reply = typeof step === "function" ? step(body) : step;
+    const reply = typeof step === "function" ? step(body, headers) : step;
     // A CLI retries a refusal, and must meet it again until the test moves on.
     if (!reply.repeats) model.steps.shift();
     return reply;
@@ -30,7 +30,7 @@ export function startMockModel() {
     if (pathname === "/v1/models") return Response.json(GROK_CATALOGUE);
     const replyTo = protocolOf(pathname, request.headers, body);
     if (!replyTo) return new Response("", { status: 404 });
-    const step = sideCall(request.headers, body) ?? nextStep(body);
+    const step = sideCall(request.headers, body) ?? nextStep(body, request.headers);
     if (step.hangs) return closing.promise.then(() => new Response("", { status: 503 }));
     await step.after;
     await new Promise((resolve) => setTimeout(resolve, step.delayMs ?? 0));
@@ -141,7 +141,8 @@ function grokCall({ shell, write, call }) {
   return { type: "function_call", call_id: callId(), name, arguments: JSON.stringify(input) };
 }
 
-function codexCall({ shell, write, call }) {
+function codexCall({ shell, write, call, namespace }) {
+  if (namespace) return { ...grokCall({ call }), id: callId(), namespace };
   const added = write?.[1].trimEnd().replace(/^/gm, "+");
   const script = call
     ? `tools.${call[0]}(${JSON.stringify(call[1])})`

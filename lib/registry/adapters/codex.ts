@@ -109,15 +109,18 @@ function hasWorkingProvider(toml: string, environment: Record<string, unknown>):
   return provider.env_key === undefined || Boolean(environment[provider.env_key]);
 }
 
-/** Sessions are filed by the local day on which they began. An id begins with that instant. */
-function sessionFile({ home, environment, files }: User, id: string): string | undefined {
-  const began = parseInt(id.replace("-", "").slice(0, 12), 16);
+/** Sessions are filed by the local day on which they began. */
+function filesAround(instant: number, { home, environment, files }: User): string[] {
   return [0, -DAY, DAY].flatMap((shift) => {
-    const day = new Date(began + shift).toJSON()?.slice(0, 10).split("-") ?? [];
+    const day = new Date(instant + shift).toJSON()?.slice(0, 10).split("-") ?? [];
     const folder = join(ownFolder(home, environment), "sessions", ...day);
-    return files.names(folder).filter((name) => name.endsWith(`${id}.jsonl`))
-      .map((name) => join(folder, name));
-  })[0];
+    return files.names(folder).map((name) => join(folder, name));
+  });
+}
+
+/** A session's id starts with the instant at which it began. */
+function startOf(id: string): number {
+  return parseInt(id.replace("-", "").slice(0, 12), 16);
 }
 
 export const codex: Adapter = {
@@ -198,7 +201,10 @@ export const codex: Adapter = {
   }),
   interactiveArgs: (id) => ["resume", id],
   reader: codexReader,
-  sessionFile,
+  sessionFile: (user, id) =>
+    filesAround(startOf(id), user).find((path) => path.endsWith(`${id}.jsonl`)),
+  subAgentFiles: (user, id, effort) =>
+    effort === "ultra" ? [startOf(id), Date.now()].flatMap((day) => filesAround(day, user)) : [],
   hasLiveUsage: true,
 
   loginCommand: "codex login",

@@ -23,7 +23,7 @@ const usageSchema = once(() =>
 const requestSchema = once(() =>
   z.object({
     type: z.literal("token_usage_record"),
-    payload: z.object({ response_id: text, usage: usageSchema() }),
+    payload: z.object({ response_id: text, root_turn_id: text, usage: usageSchema() }),
   })
 );
 const eventSchema = once(() =>
@@ -112,12 +112,21 @@ function tokensOf(usage: z.infer<ReturnType<typeof usageSchema>> | undefined): T
 
 export function codexReader(): TurnReader {
   const requests = new RequestUsage();
+  const turnIds = new Set<string | undefined>();
   return {
     event: readEvent,
     stderr: readStderr,
     sessionRecord(record) {
       const request = requestSchema().safeParse(record).data?.payload;
-      return request ? requests.add(request.response_id, tokensOf(request.usage)) : [];
+      if (!request) return [];
+      turnIds.add(request.root_turn_id);
+      return requests.add(request.response_id, tokensOf(request.usage));
+    },
+    // The session's totals leave sub-agents out. Their files also hold what earlier turns used.
+    subAgentRecord(record) {
+      const request = requestSchema().safeParse(record).data?.payload;
+      const isNow = request && turnIds.has(request.root_turn_id);
+      return isNow ? requests.add(request.response_id, tokensOf(request.usage)) : [];
     },
   };
 }
