@@ -1,6 +1,6 @@
 /** From what the user said to a CLI, a model id and an effort that fit each other. */
 import { Refusal } from "../errors.ts";
-import { say } from "../message.ts";
+import { say, suggest } from "../message.ts";
 import { quoted } from "../text/display.ts";
 import { didYouMean } from "../text/suggest.ts";
 import type { Adapter } from "./adapter.ts";
@@ -154,7 +154,7 @@ function modelId(adapter: Adapter, spoken: string, models: readonly Model[]): st
 function unknownModel(spoken: string, models: readonly Model[]): Refusal {
   const names = models.flatMap((model) => [...spokenNames(model, models), model.id]);
   const fix = didYouMean(spoken, names.filter((name) => name !== spoken)) ??
-    say`the models command lists the names; an unlisted id needs --backend`;
+    say`an unlisted id needs --backend; to list the names: ${suggest("models")}`;
   return new Refusal(say`unknown model ${quoted(spoken)}: ${fix}`);
 }
 

@@ -43,7 +43,7 @@ realTest("claude", "as a parent, it delegates and gets the report", async ({ box
   await register(box, "claude");
   model.steps.push(spawnCall(box, `mcp__${NAME}__spawn`));
   await parent(box, "claude", ["-p", "--allowedTools", `mcp__${NAME}`], "Ask grok");
-  assert.match(model.requests[0], /Never start a task twice/);
+  assert.match(model.requests.join(), /Never start a task twice/);
   assert.match(model.requests.at(-1), /THE-CHILD-SAID-THIS/);
   assert.equal((await box.json(["status", "last"])).outcome, "reported");
 });

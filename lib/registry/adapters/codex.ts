@@ -18,7 +18,7 @@ import { flag, loose, text } from "../events.ts";
 import { TO_ULTRA } from "../model-table.ts";
 import type { Model } from "../model.ts";
 import { splitArgs } from "../user-args.ts";
-import { ownFolder, rulesIn, sandboxArgs } from "./codex/permissions.ts";
+import { ownFolder, rulesIn, sandboxArgs, trustArgs } from "./codex/permissions.ts";
 import { rateLimitsQuestion } from "./codex/quota.ts";
 import { CODEX_VERSION, codexReader } from "./codex/reader.ts";
 
@@ -181,6 +181,7 @@ export const codex: Adapter = {
       ...request.userArgs,
       // These are usage errors after `resume`.
       ...sandboxArgs(request),
+      ...trustArgs(request),
       ...repeated("--add-dir", request.readOnly ? [] : [...request.addDirs, request.runDirectory]),
       ...option("-C", request.cwd),
       ...(request.resuming ? ["resume"] : []),

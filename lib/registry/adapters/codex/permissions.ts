@@ -46,6 +46,17 @@ export function sandboxArgs(request: LaunchRequest): string[] {
   ].flatMap((setting) => ["-c", setting]);
 }
 
+/** A copy is trusted as its project is, or codex would not load the rules in it. */
+export function trustArgs(request: LaunchRequest): string[] {
+  const { cwd, projectFolders } = request;
+  const { projects } = ownSettings(request);
+  if (cwd === projectFolders.at(-1) || !isTable(projects)) return [];
+  const trust = projectFolders.map((folder) => projects[folder]).findLast(isTable);
+  if (trust?.trust_level !== "trusted") return [];
+  const root = join(cwd, ...projectFolders.slice(1).map(() => ".."));
+  return ["-c", `projects=${inlineToml({ [root]: { trust_level: "trusted" } })}`];
+}
+
 function parsed(toml: string): Settings {
   return orUndefined(() => parseToml(toml)) ?? {};
 }
