@@ -1,30 +1,79 @@
 /** A copy's own environment: whatever led into the project leads into the copy. */
-import { delimiter } from "node:path";
-import { messageOf } from "../errors.ts";
-import { linkStatus } from "../system/files.ts";
+import { delimiter, join, relative } from "node:path";
+import { messageOf, orUndefined } from "../errors.ts";
+import { linkStatus, realPath } from "../system/files.ts";
+import { findProgram } from "../system/find-program.ts";
+import { runTool } from "../system/launch.ts";
 import { type Environment, isWindows, variable } from "../system/platform.ts";
+import { MINUTE } from "../text/duration.ts";
 import { cargoVariables } from "./cargo.ts";
-import type { Copy } from "./copy.ts";
-import { emptyLayout, loadLayout, saveLayout } from "./layout.ts";
-import { layOutPython, type Use } from "./python/index.ts";
+import { type Copy, counterpartOf, onlyInProject } from "./copy.ts";
+import { emptyLayout, type Layout, loadLayout, saveLayout, staysIn } from "./layout.ts";
+import { editablesIn, layOutPython, type Use } from "./python/index.ts";
+import { SCRIPTS } from "./python/installation.ts";
 import { buildOverlay } from "./python/overlay.ts";
+import { commandsIn } from "./shell-line.ts";
 import { type Redirected, redirectVariables } from "./variables.ts";
 
 /** Makes what `inCopy` points to. Returns what still leads out of the copy, to the user's files. */
 export async function prepareCopy(use: Use): Promise<string[]> {
   const { copy, folder, env } = use;
-  const layout = { ...emptyLayout(), variables: cargoVariables(copy, folder, env) };
-  const python = await layOutPython(layout, use);
+  const layout: Layout = {
+    ...emptyLayout(),
+    variables: cargoVariables(copy, folder, env),
+    installed: loadLayout(copy).installed,
+  };
+  const { editables, bypassed } = await layOutPython(layout, use);
+  layout.ignored = await ignoredAmong(editables.map(({ path }) => path), use);
+  layout.pythonPath = editablesIn(bypassed, copy)
+    .filter(({ path }) => !layout.ignored.includes(path))
+    .flatMap(({ folder }) => folder && counterpartOf(copy, folder) || []);
   saveLayout(copy, layout);
   await repairCopy(copy, env);
-  return [...redirected(env, copy).unchanged, ...python];
+  const { env: own, unchanged } = redirected(env, copy);
+  return [
+    ...new Set([
+      ...unchanged,
+      ...editables.filter(({ path }) => layout.ignored.includes(path))
+        .map(({ path }) => `the editable install of ${relative(copy.from, path)}`),
+      ...bypassed.map(({ prefix }) => `the programs in ${join(prefix, SCRIPTS)}`),
+      ...linkedPrograms(use, own).map((name) => `the program ${name}`),
+    ]),
+  ];
+}
+
+/** Of these paths and those in variables, the ones that the copy lacks and git does not list. */
+async function ignoredAmong(paths: string[], { copy, env }: Use): Promise<string[]> {
+  const named = new Set(paths);
+  redirectVariables(env, copy, (path) => Boolean(named.add(path)));
+  const program = findProgram("git", env);
+  const ignored: string[] = [];
+  for (const path of named) {
+    const counterpart = counterpartOf(copy, path);
+    if (counterpart === undefined || !onlyInProject(path, counterpart)) continue;
+    const inside = `:(literal)${relative(copy.to, counterpart)}`;
+    const args = ["ls-files", "--cached", "--others", "--exclude-standard", "--", inside];
+    const listed = program && await runTool({ program, args, cwd: copy.from, env }, MINUTE, 1);
+    if (!listed || listed.stdout.length === 0) ignored.push(path);
+  }
+  return ignored;
+}
+
+/** The commands' programs that are links into the project, as `npm link` makes them. */
+function linkedPrograms({ copy, commands }: Use, env: Environment): string[] {
+  return commands.flatMap(commandsIn).flatMap(([name = ""]) => {
+    const program = findProgram(name, env);
+    const real = program && orUndefined(() => realPath(program));
+    return real && counterpartOf(copy, real) !== undefined ? name : [];
+  });
 }
 
 /** Builds the overlays that are missing, as they are after a `git clean -x`. */
 export async function repairCopy(copy: Copy, env: Environment): Promise<void> {
-  for (const { base, target } of loadLayout(copy).overlays) {
+  const layout = loadLayout(copy);
+  for (const { base, target } of layout.overlays) {
     if (linkStatus(target)) continue;
-    await buildOverlay(base, target, copy, env).catch((cause) => {
+    await buildOverlay(base, target, copy, staysIn(layout), env).catch((cause) => {
       const reason = `the copy could not get its own Python in place of ${base.prefix}`;
       throw new Error(`${reason}: ${messageOf(cause)}`, { cause });
     });
@@ -36,10 +85,11 @@ export function inCopy(env: Environment, copy: Copy): Environment {
 }
 
 function redirected(given: Environment, copy: Copy): Redirected {
-  const { overlays, variables, path, pythonPath } = loadLayout(copy);
+  const layout = loadLayout(copy);
+  const { overlays, variables, path, pythonPath } = layout;
   let env = { ...given };
   for (const { base: { prefix, interpreter }, target } of overlays) {
-    if (!interpreter) env = redirectVariables(env, { from: prefix, to: target }).env;
+    if (!interpreter) env = redirectVariables(env, { from: prefix, to: target }, onlyInProject).env;
   }
   const entriesOf = (name: string): string[] => variable(env, name)?.split(delimiter) ?? [];
   const set = (name: string, entries: string[]): void => {
@@ -51,5 +101,5 @@ function redirected(given: Environment, copy: Copy): Redirected {
     set("PATH", entriesOf("PATH").toSpliced(Math.max(at, 0), 0, path.add));
   }
   if (pythonPath.length > 0) set("PYTHONPATH", [...pythonPath, ...entriesOf("PYTHONPATH")]);
-  return redirectVariables({ ...env, ...variables }, copy);
+  return redirectVariables({ ...env, ...variables }, copy, staysIn(layout));
 }

@@ -29,10 +29,11 @@ export function counterpartOf({ from, to }: Copy, path: string): string | undefi
   return inside === undefined ? undefined : join(to, inside);
 }
 
-/** Whether the copy can stand in for this path: it has it too, or the project lacks it as well. */
-export function canStandIn(path: string, counterpart: string): boolean {
-  return fs.existsSync(counterpart) || !fs.existsSync(path);
-}
+/** Says of a path in the project, given its place in the copy, whether it must stay as it is. */
+export type Stays = (path: string, counterpart: string) => boolean;
+
+export const onlyInProject: Stays = (path, counterpart) =>
+  fs.existsSync(path) && !fs.existsSync(counterpart);
 
 /** Matches any of the folders where it stands in a text as a whole path, or as the start of one. */
 export function mentionsOf(...folders: string[]): RegExp {

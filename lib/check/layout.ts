@@ -2,7 +2,7 @@
 import { join } from "node:path";
 import * as z from "zod/mini";
 import { makePrivateFolder, readOrEmpty, writeAtomically } from "../system/files.ts";
-import { type Copy, sideFolderOf } from "./copy.ts";
+import { type Copy, onlyInProject, sideFolderOf, type Stays } from "./copy.ts";
 import { installationSchema } from "./python/installation.ts";
 
 const layoutSchema = z.object({
@@ -11,11 +11,22 @@ const layoutSchema = z.object({
   /** A folder for PATH, ahead of the first of these. */
   path: z.optional(z.object({ add: z.string(), before: z.array(z.string()) })),
   pythonPath: z.array(z.string()),
+  /** Paths that go on leading into the project: git ignores them, so no copy has them. */
+  ignored: z.array(z.string()),
+  /** When the child got the copy, and the Python packages in each `site-packages` then. */
+  installed: z.optional(
+    z.object({ at: z.number(), names: z.record(z.string(), z.array(z.string())) }),
+  ),
 });
 export type Layout = z.infer<typeof layoutSchema>;
 
 export function emptyLayout(): Layout {
-  return { overlays: [], variables: {}, pythonPath: [] };
+  return { overlays: [], variables: {}, pythonPath: [], ignored: [] };
+}
+
+/** Any other path that the copy lacks was deleted by the work, and the check must miss it. */
+export function staysIn({ ignored }: Layout): Stays {
+  return (path, counterpart) => ignored.includes(path) && onlyInProject(path, counterpart);
 }
 
 function fileOf(copy: Copy): string {

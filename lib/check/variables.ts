@@ -1,7 +1,7 @@
 /** Leads the variables that point into the project into its copy. */
 import { delimiter, isAbsolute } from "node:path";
 import type { Environment } from "../system/platform.ts";
-import { canStandIn, type Copy, counterpartOf, mentionsOf } from "./copy.ts";
+import { type Copy, counterpartOf, mentionsOf, type Stays } from "./copy.ts";
 
 /** They say where the user's own files and our state are, or where a shell has been. */
 const NOT_THE_PROJECTS =
@@ -13,14 +13,14 @@ export interface Redirected {
   unchanged: string[];
 }
 
-export function redirectVariables(env: Environment, copy: Copy): Redirected {
+export function redirectVariables(env: Environment, copy: Copy, stays: Stays): Redirected {
   const unchanged = new Set<string>();
   const entries = Object.entries(env).map(([name, value]) => {
     if (!value || NOT_THE_PROJECTS.test(name)) return [name, value];
     const redirect = (path: string): string => {
       const counterpart = counterpartOf(copy, path);
       if (counterpart === undefined) return path;
-      if (canStandIn(path, counterpart)) return counterpart + (/[\\/]$/.exec(path)?.[0] ?? "");
+      if (!stays(path, counterpart)) return counterpart + (/[\\/]$/.exec(path)?.[0] ?? "");
       unchanged.add(name);
       return path;
     };

@@ -65,7 +65,7 @@ function worded(state: CheckResult["state"], code: number | null): string {
 }
 
 /** What a pass rests on, why there is no outcome, or what may explain a failure. */
-function remarksOn({ check, verify }: RunResult): (string | false)[] {
+function remarksOn({ check, verify, worktree }: RunResult): (string | false)[] {
   if (!check) return [];
   const { state, detail, outside_work: outside, unreachable } = check;
   const original = verify?.original_tests;
@@ -78,7 +78,9 @@ function remarksOn({ check, verify }: RunResult): (string | false)[] {
     Boolean(original?.exit_code) && `it passes only with the changed tests: ${tests}`,
     original?.exit_code === null && `whether it needs the changed tests is unknown: ${tests}`,
     outside.length > 0 &&
-    `it saw changes that apply will not bring: ${someOf(outside, MOST_NAMED)}`,
+    `it saw changes that ${worktree ? "apply will not bring" : "are not in the diff"}: ${
+      someOf(outside, MOST_NAMED)
+    }`,
     unreachable.length > 0 &&
     `these lead out of the repository, so the worktree lacks them: ${
       someOf(unreachable, MOST_NAMED)

@@ -18,7 +18,7 @@ import { runSecrets } from "../system/run-secrets.ts";
 import { someOf } from "../text/display.ts";
 import { formatDuration, HOUR, MINUTE } from "../text/duration.ts";
 import { redact } from "../text/secrets.ts";
-import { insideRun } from "./environment.ts";
+import { insideRun, stillLeadOut } from "./environment.ts";
 
 const LIMITS: Limits = { timeoutMs: 4 * HOUR, idleTimeoutMs: 30 * MINUTE };
 
@@ -41,6 +41,8 @@ export interface CopyChecked {
   exitCode: number | null;
   /** What the output says of a failure, masked. */
   failure: string;
+  /** What led the check to the user's files and not the copy's. */
+  warning?: string;
 }
 
 /** Rejects with the signal's reason once that has ended the check and all that it started. */
@@ -55,7 +57,7 @@ async function runCheck(check: CopyCheck): Promise<CopyChecked> {
   const { host, command, project, copy, limits = LIMITS } = check;
   const signal = check.signal ?? new AbortController().signal;
   const cwd = join(copy.to, relative(copy.from, project));
-  await prepareCopy({ copy, folder: project, commands: [command], env: host.env });
+  const left = await prepareCopy({ copy, folder: project, commands: [command], env: host.env });
   const secrets = runSecrets({ env: host.env, project, commands: [command] });
   const output = CheckOutput.inFolder(cwd, (text) => redact(text, secrets));
   let progress = 0;
@@ -79,7 +81,7 @@ async function runCheck(check: CopyCheck): Promise<CopyChecked> {
   });
   signal.throwIfAborted();
   if (error !== undefined) throw error;
-  if (code === 0) return { exitCode: 0, failure: "" };
+  if (code === 0) return { exitCode: 0, failure: "", warning: stillLeadOut(left) };
   const lacking = findUnreachable(copy, command, cwd);
   const failure = [
     output.describeFailure(),

@@ -2,6 +2,7 @@
 import { relative, resolve } from "node:path";
 import { inCopy, prepareCopy } from "../check/copy-environment.ts";
 import type { Copy } from "../check/copy.ts";
+import { markPackages } from "../check/python/packages.ts";
 import type { RunState } from "../store/record.ts";
 import { lastStep, type StepOf } from "../store/steps.ts";
 import { RUN_VARIABLE } from "../system/host.ts";
@@ -47,9 +48,14 @@ export async function prepareEnvironment(run: Run, place: Place): Promise<void> 
   const { project, setup, verify } = run.plan;
   const commands = [setup ?? "", verify ?? ""];
   const left = await prepareCopy({ copy, folder: project, commands, env: run.host.env });
-  if (left.length > 0) {
-    run.warn(`these still lead to your files, not the copy's: ${someOf(left, 8)}`);
-  }
+  markPackages(copy, place.cwd, { anew: false });
+  const warning = stillLeadOut(left);
+  if (warning) run.warn(warning);
+}
+
+export function stillLeadOut(names: readonly string[]): string | undefined {
+  if (names.length === 0) return undefined;
+  return `these still lead to your files, not the copy's: ${someOf(names, 8)}`;
 }
 
 /**

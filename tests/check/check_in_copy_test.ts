@@ -29,7 +29,7 @@ test("the check of an apply takes its turn, and can be interrupted", async (box)
   await eventually(() => exists(box.root, "held"));
   const holders = [];
   const onWait = (holder) => (holders.push(holder), stop.abort(new Error("enough")));
-  assert.deepEqual(await check(box, "true", { onWait }), { exitCode: 0, failure: "" });
+  assert.equal((await check(box, "true", { onWait })).exitCode, 0);
   await interrupted;
   assert.deepEqual(holders, ["an apply"]);
 }, NEEDS.posix);

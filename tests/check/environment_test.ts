@@ -56,6 +56,25 @@ test(
   NEEDS.posix,
 );
 
+test("a folder that the work has deleted does not lead back to the project's", async (box) => {
+  const copy = copyIn(box);
+  box.repository({ ".gitignore": "data\n" });
+  fs.rmSync(join(copy.to, "src"), { recursive: true });
+  const variables = { PYTHONPATH: join(copy.from, "src"), DATA: join(copy.from, "data") };
+  const { left, env } = await environmentOf(box, copy, variables);
+  assert.deepEqual([env.PYTHONPATH, env.DATA, left], [join(copy.to, "src"), variables.DATA, [
+    "DATA",
+  ]]);
+}, NEEDS.git);
+
+test("a program that is a link into the project is named", async (box) => {
+  const copy = copyIn(box);
+  fs.chmodSync(join(copy.from, "src", "a"), 0o755);
+  box.link("shop", join(copy.from, "src", "a"));
+  const use = { copy, folder: copy.from, commands: ["ls && shop --test"], env: box.env };
+  assert.deepEqual(await prepareCopy(use), ["the program shop"]);
+}, NEEDS.posix);
+
 test("cargo builds elsewhere only if its folder would be shared", async (box) => {
   const copy = copyIn(box);
   const targetWith = async (variables) =>

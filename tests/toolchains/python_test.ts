@@ -151,3 +151,53 @@ toolTest("pytest: a pass that needs a deleted, skipped or deselected test says s
   }
   assert.equal(fs.readFileSync(join(box.project, "tests/test_total.py"), "utf8"), skipped);
 });
+
+toolTest(
+  "pip: links to the user's environment, and a package that the work renames",
+  async (box) => {
+    const pyproject =
+      `${PROJECT}scripts.shop = "shop:total"\n${SETUPTOOLS}[tool.setuptools]\npackages = ["shop"]\n`;
+    pythonProject(box, pyproject, "shop/__init__.py");
+    const venv = join(box.home, "env");
+    installWithPip(box, venv);
+    const assertFails = async (verify) => {
+      childWrites(box, { "shop/__init__.py": code("(") });
+      const { evidence, warnings } = await box.task("codex", ["--worktree", "--verify", verify], 1);
+      assert.match(`${evidence}\n${warnings}`, /SyntaxError[^]*still lead to your files/);
+    };
+    // This pattern does not match a link, so the link is one of the project's files.
+    box.write(".gitignore", ".venv/\n__pycache__\n*.egg-info\n");
+    fs.symlinkSync(venv, join(box.project, ".venv"));
+    await assertFails(".venv/bin/pytest -q");
+    fs.unlinkSync(join(box.project, ".venv"));
+
+    const links = box.folder("home", ".local", "bin");
+    fs.symlinkSync(join(venv, "bin", "shop"), join(links, "shop"));
+    box.env.PATH += delimiter + links;
+    await assertFails("shop");
+    fs.unlinkSync(join(links, "shop"));
+
+    activate(box, venv);
+    childWrites(box, { "shop/__init__.py": null, "store/__init__.py": code(3) });
+    const { id } = await box.task("codex", ["--worktree"]);
+    const { code: exitCode, stderr } = await box.run(["apply", id, "--verify", "pytest -q"]);
+    assert.match(`${exitCode} ${stderr}`, /^1 [^]*No module named 'shop'/);
+  },
+);
+
+toolTest("pip: a pass names the packages that the child patched or uninstalled", async (box) => {
+  pythonProject(box, PROJECT + SETUPTOOLS);
+  installWithPip(box, join(box.project, ".venv"));
+  box.stub("codex", (cli) => {
+    cli.sh(`echo >> "$(.venv/bin/python -c 'import iniconfig; print(iniconfig.__file__)')"`);
+    cli.sh("uv pip uninstall -q -p .venv setuptools");
+    cli.succeed();
+  });
+  const { check } = await box.task("codex", ["--worktree", "--verify", "true"]);
+  assert.match(
+    check.outside_work.join("\n"),
+    /^iniconfig in your own .*\nsetuptools \(uninstalled[^\n]*$/,
+  );
+  const inPlace = await box.task("codex", ["--verify", "true"]);
+  assert.deepEqual(inPlace.check.outside_work, ["site-packages/iniconfig"]);
+});

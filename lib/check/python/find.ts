@@ -1,10 +1,10 @@
 /** Finds the Python installations that a project's commands would use. */
 import fs from "node:fs";
-import { basename, delimiter, dirname, isAbsolute, join, relative } from "node:path";
+import { basename, delimiter, dirname, isAbsolute, join, relative, resolve } from "node:path";
 import { orUndefined } from "../../errors.ts";
-import { readOrEmpty } from "../../system/files.ts";
+import { namesIn, readOrEmpty } from "../../system/files.ts";
 import { findProgram } from "../../system/find-program.ts";
-import { type Environment, variable } from "../../system/platform.ts";
+import { type Environment, pathWithin, userHome, variable } from "../../system/platform.ts";
 import { probe } from "../../system/probe.ts";
 import { MINUTE } from "../../text/duration.ts";
 import type { Copy } from "../copy.ts";
@@ -67,6 +67,18 @@ export function namedByVariables(env: Environment): string[] {
 /** The virtual environment that holds this path, such as its `bin/pytest`. */
 export function virtualEnvironmentAround(path: string): string | undefined {
   return [path, dirname(path), dirname(dirname(path))].find(isVirtualEnvironment);
+}
+
+/** Those that links in the user's own PATH folders lead to, as pipx and `uv tool` make them. */
+export function linkedEnvironments(env: Environment): string[] {
+  const home = userHome(env);
+  const found = (variable(env, "PATH") ?? "").split(delimiter)
+    .filter((folder) => home && isAbsolute(folder) && pathWithin(home, folder) !== undefined)
+    .filter((folder) => !isVirtualEnvironment(dirname(folder)))
+    .flatMap((folder) => namesIn(folder).map((name) => join(folder, name)))
+    .flatMap((path) => orUndefined(() => resolve(dirname(path), fs.readlinkSync(path))) ?? [])
+    .flatMap((target) => virtualEnvironmentAround(target) ?? []);
+  return [...new Set(found)];
 }
 
 /** poetry names an environment after the project's path, so in a copy it would make an empty one. */

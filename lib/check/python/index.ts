@@ -3,23 +3,26 @@ import { createHash } from "node:crypto";
 import { join, relative } from "node:path";
 import { linkStatus } from "../../system/files.ts";
 import { type Environment, isWindows, pathWithin, userHome } from "../../system/platform.ts";
-import { canStandIn, type Copy, counterpartOf, sideFolderOf } from "../copy.ts";
+import { type Copy, counterpartOf, sideFolderOf } from "../copy.ts";
 import type { Layout } from "../layout.ts";
 import { absolutePathsIn } from "../shell-line.ts";
 import {
   defaultPython,
+  linkedEnvironments,
   namedByVariables,
   poetryEnvironment,
   surveyProject,
   virtualEnvironmentAround,
 } from "./find.ts";
 import {
-  editableFoldersOf,
+  type Editable,
+  editablesOf,
   type Installation,
   isVirtualEnvironment,
   SCRIPTS,
   virtualEnvironmentAt,
 } from "./installation.ts";
+import { isOverlay } from "./overlay.ts";
 
 export interface Use {
   copy: Copy;
@@ -29,8 +32,15 @@ export interface Use {
   env: Environment;
 }
 
-/** Adds to the layout, and returns what still leads into the project or the user's Python. */
-export async function layOutPython(layout: Layout, use: Use): Promise<string[]> {
+export interface Python {
+  /** Every editable install that leads into the project. */
+  editables: Editable[];
+  /** The installations that commands reach as they are, past any overlay. */
+  bypassed: Installation[];
+}
+
+/** Adds the overlays, and the variables that lead to them, to the layout. */
+export async function layOutPython(layout: Layout, use: Use): Promise<Python> {
   const { copy, folder, commands, env } = use;
   const { virtualEnvironments, isPython } = surveyProject(copy, folder);
   const active = namedByVariables(env);
@@ -62,34 +72,31 @@ export async function layOutPython(layout: Layout, use: Use): Promise<string[]> 
     }
   }
 
-  // A command that spells out an environment's path gets that one, and no overlay.
-  const spelledOut = commands.flatMap((command) => absolutePathsIn(command, userHome(env)))
-    .flatMap((path) => virtualEnvironmentAround(path) ?? []).map(virtualEnvironmentAt);
   const bases = layout.overlays.map(({ base }) => base);
-  // A committed environment comes with the copy's files, and must stay as it is.
-  const committed = layout.overlays.map(({ target }) => virtualEnvironmentAt(target))
-    .filter((installation) =>
-      editablesIn([installation], copy).some(([path, counterpart]) => canStandIn(path, counterpart))
+  const spelledOut = commands.flatMap((command) => absolutePathsIn(command, userHome(env)))
+    .flatMap((path) => virtualEnvironmentAround(path) ?? []);
+  // An environment that is committed, or a link to one, comes with the copy's files as it is.
+  const cameAlong = virtualEnvironments.map((path) => join(copy.to, relative(copy.from, path)));
+  const reached = [...cameAlong, ...linkedEnvironments(env)].map(virtualEnvironmentAt)
+    .filter((each) =>
+      (!isOverlay(each) && editablesIn([each], copy).length > 0) || leadsOut(each.prefix, copy)
     );
   // On Windows a script is an executable that has its Python's path built in.
-  const usedAsTheyAre = [...spelledOut, ...committed, ...(isWindows ? bases : [])];
-  layout.pythonPath = editablesIn(usedAsTheyAre, copy)
-    .flatMap(([path, counterpart]) => canStandIn(path, counterpart) ? counterpart : []);
-  return [
-    ...editablesIn([...bases, ...spelledOut], copy)
-      .filter(([path, counterpart]) => !canStandIn(path, counterpart))
-      .map(([path]) => `the editable install of ${relative(copy.from, path)}`),
-    ...usedAsTheyAre.map(({ prefix }) => `the programs in ${join(prefix, SCRIPTS)}`),
+  const bypassed = [
+    ...spelledOut.map(virtualEnvironmentAt),
+    ...reached,
+    ...(isWindows ? bases : []),
   ];
+  return { editables: editablesIn([...bases, ...bypassed], copy), bypassed };
 }
 
-/** Each editable folder in the project, with its place in the copy. */
-function editablesIn(installations: Installation[], copy: Copy): [string, string][] {
-  return [...new Set(installations.flatMap(editableFoldersOf))].flatMap((path) => {
-    const counterpart = counterpartOf(copy, path);
-    const isPackages = /[\\/](site|dist)-packages$/.test(path);
-    return counterpart === undefined || isPackages ? [] : [[path, counterpart]];
-  });
+export function editablesIn(installations: Installation[], copy: Copy): Editable[] {
+  return installations.flatMap(editablesOf)
+    .filter(({ path }) => counterpartOf(copy, path) !== undefined);
+}
+
+function leadsOut(path: string, { to }: Copy): boolean {
+  return pathWithin(to, path) !== undefined && linkStatus(path)?.isSymbolicLink() === true;
 }
 
 /** Where the project has it, so that `.venv/bin/pytest` runs; any other lies beside the copy. */

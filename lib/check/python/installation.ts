@@ -32,16 +32,24 @@ export function virtualEnvironmentAt(prefix: string): Installation {
   return { prefix, sites, scripts: [join(prefix, SCRIPTS)] };
 }
 
-/** The folders from which its editable installs are imported. */
-export function editableFoldersOf({ sites }: Installation): string[] {
+export interface Editable {
+  /** What the install leads to: a folder of packages, or one package. */
+  path: string;
+  /** The folder from which Python would import that by itself, if there is one. */
+  folder: string | undefined;
+}
+
+export function editablesOf({ sites }: Installation): Editable[] {
   return sites.flatMap((site) =>
-    namesIn(site).flatMap((name) => {
-      if (name.endsWith(".pth")) return readOrEmpty(join(site, name)).split(/\r?\n/);
-      if (!FINDER.test(name)) return [];
-      const pairs = readOrEmpty(join(site, name)).matchAll(/['"](\w+)['"][:,] ['"]([^'"]+)['"]/g);
-      return [...pairs].flatMap(([, module, path = ""]) =>
-        basename(path, ".py") === module ? dirname(path.replaceAll("\\\\", "\\")) : []
-      );
+    namesIn(site).flatMap((name): Editable[] => {
+      if (!name.endsWith(".pth") && !FINDER.test(name)) return [];
+      const text = readOrEmpty(join(site, name));
+      if (name.endsWith(".pth")) return text.split(/\r?\n/).map((path) => ({ path, folder: path }));
+      return [...text.matchAll(/(?:['"](\w+)['"][:,] )?['"]([^'"\n]*[\\/][^'"\n]*)['"]/g)]
+        .map(([, module, spelled = ""]) => {
+          const path = spelled.replaceAll("\\\\", "\\");
+          return { path, folder: basename(path, ".py") === module ? dirname(path) : undefined };
+        });
     })
-  ).filter((path) => isAbsolute(path));
+  ).filter(({ path }) => isAbsolute(path) && !/[\\/](site|dist)-packages$/.test(path));
 }

@@ -21,7 +21,7 @@ import { type Environment, isWindows, pathWithin } from "../../system/platform.t
 import { probe } from "../../system/probe.ts";
 import { lastLines } from "../../text/display.ts";
 import { MINUTE } from "../../text/duration.ts";
-import { canStandIn, type Copy, counterpartOf, mentionsOf } from "../copy.ts";
+import { type Copy, counterpartOf, mentionsOf, type Stays } from "../copy.ts";
 import { FINDER, type Installation, SCRIPTS, virtualEnvironmentAt } from "./installation.ts";
 
 /**
@@ -31,18 +31,23 @@ import { FINDER, type Installation, SCRIPTS, virtualEnvironmentAt } from "./inst
 const [FIRST_PTH, LAST_PTH] = ["!overlay.pth", "~overlay.pth"];
 const PYTHON_SHEBANG = /^#!(\/[^\n]*\/(?:python|pypy)[\d.]*)( -\w+)?\r?\n/;
 
+export function isOverlay({ sites }: Installation): boolean {
+  return sites.some((site) => linkStatus(join(site, FIRST_PTH)));
+}
+
 /** Builds beside `target` and renames, so that a kill leaves no half of an environment. */
 export async function buildOverlay(
   base: Installation,
   target: string,
   copy: Copy,
+  stays: Stays,
   env: Environment,
 ): Promise<void> {
   const draft = `${target}.draft`;
   remove(draft);
   fs.mkdirSync(join(draft, SCRIPTS), { recursive: true });
   fs.writeFileSync(join(draft, ".gitignore"), "*\n");
-  const overlay = new Overlay(base, target, copy);
+  const overlay = new Overlay(base, target, copy, stays);
   if (base.interpreter) await createEmpty(base.interpreter, draft, env);
   else copySkeleton(base, draft);
   for (const folder of base.scripts) overlay.copyScripts(folder, join(draft, SCRIPTS));
@@ -78,6 +83,7 @@ class Overlay {
     private readonly base: Installation,
     private readonly target: string,
     private readonly copy: Copy,
+    private readonly stays: Stays,
   ) {
     this.#prefixes = mentionsOf(base.prefix, realPath(base.prefix));
   }
@@ -190,6 +196,6 @@ class Overlay {
 
   #inCopy(path: string): string {
     const counterpart = counterpartOf(this.copy, path);
-    return counterpart !== undefined && canStandIn(path, counterpart) ? counterpart : path;
+    return counterpart !== undefined && !this.stays(path, counterpart) ? counterpart : path;
   }
 }

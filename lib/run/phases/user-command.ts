@@ -3,10 +3,16 @@ import fs from "node:fs";
 import { FILE } from "../../capture/run-directory.ts";
 import { withCheckLock } from "../../check/check-lock.ts";
 import { repairCopy } from "../../check/copy-environment.ts";
+import {
+  markPackages,
+  packageChangesInCopy,
+  packageChangesInPlace,
+} from "../../check/python/packages.ts";
 import { findUnreachable } from "../../check/unreachable.ts";
 import { orUndefined } from "../../errors.ts";
 import { homeOf } from "../../store/home.ts";
-import { type Fact, stepsOf } from "../../store/steps.ts";
+import { type Fact, lastStep, stepsOf } from "../../store/steps.ts";
+import { gitRootAbove } from "../../work/index.ts";
 import { checkFolderOf, copyOf, insideRun } from "../environment.ts";
 import { checkOriginalTests, findTestsToRestore } from "../original-tests.ts";
 import { publishResult } from "../run-files.ts";
@@ -20,6 +26,8 @@ export async function runSetup(run: Run): Promise<Fact[]> {
   const ran: Fact = { is: "setup", command: run.redact(line), exitCode, failure, workedMs };
   if (stop) return [ran, { is: "stop", ...stop }];
   if (exitCode !== 0) return [ran];
+  const copy = copyOf(run.record);
+  if (copy) markPackages(copy, cwdOf(run), { anew: true });
   return await run.workspace.finishSetup().then(() => [ran], (error) => [ran, run.failure(error)]);
 }
 
@@ -47,7 +55,7 @@ async function check(run: Run, line: string): Promise<Fact[]> {
   const [copy, cwd] = [copyOf(run.record), checkFolderOf(run.record)];
   if (!fs.existsSync(cwd)) throw new Error(`the check cannot start: its folder ${cwd} is gone`);
   if (copy) await repairCopy(copy, run.host.env);
-  const outsideWork = await run.workspace.beforeCheck();
+  const outsideWork = [...await run.workspace.beforeCheck(), ...packageChanges(run, cwd)];
   // Before the check, which may rewrite the files that this reads.
   const tests = await findTestsToRestore(run);
   const { stop, ...first } = await runAsPhase(run, "check", line, cwd);
@@ -64,6 +72,13 @@ async function check(run: Run, line: string): Promise<Fact[]> {
     unreachable: copy && first.exitCode ? findUnreachable(copy, line, cwd) : undefined,
   };
   return stop ? [ran, { is: "stop", ...stop }] : [ran];
+}
+
+function packageChanges({ record, plan, host }: Run, cwd: string): string[] {
+  const copy = copyOf(record);
+  if (copy) return packageChangesInCopy(copy, cwd);
+  const since = lastStep(record, "prepared")?.at ?? plan.startedAt;
+  return packageChangesInPlace(gitRootAbove(cwd) ?? cwd, cwd, host.env, since);
 }
 
 async function runAsPhase(
