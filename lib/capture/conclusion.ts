@@ -69,10 +69,11 @@ interface Said {
   hasData: boolean;
 }
 
-/** A success that the child also contradicted is none. */
+/** A success that the child also contradicted is none, and a review that is "done" approves nothing. */
 export function concludedBy(said: Said, isReview = false): Conclusion | null {
   if (said.verdict === null) return said.hasData ? "done" : null;
   const conclusion = conclusionOf(said.verdict, isReview);
+  if (isReview && conclusion === "done") return null;
   return isSuccess(conclusion) && said.otherVerdict ? null : conclusion;
 }
 

@@ -1,9 +1,9 @@
-import fs from "node:fs";
 import { type Brief, titleOf } from "../capture/brief.ts";
 import type { RunResult } from "../capture/result.ts";
 import { Refusal } from "../errors.ts";
 import { say } from "../message.ts";
 import { type Choice, resolveEffort } from "../registry/choice.ts";
+import { adapterOf } from "../registry/clis.ts";
 import { chooseModels } from "../request/choices.ts";
 import type { ResumeOptions, SpawnOptions } from "../request/launch-options.ts";
 import { checkProject } from "../request/places.ts";
@@ -24,6 +24,7 @@ import { recoverIfCut } from "../run/recover.ts";
 import { needsRestart, neverBegan, wasUnheard } from "../run/restart.ts";
 import { hostForResume } from "../run/resumed-environment.ts";
 import { siteOf } from "../run/site.ts";
+import { imagesIn, instructionsIn, runsOfTask } from "../run/task.ts";
 import { findRecord } from "../store/lookup.ts";
 import type { RunRecord } from "../store/record.ts";
 import { checkWritable } from "../store/records.ts";
@@ -31,6 +32,7 @@ import { refuseIfUnfinished } from "../store/sessions.ts";
 import { latestOfTask, successionKey } from "../store/succession.ts";
 import type { Host } from "../system/host.ts";
 import { runSecrets } from "../system/run-secrets.ts";
+import { someOf } from "../text/display.ts";
 import { redact } from "../text/secrets.ts";
 import { gitRootAbove, Workspace } from "../work/index.ts";
 import type { Caller } from "./caller.ts";
@@ -90,16 +92,18 @@ async function planResume(host: Host, call: Call, { signal }: Caller): Promise<P
   const resolved = resolve(options, {
     layers: settings.layersFor(project),
     isInGit: gitRootAbove(project) !== undefined,
-    kept: { ...keptOptions(named.plan), ...stillOwed(host, latest), "read-only": readOnly },
+    kept: { ...keptOptions(named.plan), after: stillAwaited(host, latest), "read-only": readOnly },
   });
 
   const session = sessionFor(host, call, latest, readOnly);
   const subject = session.review && await renewSubject(host, project, session.review);
   const isHandOver = session.backend !== latest.plan.backend;
   const { host: resuming, warnings } = hostForResume(host, latest, { isHandOver });
+  const runs = runsOfTask(host, latest);
+  const images = imagesFor(session, runs);
   const plans = await planRuns(resuming, {
     ...settings,
-    options: resolved.values,
+    options: { ...resolved.values, image: images.image },
     title: titleFor(host, call),
     project,
     session,
@@ -119,7 +123,8 @@ async function planResume(host: Host, call: Call, { signal }: Caller): Promise<P
     host: resuming,
     launch: {
       plans: plans.map((each) => ({ ...each, failedCheck, opensSession, rivals })),
-      warnings,
+      warnings: [...warnings, ...images.warnings],
+      earlierInstructions: instructionsIn(host, runs),
       ...withSubject(material, subject),
     },
   };
@@ -149,13 +154,20 @@ function refuseIfDiscarded(host: Host, latest: RunRecord): void {
   throw new Refusal(`the worktree of run ${id} was discarded: start the task as a new run`);
 }
 
-/** What the task's last run never got to. Work that the user has applied needs no waiting for. */
-function stillOwed(host: Host, latest: RunRecord): SpawnOptions {
-  const { after, images } = latest.plan;
+/** The runs that the last run never got past. Work that the user has applied needs no waiting for. */
+function stillAwaited(host: Host, latest: RunRecord): string[] {
+  return (neverBegan(latest) ? latest.plan.after : [])
+    .map((id) => latestOfTask(host, findRecord(host, id)))
+    .filter(({ result }) => result.worktree?.state !== "applied").map(({ plan }) => plan.id);
+}
+
+/** The images that the session lacks, and a warning if its CLI cannot take them. */
+function imagesFor(session: Session, runs: RunRecord[]): { image: string[]; warnings: string[] } {
+  const image = imagesIn(session.resumes ? runs.slice(-1).filter(wasUnheard) : runs);
+  if (image.length === 0 || adapterOf(session).takesImages) return { image, warnings: [] };
   return {
-    after: (neverBegan(latest) ? after : []).map((id) => latestOfTask(host, findRecord(host, id)))
-      .filter(({ result }) => result.worktree?.state !== "applied").map(({ plan }) => plan.id),
-    image: wasUnheard(latest) ? images.filter((image) => fs.existsSync(image)) : [],
+    image: [],
+    warnings: [`${session.backend} takes no images, so it lacks: ${someOf(image, 5)}`],
   };
 }
 

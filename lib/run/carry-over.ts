@@ -17,12 +17,11 @@ import type { Material } from "./create.ts";
 import { aboutTheTask, FINISH_TASK } from "./prompts/hand-over.ts";
 import { paragraphs } from "./prompts/quote.ts";
 import { CONTINUE_TASK, REPEATED } from "./prompts/requests.ts";
-import { afterFindings, type Findings } from "./prompts/review.ts";
+import { afterFindings } from "./prompts/review.ts";
 import { wasUnheard } from "./restart.ts";
-import { openObjections } from "./review-policy.ts";
 import { holdsThisRun } from "./run-files.ts";
 import { diffOfTask } from "./submission.ts";
-import { briefOf, findingsIn, instructionsIn, lastReportOf, runsOfTask } from "./task.ts";
+import { briefOf, instructionsIn, lastReportOf, openFindingsIn, runsOfTask } from "./task.ts";
 
 export type CarryOver = Material & Pick<Plan, "failedCheck">;
 
@@ -36,7 +35,7 @@ export function forResume(
   const messages = last.result.undelivered ?? [];
   if (wasUnheard(last)) return { ...unheard(host, last, brief, isNewSession), messages };
   if (brief) return { brief, failedCheck: null, messages };
-  const findings = openFindings(host, last);
+  const findings = openFindingsIn(host, runsOfTask(host, last));
   const background = findings.length > 0 ? afterFindings(findings) : undefined;
   return { brief: briefFromText(CONTINUE_TASK), background, ...failedCheckOf(last), messages };
 }
@@ -48,19 +47,20 @@ export async function forHandOver(
   brief: Brief | undefined,
 ): Promise<CarryOver> {
   const runs = runsOfTask(host, last);
-  // A run that was stopped before it was heard has nothing to add to the one before it.
-  const heard = runs.findLast((run) => !wasUnheard(run)) ?? last;
-  const isKnown = runs.some(({ result }) => result.work ?? result.changed_files);
-  const files = runs.flatMap(({ result }) => result.changed_files ?? []);
+  // A failure stands until a later check passes, and a run may end before its check.
+  const checked = runs.findLast(({ result }) => result.verify) ?? last;
+  const files = runs.flatMap(({ result }) => result.work?.files ?? result.changed_files ?? []);
+  const isKnown = files.length > 0 ||
+    (runs[0]?.plan.follows === null && runs.some(({ result }) => result.changed_files));
   const background = aboutTheTask({
     instructions: instructionsIn(host, runs),
     files: isKnown ? [...new Set(files)] : undefined,
     // The files themselves are there to be read, so a diff that cannot be made stops nothing.
     diff: files.length > 0 ? await diffOfTask(host, last).catch(() => undefined) : undefined,
     lastWords: runs.map((run) => lastReportOf(host, run)).findLast(Boolean) ?? "",
-    findings: openFindings(host, heard),
+    findings: openFindingsIn(host, runs),
   });
-  return { brief: brief ?? briefFromText(FINISH_TASK), background, ...failedCheckOf(heard) };
+  return { brief: brief ?? briefFromText(FINISH_TASK), background, ...failedCheckOf(checked) };
 }
 
 /** All that the last run was to be told, since nothing shows that the model got it. */
@@ -86,10 +86,6 @@ function unheard(
   const isWhole = isNewSession || task.startsWith(CONTINUE_TASK);
   const again = isWhole ? task : paragraphs([CONTINUE_TASK, task && REPEATED, task]);
   return { brief: briefFromText(again), background, ...failed };
-}
-
-function openFindings(host: Host, run: RunRecord): Findings[] {
-  return findingsIn(host, run.plan, openObjections(run));
 }
 
 function failedCheckOf(run: RunRecord): Pick<CarryOver, "failedCheck" | "files"> {

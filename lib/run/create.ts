@@ -8,7 +8,7 @@ import { FILE, RunDirectory, type RunFile } from "../capture/run-directory.ts";
 import { CommandError, hasCode, messageOf, orUndefined, Refusal } from "../errors.ts";
 import { say } from "../message.ts";
 import { holdsARun, NOTICE_FILES } from "../request/places.ts";
-import { saveBrief } from "../store/briefs.ts";
+import { type Briefing, saveBrief } from "../store/briefs.ts";
 import { beginCustody, type Custody, endCustody } from "../store/custody.ts";
 import { rememberEnvironment } from "../store/environment.ts";
 import { statePath, stateUnusable } from "../store/home.ts";
@@ -48,10 +48,8 @@ export interface NewRun {
 type Undo = (() => void)[];
 
 /** What a run starts with, beside its plan. */
-export interface Material {
+export interface Material extends Briefing {
   brief: Brief;
-  /** What we tell the child before the brief, such as what another model has done. */
-  background?: string;
   /** For the child to read. */
   files?: Partial<Record<RunFile, string | Uint8Array>>;
   /** Those that the session's last run could not deliver. */
@@ -173,7 +171,7 @@ function store(host: Host, record: RunRecord, material: Material, undo: Undo): N
   const custody = beginCustody(host, id);
   undo.push(() => endCustody(custody));
   openInbox(host, id);
-  saveBrief(host, id, material.brief.text, material.background);
+  saveBrief(host, id, material.brief.text, material);
   saveRecord(host, record);
   listAsUnfinished(host, record);
   undo.push(() => dropFromUnfinished(host, record));

@@ -36,13 +36,14 @@ export function pendingReviews({ history }: Past): StepOf<"review-requested">["r
 /** The requests for changes that their reviewers have not withdrawn. An error withdraws none. */
 export function openObjections(past: Past): Review[] {
   return past.plan.reviewers.flatMap((_, reviewer) => {
-    const last = reviewsBy(past, reviewer).findLast(isDecided);
+    const last = lastDecision(past, reviewer);
     return last?.conclusion === "request-changes" ? last : [];
   });
 }
 
-function isDecided({ conclusion }: Review): boolean {
-  return conclusion === "approve" || conclusion === "request-changes";
+export function lastDecision(past: Past, reviewer: number): Review | undefined {
+  return reviewsBy(past, reviewer)
+    .findLast(({ conclusion }) => conclusion === "approve" || conclusion === "request-changes");
 }
 
 /** The part of the history since the child last had a turn. */

@@ -1,6 +1,7 @@
 /** The run in which one reviewer reviews another run's present work. */
 import { briefFromText } from "../capture/brief.ts";
 import { FILE } from "../capture/run-directory.ts";
+import { adapterOf } from "../registry/clis.ts";
 import { resumesAfter } from "../request/session.ts";
 import { newRunId, statePath } from "../store/home.ts";
 import type { Plan, PlannedCli } from "../store/plan.ts";
@@ -16,13 +17,12 @@ import { wasUnheard } from "./restart.ts";
 import { presentSnapshot, reviewsBy } from "./review-policy.ts";
 import type { Run } from "./run.ts";
 import { backgroundOfReview, DIFF_LIMIT } from "./submission.ts";
-import { runsOfTask } from "./task.ts";
+import { imagesIn, runsOfTask } from "./task.ts";
 
 /** The run that a review belongs to does the checking, the queueing and the waiting. */
 const NOT_FOR_REVIEWERS = {
   callId: null,
   rivals: [],
-  images: [],
   setup: null,
   verify: null,
   verifyShown: null,
@@ -113,6 +113,7 @@ function reviewPlan(
     startedAt,
     directory: realPathOfFuture(statePath(host, "runs", id)),
     ownsDirectory: true,
+    images: !earlier && adapterOf(cli).takesImages ? imagesIn(runsOfTask(host, run.record)) : [],
     readOnly: true,
     // A session cannot leave its folder, so each copy is made at the path of the first.
     worktree: earlier?.plan.worktree ?? { id, throwaway: true },

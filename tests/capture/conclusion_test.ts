@@ -66,5 +66,6 @@ test("a value stands for done, and a contradicted success for nothing", () => {
     concludedBy({ verdict: "BLOCKED", hasData: true }),
     concludedBy({ verdict: "DONE", otherVerdict: "FAILED", hasData: false }),
     concludedBy({ verdict: "FAILED", otherVerdict: "DONE", hasData: false }),
-  ], ["done", "blocked", null, "failed"]);
+    concludedBy({ verdict: "DONE: two blockers found", hasData: false }, true),
+  ], ["done", "blocked", null, "failed", null]);
 });

@@ -1,6 +1,8 @@
 /** `resume RUN --model MODEL`, and a person who takes over. */
 import assert from "node:assert/strict";
 import { spawnSync } from "node:child_process";
+import fs from "node:fs";
+import { join } from "node:path";
 import { testHere as test } from "../support/in-process.ts";
 import { read } from "../support/sandbox.ts";
 import { NEEDS } from "../support/test.ts";
@@ -58,7 +60,11 @@ test(
   "it gets the failed check and the open findings, and keeps the reviewers",
   async (box) => {
     box.repository({ a: "1\n" });
-    box.stub("codex", [says("VERDICT — DONE", { a: "2\n" }), says("VERDICT — DONE", { a: "" })]);
+    box.stub("codex", [
+      says("VERDICT — DONE", { a: "2\n" }),
+      says("VERDICT — DONE", { a: "" }),
+      fails(CAP),
+    ]);
     box.stub("grok", [says("VERDICT — REQUEST CHANGES: not three"), says("VERDICT — APPROVE")]);
     box.stub("claude", says("VERDICT — DONE", { a: "3\n" }));
     const args = [
@@ -70,6 +76,7 @@ test(
       "1",
     ];
     const { id } = await box.task("codex", args, 1);
+    await box.json(["resume", id], 1);
     const { reviews } = await box.json(["resume", id, "--model", "Opus", "--task", "Be quick"]);
     assert.match(
       launchesOf(box, "claude")[0].prompt,
@@ -142,3 +149,22 @@ test(
   NEEDS.git,
   NEEDS.posix,
 );
+
+test("the task's words and images reach the new model in order, also after clean", async (box) => {
+  box.stub("codex");
+  box.stub("claude");
+  box.write("mock.png", "png");
+  const first = await box.task("codex", ["--image", "mock.png"]);
+  const resumes = [];
+  for (const task of ["Use tabs", "Use spaces", "Use tabs"]) {
+    resumes.push(await box.json(["resume", "last", "--task", task]));
+  }
+  await box.json(["resume", "last", "--model", "codex"]);
+  assert.match(box.launches.at(-1).flags["-i"], /mock\.png$/);
+  for (const { id } of [first, ...resumes]) {
+    fs.rmSync(join(box.state, "records", id), { recursive: true });
+  }
+  await box.json(["resume", "last", "--model", "Opus"]);
+  const words = box.launches.at(-1).prompt.match(/Fix it|Use \w+/g);
+  assert.deepEqual(words, ["Fix it", "Use tabs", "Use spaces", "Use tabs"]);
+});
