@@ -40,7 +40,7 @@ const SUCCESS_GOES_ON = new RegExp(
 );
 /** What takes a success back, or makes it depend on something. */
 const RESERVATION =
-  /^\W*(?:no|false)\W*$|\b(?:but|however|except|although|unless|if|once|when|after|before|pending|assuming|provided|must|partial\w*|partly)\b/i;
+  /^\W*(?:no|false)\W*$|\b(?:but|however|except|although|unless|if|once|when|after|before|pending|assuming|provided|conditional\w*|subject to|as long as|required|must|partial\w*|partly)\b/i;
 /** The prompt's own line, whose summary may say anything. */
 const PLAIN_DONE = /^done[*_`]*\s*[:—–]/i;
 const READ_LENGTH = 300;

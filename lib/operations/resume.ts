@@ -1,7 +1,7 @@
 import { type Brief, titleOf } from "../capture/brief.ts";
 import type { RunResult } from "../capture/result.ts";
 import { Refusal } from "../errors.ts";
-import { say } from "../message.ts";
+import { say, suggest } from "../message.ts";
 import { type Choice, resolveEffort } from "../registry/choice.ts";
 import { adapterOf } from "../registry/clis.ts";
 import { chooseModels } from "../request/choices.ts";
@@ -69,6 +69,14 @@ export async function resume(
   refuseInsideARun(host);
   const settings = readSettings(host.env);
   const named = findRecord(host, run);
+  const { id, reviewOf } = named.plan;
+  if (reviewOf !== null) {
+    throw new Refusal(
+      say`run ${id} is a review inside run ${reviewOf}, and counts only there: ${
+        suggest("resume", reviewOf)
+      }`,
+    );
+  }
   // While the first of two equal calls runs, the second could not even be planned.
   const key = requestKey({ ...successionKey(named), task: brief?.text, ...given, wait: undefined });
   const { wait } = resolve({ wait: given.wait }, {
@@ -92,7 +100,12 @@ async function planResume(host: Host, call: Call, { signal }: Caller): Promise<P
   const resolved = resolve(options, {
     layers: settings.layersFor(project),
     isInGit: gitRootAbove(project) !== undefined,
-    kept: { ...keptOptions(named.plan), after: stillAwaited(host, latest), "read-only": readOnly },
+    kept: {
+      ...keptOptions(named.plan),
+      ...safeguardsOf(latest),
+      after: stillAwaited(host, latest),
+      "read-only": readOnly,
+    },
   });
 
   const session = sessionFor(host, call, latest, readOnly);
@@ -109,7 +122,7 @@ async function planResume(host: Host, call: Call, { signal }: Caller): Promise<P
     session,
     review: subject?.review,
     schema: await schemaFor(host, call),
-    verifyIn: verifyFolder(resolved, named),
+    verifyIn: verifyFolder(resolved, latest.plan.verify === null ? named : latest),
     signal,
   }).catch((error) => Promise.reject(withSource(error, resolved)));
 
@@ -152,6 +165,19 @@ function refuseIfDiscarded(host: Host, latest: RunRecord): void {
   const { id, worktree } = latest.plan;
   if (!worktree || worktree.throwaway || !new Workspace(siteOf(host, latest)).isDiscarded) return;
   throw new Refusal(`the worktree of run ${id} was discarded: start the task as a new run`);
+}
+
+/** A caller who names an earlier run must not lose what a later one has added to judge or cap it. */
+function safeguardsOf({ plan }: RunRecord): SpawnOptions {
+  const kept = keptOptions(plan);
+  const isJudged = plan.verify !== null || plan.reviewers.length > 0;
+  return {
+    ...(plan.verify !== null && { verify: kept.verify }),
+    ...(plan.reviewers.length > 0 && { reviewer: kept.reviewer }),
+    ...(isJudged && { "fix-rounds": kept["fix-rounds"] }),
+    ...(plan.budget.usd !== null && { "max-usd": kept["max-usd"] }),
+    ...(plan.budget.tokens !== null && { "max-tokens": kept["max-tokens"] }),
+  };
 }
 
 /** The runs that the last run never got past. Work that the user has applied needs no waiting for. */

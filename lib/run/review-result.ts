@@ -60,13 +60,14 @@ export function reviewUsage(state: Pick<RunState, "history">): Usage[] {
   return stepsOf(state, "reviewed").flatMap(({ reviews }) => reviews.map(({ usage }) => usage));
 }
 
-/** Where one part's cost is unknown, the sum of the others is only an estimate. */
+/** The cost is unknown if one part has used tokens at an unknown price. */
 export function totalUsage(parts: readonly Usage[]): Usage {
   const sum = (key: keyof Usage & (`${string}_tokens` | "cost_usd")): number | null => {
     const known = parts.flatMap((part) => part[key] ?? []);
     return known.length > 0 ? Number(known.reduce((a, b) => a + b).toFixed(8)) : null;
   };
-  const cost = sum("cost_usd");
+  const isUnpriced = parts.some((part) => part.output_tokens !== null && part.cost_usd === null);
+  const cost = isUnpriced ? null : sum("cost_usd");
   return {
     input_tokens: sum("input_tokens"),
     cached_input_tokens: sum("cached_input_tokens"),
@@ -74,6 +75,6 @@ export function totalUsage(parts: readonly Usage[]): Usage {
     cost_usd: cost,
     cost_estimated: cost !== null &&
       parts.some((part) => part.cost_estimated || part.cost_usd === null),
-    cost_is_upper_bound: parts.some((part) => part.cost_is_upper_bound),
+    cost_is_upper_bound: cost !== null && parts.some((part) => part.cost_is_upper_bound),
   };
 }

@@ -2,7 +2,6 @@
 import { checkEvidence } from "../check/wording.ts";
 import { Refusal } from "../errors.ts";
 import type { RunRecord } from "../store/record.ts";
-import { lastStep } from "../store/steps.ts";
 import type { Host } from "../system/host.ts";
 import { Workspace } from "../work/index.ts";
 import { aboutTheWork } from "./prompts/review.ts";
@@ -12,22 +11,11 @@ import { instructionsIn, lastReportOf, runsOfTask } from "./task.ts";
 /** More than any model can read. */
 export const DIFF_LIMIT = 4 * 1024 * 1024;
 
-/** All that the task's runs have changed. A worktree holds it as one; in place, each has its part. */
+/** All that the task's runs have changed. `last` is the latest of them that had a folder. */
 export async function diffOfTask(host: Host, last: RunRecord): Promise<string> {
-  const runs = last.plan.worktree
-    ? [last]
-    : runsOfTask(host, last).filter((run) =>
-      !run.plan.readOnly && (run === last || run.result.work?.files.length)
-    );
-  let diff = "";
-  for (const run of runs.filter((run) => lastStep(run, "prepared") ?? lastStep(run, "imported"))) {
-    const part = await new Workspace(siteOf(host, run)).diffText(DIFF_LIMIT - diff.length);
-    if (part === undefined) {
-      throw new Refusal("the diff is over 4 MB, which no model can read: ignore generated files");
-    }
-    diff += part;
-  }
-  return diff;
+  const diff = await new Workspace(siteOf(host, last)).diffText(DIFF_LIMIT);
+  if (diff !== undefined) return diff;
+  throw new Refusal("the diff is over 4 MB, which no model can read: ignore generated files");
 }
 
 export function backgroundOfReview(

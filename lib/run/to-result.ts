@@ -154,7 +154,7 @@ function warningsOf(state: RunState, ending: Ending | undefined): string[] {
 
 function resumeCommand(state: RunState, ending: Ending | undefined): string | null {
   const { plan, sessionId } = state;
-  const byId = shellLine([...plan.self, "resume", plan.id]);
+  const byId = shellLine([...plan.self, "resume", plan.reviewOf ?? plan.id]);
   if (plan.recorded && ending && needsRestart(state, ending.outcome)) return byId;
   if (sessionId === null || sessionOf(state).unavailable !== null) return null;
   if (plan.recorded) return byId;

@@ -38,6 +38,7 @@ const UNDECIDED = [
   "APPROVE WITH CHANGES",
   "APPROVE: only if the injection is fixed first",
   "Approved: No",
+  "APPROVE (with required changes)",
   "~~APPROVE~~ REQUEST CHANGES",
   "НЕ APPROVE",
   "Complete rewrite needed",

@@ -245,3 +245,14 @@ test("the budget and the time limits cover the reviewers", async (box) => {
   const late = await box.task("codex", [...args, "--idle-timeout", "4s"], 124);
   assert.deepEqual([conclusions(late), box.survivors()], [[null], []]);
 });
+
+test("a resume by an earlier id keeps the reviewer, who sees each change once", async (box) => {
+  box.stub("codex", ["2", "3", "4"].map((text) => says("VERDICT — DONE", { a: `${text}\n` })));
+  box.stub("claude", OBJECT);
+  const first = await box.task("codex");
+  await box.json(["resume", first.id, "--task", "More", ...REVIEWED], 1);
+  const { reviews } = await box.json(["resume", first.id], 1);
+  const { run } = await box.json(["status", reviews[0].id]);
+  assert.deepEqual(read(run, "review.diff").match(/^[+-]\d$/gm), ["-1", "+4"]);
+  await box.refused(["resume", reviews[0].id], /is a review inside run .*resume/);
+});

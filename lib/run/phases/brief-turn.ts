@@ -72,7 +72,9 @@ export async function briefTurn(run: Run, adapter: Adapter, why: Reason): Promis
     isReportMoved,
     checkFolder: relative(cwd, checkFolderOf(record)),
     hasShell: hasReadOnlyShell(plan),
-    worktree: worktree ? { path: cwd, leftOut: worktree.leftOut } : null,
+    worktree: worktree
+      ? { path: cwd, leftOut: worktree.leftOut, isPython: isPythonProject(cwd) }
+      : null,
     instructions: skipsInstructions ? instructionFiles(cwd) : [],
   });
   directory.write(FILE.prompt, prompt);
@@ -96,6 +98,12 @@ function laterDirectory(run: Run, why: Exclude<Reason, "task">): RunDirectory {
   }
   if (why === "limit") own.write(FILE.retry, `${directory.path}\n`);
   return directory;
+}
+
+function isPythonProject(folder: string): boolean {
+  return ["pyproject.toml", "setup.py", "requirements.txt"].some((name) =>
+    linkStatus(join(folder, name))
+  );
 }
 
 /** The project's instructions for agents, from the repository's root down to the child's folder. */

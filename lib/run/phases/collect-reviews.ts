@@ -1,5 +1,6 @@
 /** From the runs of the reviewers to a step in the history of the run that they reviewed. */
 import { EXIT } from "../../errors.ts";
+import { findAdapter } from "../../registry/clis.ts";
 import type { RunRecord } from "../../store/record.ts";
 import { loadRecord } from "../../store/records.ts";
 import type { Review } from "../../store/review-step.ts";
@@ -33,14 +34,19 @@ function endingOfReview(
     const excerpt = record ? "its run has not ended" : "it never started";
     return { outcome: "failed", conclusion: null, excerpt, resetAt: null, resumeAt: null, usage };
   }
-  const { exit_code: exitCode, conclusion, verdict, report, evidence, usage } = closed.result;
+  const { backend, exit_code: exitCode, conclusion, verdict, report, evidence, usage } =
+    closed.result;
+  const { outcome } = endingOf(closed);
   const isClean = exitCode === EXIT.ok;
   const { resetAt = null, resumeAt = null } = lastAnswer(closed) ?? {};
   const more = report && !report.is_whole &&
     `(cut here; the rest is in ${closed.result.run}/last.md)`;
-  const said = isClean ? [oneLine(verdict ?? "", 500), report?.text, more] : [evidence];
+  const login = outcome === "auth" && findAdapter(backend)?.loginCommand;
+  const said = isClean
+    ? [oneLine(verdict ?? "", 500), report?.text, more]
+    : [evidence, login && `Log in with: ${login}`];
   return {
-    outcome: endingOf(closed).outcome,
+    outcome,
     conclusion: isClean ? conclusion : null,
     excerpt: said.filter(Boolean).join("\n"),
     resetAt,

@@ -3,6 +3,7 @@ import type { Stop } from "../../capture/judge.ts";
 import { messageOf } from "../../errors.ts";
 import type { RunState } from "../../store/record.ts";
 import type { Fact } from "../../store/steps.ts";
+import { someOf } from "../../text/display.ts";
 import { overBudget } from "../budget.ts";
 import { createRuns } from "../create.ts";
 import { remainingMs } from "../next.ts";
@@ -25,6 +26,8 @@ export async function review(
   const spent = overBudget(run.record);
   if (spent) return [{ is: "stop", ...spent }];
   const began = performance.now();
+  const { addDirs } = run.plan;
+  if (addDirs.length > 0) run.warn(`the review does not cover changes in ${someOf(addDirs, 3)}`);
   const due = dueReviewers(run.record);
   const diff = await diffOfTask(run.host, run.record);
   const requests = await Promise.all(

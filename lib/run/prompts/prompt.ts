@@ -43,7 +43,7 @@ export interface Setting {
   checkFolder: string;
   /** For a read-only child. */
   hasShell: boolean;
-  worktree: { path: string; leftOut: readonly string[] } | null;
+  worktree: { path: string; leftOut: readonly string[]; isPython: boolean } | null;
   /** The project's instruction files, for a CLI that does not load them by itself. */
   instructions: readonly string[];
 }
@@ -120,7 +120,11 @@ function worktreeNote(plan: Plan, worktree: NonNullable<Setting["worktree"]>): s
     ? ""
     : ` Ignored files were not copied${plan.readOnly ? "" : ", so install what you need"}: ` +
       `${someOf(worktree.leftOut, 20)}.`;
+  const packages = worktree.isPython && !plan.readOnly
+    ? " Python packages are read from the user's own environment: install or upgrade what you " +
+      "need, but never edit their files."
+    : "";
   return `You work in ${path}, a git worktree copied from ${original}. The user's uncommitted ` +
     "and untracked files are already in its last commit. Where the task names a path in the " +
-    `original, use the copy's, and leave the original alone.${missing}`;
+    `original, use the copy's, and leave the original alone.${missing}${packages}`;
 }
