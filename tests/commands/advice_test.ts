@@ -4,6 +4,7 @@ import fs from "node:fs";
 import { join } from "node:path";
 import { split } from "shlex";
 import { nextStep } from "../../lib/reply/advice.ts";
+import { SANDBOX_WARNING } from "../../lib/run/sandbox.ts";
 import { read } from "../support/sandbox.ts";
 import { configure, testHere } from "../support/in-process.ts";
 import { idIn } from "../support/mcp-client.ts";
@@ -164,3 +165,17 @@ testHere("a run without a record is resumed as its advice says", async (box) => 
   await box.json(split(line), 0, { env });
   assert.match(box.launches[1].prompt, /YOUR ANSWER/);
 }, NEEDS.posix);
+
+testHere("a run that its sandbox will end is continued outside it", async (box) => {
+  box.stub("codex");
+  const result = { ...await box.task("codex"), outcome: "running", warnings: [SANDBOX_WARNING] };
+  assert.match(String(nextStep(result)), /^the sandbox ends the run .* or over MCP: .* resume /);
+});
+
+testHere("a summary says how much of a cap is spent", async (box) => {
+  box.stub("claude");
+  assert.match(
+    await said(box, ["--model", "Opus", "--task", "x", "--max-usd", "2", "--max-tokens", "5k"]),
+    /^budget: \$0\.25 of \$2 \(--max-usd\), 90 of 5000 uncached tokens \(--max-tokens\)$/m,
+  );
+});
