@@ -44,6 +44,7 @@ export async function findChangedTests(work: CheckedWork): Promise<ChangedTests>
   const check = new CheckWords(
     command,
     manifests.filter(hasScripts).map((path) => scriptsIn(originals.get(path) ?? present(path))),
+    present(posix.join(folder, "Makefile")),
   );
 
   const found: ChangedTests = { paths: [], whole: [], parts: new Map() };

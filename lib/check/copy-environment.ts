@@ -9,9 +9,10 @@ import { MINUTE } from "../text/duration.ts";
 import { cargoVariables } from "./cargo.ts";
 import { type Copy, counterpartOf, onlyInProject } from "./copy.ts";
 import { emptyLayout, type Layout, loadLayout, saveLayout, staysIn } from "./layout.ts";
-import { editablesIn, layOutPython, type Use } from "./python/index.ts";
+import { layOutPython, type Use } from "./python/index.ts";
 import { SCRIPTS } from "./python/installation.ts";
 import { buildOverlay } from "./python/overlay.ts";
+import { startupFolderOf, writeStartup } from "./python/startup.ts";
 import { commandsIn } from "./shell-line.ts";
 import { type Redirected, redirectVariables } from "./variables.ts";
 
@@ -24,18 +25,16 @@ export async function prepareCopy(use: Use): Promise<string[]> {
     installed: loadLayout(copy).installed,
   };
   const { editables, bypassed } = await layOutPython(layout, use);
-  layout.ignored = await ignoredAmong(editables.map(({ path }) => path), use);
-  layout.pythonPath = editablesIn(bypassed, copy)
-    .filter(({ path }) => !layout.ignored.includes(path))
-    .flatMap(({ folder }) => folder && counterpartOf(copy, folder) || []);
+  layout.ignored = await ignoredAmong(editables, use);
   saveLayout(copy, layout);
+  if (layout.isPython) writeStartup(copy, layout.ignored);
   await repairCopy(copy, env);
   const { env: own, unchanged } = redirected(env, copy);
   return [
     ...new Set([
       ...unchanged,
-      ...editables.filter(({ path }) => layout.ignored.includes(path))
-        .map(({ path }) => `the editable install of ${relative(copy.from, path)}`),
+      ...editables.filter((path) => layout.ignored.includes(path))
+        .map((path) => `the editable install of ${relative(copy.from, path)}`),
       ...bypassed.map(({ prefix }) => `the programs in ${join(prefix, SCRIPTS)}`),
       ...linkedPrograms(use, own).map((name) => `the program ${name}`),
     ]),
@@ -86,7 +85,7 @@ export function inCopy(env: Environment, copy: Copy): Environment {
 
 function redirected(given: Environment, copy: Copy): Redirected {
   const layout = loadLayout(copy);
-  const { overlays, variables, path, pythonPath } = layout;
+  const { overlays, variables, path, isPython } = layout;
   let env = { ...given };
   for (const { base: { prefix, interpreter }, target } of overlays) {
     if (!interpreter) env = redirectVariables(env, { from: prefix, to: target }, onlyInProject).env;
@@ -100,6 +99,6 @@ function redirected(given: Environment, copy: Copy): Redirected {
     const at = entriesOf("PATH").findIndex((entry) => path.before.includes(entry));
     set("PATH", entriesOf("PATH").toSpliced(Math.max(at, 0), 0, path.add));
   }
-  if (pythonPath.length > 0) set("PYTHONPATH", [...pythonPath, ...entriesOf("PYTHONPATH")]);
+  if (isPython) set("PYTHONPATH", [startupFolderOf(copy), ...entriesOf("PYTHONPATH")]);
   return redirectVariables({ ...env, ...variables }, copy, staysIn(layout));
 }

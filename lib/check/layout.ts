@@ -10,7 +10,7 @@ const layoutSchema = z.object({
   variables: z.record(z.string(), z.string()),
   /** A folder for PATH, ahead of the first of these. */
   path: z.optional(z.object({ add: z.string(), before: z.array(z.string()) })),
-  pythonPath: z.array(z.string()),
+  isPython: z.boolean(),
   /** Paths that go on leading into the project: git ignores them, so no copy has them. */
   ignored: z.array(z.string()),
   /** When the child got the copy, and the Python packages in each `site-packages` then. */
@@ -21,7 +21,7 @@ const layoutSchema = z.object({
 export type Layout = z.infer<typeof layoutSchema>;
 
 export function emptyLayout(): Layout {
-  return { overlays: [], variables: {}, pythonPath: [], ignored: [] };
+  return { overlays: [], variables: {}, isPython: false, ignored: [] };
 }
 
 /** Any other path that the copy lacks was deleted by the work, and the check must miss it. */

@@ -40,10 +40,17 @@ export class CheckWords {
   readonly #scripts = new Set<string>();
 
   /** `packages` has the `scripts` of each package.json that the check may use. */
-  constructor(command: string, packages: readonly Record<string, unknown>[]) {
+  constructor(command: string, packages: readonly Record<string, unknown>[], makefile: string) {
     const lines = new Set([command]);
+    const rules = rulesIn(makefile);
     for (const line of lines) {
-      for (const words of commandsIn(line)) this.#read(words);
+      for (const words of commandsIn(line)) {
+        this.#read(words);
+        if (!words.includes("make")) continue;
+        const named = rules.filter(({ targets }) => targets.some((name) => words.includes(name)));
+        const isBare = words.slice(words.indexOf("make") + 1).every((word) => /^-|=/.test(word));
+        for (const { recipe } of isBare ? rules.slice(0, 1) : named) lines.add(recipe);
+      }
       for (const [name, script] of packages.flatMap(Object.entries)) {
         if (this.runsPackageScript(name)) lines.add(String(script));
       }
@@ -77,6 +84,15 @@ export class CheckWords {
     this.#scripts.add(bare(script));
     this.#words.add(posix.basename(script));
   }
+}
+
+/** Each rule's recipe begins by making its prerequisites. */
+function rulesIn(makefile: string): { targets: string[]; recipe: string }[] {
+  const rules = makefile.matchAll(/^(\w[^:=\r\n]*):(?!=)(.*)((?:\r?\n\t.*)*)/gm);
+  return Array.from(rules, ([, targets = "", needed = "", recipe = ""]) => ({
+    targets: targets.trim().split(/\s+/),
+    recipe: (needed.trim() && `make ${needed}`) + recipe.replace(/^\t[@+-]*/gm, ""),
+  }));
 }
 
 /** A command may change folder first, so only the end of a path is known. */

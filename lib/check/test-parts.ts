@@ -10,8 +10,9 @@ import type { CheckWords } from "./test-files.ts";
 
 type Table = Record<string, unknown>;
 
-/** By custom, a Rust file's tests are a module at its end. */
-const RUST_TESTS = /^#\[cfg\(test\)\]\s*(pub )?mod \w+ \{/m;
+/** A module of tests, in the file or declared there. rustfmt puts its closing brace first on a line. */
+const RUST_TESTS =
+  /^#\[cfg\((all\()?test\b.*\]\s*(#\[.*\]\s*|\/\/.*\s*)*(pub\S* )?mod (?<name>\w+)(;| \{(.*\}$|[^]*?^\}))/gm;
 
 const KEYS: Record<string, string[]> = {
   "package.json": ["jest", "mocha", "ava", "tap", "c8", "nyc"],
@@ -43,7 +44,7 @@ export function withOriginalTests(
   after: string,
   check: CheckWords,
 ): string | undefined {
-  if (path.endsWith(".rs")) return withOriginalModule(before, after);
+  if (path.endsWith(".rs")) return withOriginalModules(before, after);
   const isJson = path.endsWith(".json");
   const [old, now] = [before, after]
     .map((text): unknown => orUndefined(() => isJson ? JSON.parse(text) : parse(text)));
@@ -59,18 +60,12 @@ export function withOriginalTests(
   return isJson ? JSON.stringify(now, null, 2) : stringify(now);
 }
 
-function withOriginalModule(before: string, after: string): string | undefined {
-  const [old, now] = [before.search(RUST_TESTS), after.search(RUST_TESTS)];
-  if (old < 0) return undefined;
-  const end = (text: string, start: number): number => {
-    const closing = text.slice(start).search(/^\}/m);
-    return closing < 0 ? text.length : start + closing + 1;
-  };
-  const tests = before.slice(old, end(before, old));
-  if (after.includes(tests)) return undefined;
-  return now < 0
-    ? `${after}\n${tests}\n`
-    : after.slice(0, now) + tests + after.slice(end(after, now));
+function withOriginalModules(before: string, after: string): string | undefined {
+  const restored = [...before.matchAll(RUST_TESTS)].reduce((text, { 0: old, groups }) => {
+    const now = [...text.matchAll(RUST_TESTS)].find((each) => each.groups?.name === groups?.name);
+    return now ? text.replace(now[0], () => old) : `${text}\n${old}\n`;
+  }, after);
+  return restored === after ? undefined : restored;
 }
 
 /** Gives `now` the old value at this key, and says whether that changed it. */

@@ -74,6 +74,7 @@ function remarksOn({ check, verify, worktree }: RunResult): (string | false)[] {
   return [
     state === "not-run" && `${oneLine(detail ?? "")}${earlier}`,
     state === "waiting" && `the check of ${oneLine(detail ?? "")} is running in this project`,
+    state === "failed" && detail !== null && detail,
     state === "closed-pipe" && "a stage such as head stopped reading, so the result is unknown",
     Boolean(original?.exit_code) && `it passes only with the changed tests: ${tests}`,
     original?.exit_code === null && `whether it needs the changed tests is unknown: ${tests}`,

@@ -47,9 +47,13 @@ function checkOf(state: RunState): CheckResult | null {
 
 type State = Pick<CheckResult, "state" | "detail">;
 
-function outcomeOf({ exitCode, shellFault, originalTests }: StepOf<"check">): State {
+function outcomeOf(check: StepOf<"check">): State {
+  const { command, exitCode, failure, shellFault, originalTests } = check;
   if (exitCode === 0) return { state: "passed", detail: originalTests?.detail || null };
-  return { state: exitCode === null ? "stopped" : shellFault ?? "failed", detail: null };
+  if (exitCode === null) return { state: "stopped", detail: null };
+  const isSilentFilter = exitCode === 1 && failure === "" && /\|\s*grep -\w*v/.test(command);
+  const detail = isSilentFilter ? "it printed nothing, and grep fails if it selects no line" : null;
+  return { state: shellFault ?? "failed", detail };
 }
 
 function withoutOutcome(state: RunState, running: RunState["command"] | undefined): State {

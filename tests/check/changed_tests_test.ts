@@ -58,6 +58,13 @@ test("a script that the check runs counts, and a file that it only inspects does
   }
 });
 
+test("a script counts if a rule of the Makefile that the check reaches runs it", async (box) => {
+  const Makefile = Array(2).fill("all:\n\tsh gen.sh\ntest: lint\n\t@sh ci.sh\nlint:\n\t./lint\n");
+  const files = { Makefile, "gen.sh": EDITED, "ci.sh": EDITED, lint: EDITED };
+  assert.deepEqual((await find(box, "make test", files)).paths, ["ci.sh", "lint"]);
+  assert.deepEqual((await find(box, "make -j2", files)).paths, ["gen.sh"]);
+});
+
 test("of a manifest, only what is about the check is taken back", async (box) => {
   const before = { scripts: { test: "jest", start: "a" } };
   const work = { type: "module", dependencies: { a: "1" }, scripts: { test: "jest", start: "b" } };
@@ -87,4 +94,10 @@ test("the tests inside a Rust file are taken back, and its code is not", async (
   assert.equal(await restored(right), undefined);
   assert.equal(await restored(`fn new() {}\n${tests("")}`), right);
   assert.equal(await restored("fn new() {}"), right);
+  for (
+    const old of ["#[cfg(test)]\nmod tests;\n", tests("a").replace("\n", "\n#[allow(unused)]\n")]
+  ) {
+    const { parts } = await find(box, "cargo test", { "src/lib.rs": [old, "fn new() {}"] });
+    assert.equal(parts.get("src/lib.rs"), `fn new() {}\n${old}`);
+  }
 });

@@ -45,6 +45,10 @@ test("there is a check line whenever a check was asked for, about the latest wor
     [[turn(), check(2)], "check: FAILED (exit 2): make"],
     [[turn(), faulty(127, "could-not-start")], "check: could not start (exit 127): make"],
     [[turn(), check(null), stop("timeout")], "check: stopped: make"],
+    [
+      [turn(), { ...check(1), command: "make | grep -v x", failure: "" }],
+      "check: FAILED (exit 1): make | grep -v x; it printed nothing, and grep fails if it selects no line",
+    ],
     [[ASKS], "check: not run: make; the child needs input"],
     [[turn(), check(0), ASKS], "check: not run: make; the child needs input"],
     [

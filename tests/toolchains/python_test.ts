@@ -8,6 +8,8 @@ import { assertChecksTheCopy, childWrites, contentsOf, sh, TOOLS, toolTest } fro
 const PACKAGES = "pip setuptools pytest pluggy iniconfig packaging pygments".split(" ");
 const SETUPTOOLS =
   '[build-system]\nrequires = ["setuptools"]\nbuild-backend = "setuptools.build_meta"\n';
+const POETRY =
+  '[build-system]\nrequires = ["poetry-core"]\nbuild-backend = "poetry.core.masonry.api"\n';
 const PROJECT = '[project]\nname = "shop"\nversion = "1"\nrequires-python = ">=3.12"\n';
 const TEST = "from shop import total\n\ndef test_total():\n    assert total() == 3\n";
 const code = (value) => `def total():\n    return ${value}\n`;
@@ -115,9 +117,7 @@ toolTest("uv: uv run and uv sync, in a state directory with a space in its path"
 });
 
 toolTest("poetry: its environment lies outside the project, and is not active", async (box) => {
-  const backend =
-    '[build-system]\nrequires = ["poetry-core"]\nbuild-backend = "poetry.core.masonry.api"\n';
-  pythonProject(box, PROJECT + backend);
+  pythonProject(box, PROJECT + POETRY);
   sh(box, "poetry install -q");
   const venv = sh(box, "poetry env info -p");
   sh(box, `uv pip install -q -p '${venv}' pytest`);
@@ -177,6 +177,9 @@ toolTest(
     await assertFails("shop");
     fs.unlinkSync(join(links, "shop"));
 
+    box.write("Makefile", "test:\n\t$(HOME)/env/bin/pytest -q\n");
+    await assertChecksTheCopy(box, { ...storyAt("shop/__init__.py"), verify: "make test" });
+
     activate(box, venv);
     childWrites(box, { "shop/__init__.py": null, "store/__init__.py": code(3) });
     const { id } = await box.task("codex", ["--worktree"]);
@@ -200,4 +203,18 @@ toolTest("pip: a pass names the packages that the child patched or uninstalled",
   );
   const inPlace = await box.task("codex", ["--verify", "true"]);
   assert.deepEqual(inPlace.check.outside_work, ["site-packages/iniconfig"]);
+});
+
+toolTest("poetry: each project below the root gets its own environment", async (box) => {
+  const files = ["api", "shop"].flatMap((name) => [
+    [`${name}/pyproject.toml`, PROJECT.replace("shop", name) + POETRY],
+    [`${name}/src/${name}/__init__.py`, code(3)],
+  ]);
+  box.repository({ ".gitignore": "__pycache__\n", ...Object.fromEntries(files) });
+  sh(box, "poetry -C api install -q && poetry -C shop install -q");
+  await assertChecksTheCopy(box, {
+    ...storyAt("shop/src/shop/__init__.py"),
+    verify: "cd shop && poetry run python -c 'import shop'",
+    untouched: [join(box.home, ".cache", "pypoetry", "virtualenvs")],
+  });
 });

@@ -2,7 +2,7 @@
 import fs from "node:fs";
 import { basename, delimiter, dirname, isAbsolute, join, relative, resolve } from "node:path";
 import { orUndefined } from "../../errors.ts";
-import { namesIn, readOrEmpty } from "../../system/files.ts";
+import { namesIn } from "../../system/files.ts";
 import { findProgram } from "../../system/find-program.ts";
 import { type Environment, pathWithin, userHome, variable } from "../../system/platform.ts";
 import { probe } from "../../system/probe.ts";
@@ -20,6 +20,8 @@ const PROJECT_FILES = ["pyproject.toml", "setup.py", "setup.cfg", "requirements.
 /** Deep enough for `services/api/.venv`. Every worktree pays for this search, so it is bounded. */
 const DEPTH = 3;
 const MOST_FOLDERS = 2000;
+/** Asking poetry takes most of a second each time. */
+const MOST_POETRY_PROJECTS = 12;
 
 const DESCRIBE = `import json, os, site, sys, sysconfig
 user = "PYTHONNOUSERSITE" not in os.environ
@@ -32,19 +34,20 @@ print(json.dumps({
 export interface Survey {
   /** The virtual environments among the project's own files. */
   virtualEnvironments: string[];
-  isPython: boolean;
+  /** The folders that hold a Python project, nearest first. */
+  pythonFolders: string[];
 }
 
 /** Looks below the root and below `folder`, in the folders that the copy has too. */
 export function surveyProject({ from, to }: Copy, folder: string): Survey {
   const found = new Set<string>();
-  let isPython = false;
+  const pythonFolders = new Set<string>();
   const queue: [string, number][] = [[folder, DEPTH]];
   for (let above = folder; above.length > from.length;) queue.push([above = dirname(above), DEPTH]);
   for (const [parent, depth] of queue) {
     for (const entry of orUndefined(() => fs.readdirSync(parent, { withFileTypes: true })) ?? []) {
       const path = join(parent, entry.name);
-      isPython ||= PROJECT_FILES.includes(entry.name);
+      if (PROJECT_FILES.includes(entry.name)) pythonFolders.add(parent);
       if (entry.isFile()) continue;
       if (isVirtualEnvironment(path)) found.add(path);
       else if (
@@ -53,7 +56,7 @@ export function surveyProject({ from, to }: Copy, folder: string): Survey {
       ) queue.push([path, depth - 1]);
     }
   }
-  return { virtualEnvironments: [...found], isPython };
+  return { virtualEnvironments: [...found], pythonFolders: [...pythonFolders] };
 }
 
 /** The virtual environments that are active, or that uv is told to use. */
@@ -81,22 +84,31 @@ export function linkedEnvironments(env: Environment): string[] {
   return [...new Set(found)];
 }
 
-/** poetry names an environment after the project's path, so in a copy it would make an empty one. */
-export async function poetryEnvironment(
-  { from }: Copy,
-  folder: string,
+/**
+ * Each of these projects that has one, with its environment. poetry names that after the project's
+ * path, so in a copy it would make an empty one.
+ */
+export async function poetryEnvironments(
+  folders: readonly string[],
   env: Environment,
-): Promise<string | undefined> {
-  const cwd = [folder, from].find((each) =>
-    fs.existsSync(join(each, "poetry.lock")) ||
-    readOrEmpty(join(each, "pyproject.toml")).includes("[tool.poetry")
+): Promise<[string, string][]> {
+  const program = findProgram("poetry", env);
+  if (!program) return [];
+  const projects = folders.filter((folder) =>
+    fs.existsSync(join(folder, "poetry.lock")) && !isVirtualEnvironment(join(folder, ".venv"))
   );
-  const program = cwd && findProgram("poetry", env);
-  if (!program) return undefined;
-  const { code, stdout } = await probe({ program, args: ["env", "info", "-p"], cwd, env }, MINUTE);
-  if (code === null) throw new Error("poetry env info gave no answer");
-  const path = stdout.trim().split("\n").at(-1) ?? "";
-  return code === 0 && isVirtualEnvironment(path) ? path : undefined;
+  const found = await Promise.all(
+    projects.slice(0, MOST_POETRY_PROJECTS).map(async (cwd) => {
+      const { code, stdout } = await probe(
+        { program, args: ["env", "info", "-p"], cwd, env },
+        MINUTE,
+      );
+      if (code === null) throw new Error("poetry env info gave no answer");
+      const prefix = stdout.trim().split("\n").at(-1) ?? "";
+      return code === 0 && isVirtualEnvironment(prefix) ? [[cwd, prefix] as [string, string]] : [];
+    }),
+  );
+  return found.flat();
 }
 
 /** What `python` starts in this folder, and its entry in PATH. It may be a version manager's shim. */

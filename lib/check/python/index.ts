@@ -10,12 +10,11 @@ import {
   defaultPython,
   linkedEnvironments,
   namedByVariables,
-  poetryEnvironment,
+  poetryEnvironments,
   surveyProject,
   virtualEnvironmentAround,
 } from "./find.ts";
 import {
-  type Editable,
   editablesOf,
   type Installation,
   isVirtualEnvironment,
@@ -34,7 +33,7 @@ export interface Use {
 
 export interface Python {
   /** Every editable install that leads into the project. */
-  editables: Editable[];
+  editables: string[];
   /** The installations that commands reach as they are, past any overlay. */
   bypassed: Installation[];
 }
@@ -42,10 +41,10 @@ export interface Python {
 /** Adds the overlays, and the variables that lead to them, to the layout. */
 export async function layOutPython(layout: Layout, use: Use): Promise<Python> {
   const { copy, folder, commands, env } = use;
-  const { virtualEnvironments, isPython } = surveyProject(copy, folder);
+  const { virtualEnvironments, pythonFolders } = surveyProject(copy, folder);
+  layout.isPython = pythonFolders.length > 0;
   const active = namedByVariables(env);
-  const overlay = (base: Installation): string => {
-    const target = placeFor(base, copy);
+  const overlay = (base: Installation, target = placeFor(base, copy)): string => {
     if (!layout.overlays.some((each) => each.target === target)) {
       layout.overlays.push({ base, target });
     }
@@ -55,12 +54,17 @@ export async function layOutPython(layout: Layout, use: Use): Promise<Python> {
   // Without it, a setup that begins with `uv venv` stops at the overlay.
   if (virtualEnvironments.length > 0) layout.variables.UV_VENV_CLEAR = "1";
 
-  if (isPython && !env.VIRTUAL_ENV) {
+  if (layout.isPython && !env.VIRTUAL_ENV) {
     const [poetry, python] = await Promise.all([
-      poetryEnvironment(copy, folder, env),
+      poetryEnvironments(pythonFolders, env),
       defaultPython(folder, env),
     ]);
-    if (poetry) layout.variables.VIRTUAL_ENV = overlay(virtualEnvironmentAt(poetry));
+    for (const [project, prefix] of poetry) {
+      const base = virtualEnvironmentAt(prefix);
+      // An active environment would serve every project. poetry also takes a project's `.venv`.
+      if (poetry.length === 1) layout.variables.VIRTUAL_ENV = overlay(base);
+      else overlay(base, join(copy.to, relative(copy.from, project), ".venv"));
+    }
     if (python && !active.includes(python.installation.prefix)) {
       const { installation, foundIn } = python;
       const target = overlay(installation);
@@ -90,9 +94,9 @@ export async function layOutPython(layout: Layout, use: Use): Promise<Python> {
   return { editables: editablesIn([...bases, ...bypassed], copy), bypassed };
 }
 
-export function editablesIn(installations: Installation[], copy: Copy): Editable[] {
+function editablesIn(installations: Installation[], copy: Copy): string[] {
   return installations.flatMap(editablesOf)
-    .filter(({ path }) => counterpartOf(copy, path) !== undefined);
+    .filter((path) => counterpartOf(copy, path) !== undefined);
 }
 
 function leadsOut(path: string, { to }: Copy): boolean {

@@ -1,6 +1,6 @@
 /** Reads a Python installation: a virtual environment, or an interpreter that has none. */
 import fs from "node:fs";
-import { basename, dirname, isAbsolute, join } from "node:path";
+import { isAbsolute, join } from "node:path";
 import * as z from "zod/mini";
 import { namesIn, readOrEmpty } from "../../system/files.ts";
 import { isWindows } from "../../system/platform.ts";
@@ -32,24 +32,14 @@ export function virtualEnvironmentAt(prefix: string): Installation {
   return { prefix, sites, scripts: [join(prefix, SCRIPTS)] };
 }
 
-export interface Editable {
-  /** What the install leads to: a folder of packages, or one package. */
-  path: string;
-  /** The folder from which Python would import that by itself, if there is one. */
-  folder: string | undefined;
-}
-
-export function editablesOf({ sites }: Installation): Editable[] {
+/** Where its editable installs lead: to a folder of packages, or to one package. */
+export function editablesOf({ sites }: Installation): string[] {
   return sites.flatMap((site) =>
-    namesIn(site).flatMap((name): Editable[] => {
-      if (!name.endsWith(".pth") && !FINDER.test(name)) return [];
-      const text = readOrEmpty(join(site, name));
-      if (name.endsWith(".pth")) return text.split(/\r?\n/).map((path) => ({ path, folder: path }));
-      return [...text.matchAll(/(?:['"](\w+)['"][:,] )?['"]([^'"\n]*[\\/][^'"\n]*)['"]/g)]
-        .map(([, module, spelled = ""]) => {
-          const path = spelled.replaceAll("\\\\", "\\");
-          return { path, folder: basename(path, ".py") === module ? dirname(path) : undefined };
-        });
+    namesIn(site).flatMap((name) => {
+      if (name.endsWith(".pth")) return readOrEmpty(join(site, name)).split(/\r?\n/);
+      if (!FINDER.test(name)) return [];
+      const strings = readOrEmpty(join(site, name)).matchAll(/['"]([^'"\n]*[\\/][^'"\n]*)['"]/g);
+      return Array.from(strings, ([, path = ""]) => path.replaceAll("\\\\", "\\"));
     })
-  ).filter(({ path }) => isAbsolute(path) && !/[\\/](site|dist)-packages$/.test(path));
+  ).filter((path) => isAbsolute(path) && !/[\\/](site|dist)-packages$/.test(path));
 }
