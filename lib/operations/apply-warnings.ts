@@ -97,7 +97,15 @@ function leftBehind({ held }: OpenRun): string[] {
   const path = withForwardSlashes(held.path);
   if (!held.isIntact) return [`the worktree ${path} is gone, so this is its work as last saved`];
   const { ignoredNames, commits } = held.state;
-  return Object.entries({ "ignored files": sortedText(ignoredNames), "commits": commits })
+  const kept = Object.entries({ "ignored files": sortedText(ignoredNames), "commits": commits })
     .filter(([, items]) => items.length > 0)
     .map(([kind, items]) => `not applied, and kept in ${path}: ${kind} ${someOf(items, 10)}`);
+  const dropped = someOf(sortedText(held.state.reverted), 10);
+  // Uncommitted changes that stay are what anyone expects. A commit may have been dropped on purpose.
+  return held.state.dropsCommits
+    ? [
+      ...kept,
+      `not applied: the child left its branch, and so dropped your commits' changes to ${dropped}`,
+    ]
+    : kept;
 }

@@ -5,6 +5,7 @@ import { findProgram } from "../../lib/system/find-program.ts";
 import { COMMAND, eventually, exists, read } from "../support/sandbox.ts";
 import {
   childRuns,
+  clean,
   failsWith,
   filesIn,
   inWorktree,
@@ -18,7 +19,6 @@ import {
 } from "../support/work.ts";
 
 const modeOf = (box, name) => fs.statSync(join(box.project, name)).mode & 0o777;
-const clean = (box) => said(box, ["clean", "--older-than", "0"]);
 
 workTest("a change never lands in a twin function; --merge marks the conflict", async (box) => {
   const body = LINES.replace("nine\n", "");

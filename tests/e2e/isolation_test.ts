@@ -7,6 +7,7 @@ import { join } from "node:path";
 import process from "node:process";
 import { exists, read } from "../support/sandbox.ts";
 import {
+  clean,
   filesIn,
   inPlace,
   inWorktree,
@@ -18,7 +19,6 @@ import {
 } from "../support/work.ts";
 
 const NEW_GIT = process.env.HARNESS_SUBAGENT_TEST_NEW_GIT;
-const clean = (box) => said(box, ["clean", "--older-than", "0"]);
 
 for (
   const command of [

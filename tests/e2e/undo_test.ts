@@ -5,6 +5,7 @@ import { join } from "node:path";
 import { COMMAND, exists, read } from "../support/sandbox.ts";
 import { test } from "../support/test.ts";
 import {
+  clean,
   failsWith,
   filesIn,
   inPlace,
@@ -14,8 +15,6 @@ import {
   sh,
   workTest,
 } from "../support/work.ts";
-
-const clean = (box) => said(box, ["clean", "--older-than", "0"]);
 
 async function untilSignalled(cli) {
   cli.write("a", "child\n");

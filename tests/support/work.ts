@@ -5,6 +5,7 @@ import fs from "node:fs";
 import { join } from "node:path";
 import process from "node:process";
 import { findProgram } from "../../lib/system/find-program.ts";
+import { runHere } from "./in-process.ts";
 import { COMMAND, isWindows } from "./sandbox.ts";
 import { NEEDS, test } from "./test.ts";
 
@@ -25,6 +26,16 @@ export function workTest(name, body, ...unmet) {
     ...unmet,
   );
 }
+
+/** The same, with the commands inside the test's own process. */
+export function workTestHere(name, body, ...unmet) {
+  workTest(name, (box) => {
+    box.run = (args, options) => runHere(box, args, options);
+    return body(box);
+  }, ...unmet);
+}
+
+export const clean = (box) => said(box, ["clean", "--older-than", "0"]);
 
 export function childRuns(box, script) {
   box.stub("codex", (cli) => (cli.sh(cli.data), cli.succeed()), { data: `set -e\n${script}` });

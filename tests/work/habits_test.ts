@@ -4,14 +4,9 @@ import fs from "node:fs";
 import { tmpdir } from "node:os";
 import { read } from "../support/sandbox.ts";
 import { filesIn, LINES, sh, workTest } from "../support/work.ts";
-import { begin } from "./rig.ts";
+import { begin, turn } from "./rig.ts";
 
 const START_OVER = "git reset -q --hard HEAD~1";
-
-async function turn(box, run, script) {
-  sh(box, script, run.cwd);
-  return await run.save();
-}
 
 workTest("a resumed child that starts over takes back its own lines only", async (box) => {
   box.repository({ a: LINES });

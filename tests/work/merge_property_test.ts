@@ -6,10 +6,11 @@ import process from "node:process";
 import * as fc from "fast-check";
 import { SEEDED } from "../support/module-test.ts";
 import { filesIn, sh, workTest } from "../support/work.ts";
+import { caseTest } from "./case-ignoring-disk.ts";
 import { begin } from "./rig.ts";
 
 const NAMES = ["a", "b", "src/c", "src/d", "e f", "ü"];
-const RUNS = Number(process.env.HARNESS_SUBAGENT_TEST_MERGES ?? 20);
+const RUNS = Number(process.env.HARNESS_SUBAGENT_TEST_MERGES ?? 16);
 
 const edit = fc.record({
   file: fc.constantFrom(...NAMES),
@@ -44,7 +45,7 @@ function make(folder, changes) {
 
 /** The files after `git merge`, or `undefined` if it conflicts. */
 function gitsMerge(box, ours, theirs) {
-  const folder = join(box.root, "oracle");
+  const folder = join(box.project, "..", "oracle");
   fs.rmSync(folder, { recursive: true, force: true });
   sh(box, `git clone -q . '${folder}'; git -C '${folder}' tag base`);
   for (const [name, changes] of Object.entries({ theirs, ours })) {
@@ -56,7 +57,7 @@ function gitsMerge(box, ours, theirs) {
   return merge.status === 0 ? filesIn(folder) : undefined;
 }
 
-workTest("apply agrees with git's own merge, and undo restores every byte", async (box) => {
+async function agreesWithGit(box, runs) {
   box.repository(Object.fromEntries(NAMES.map((name) => [name, textOf(name)])));
   const seen = { merged: 0, conflicts: 0 };
   const property = fc.asyncProperty(edits, edits, async (ours, theirs) => {
@@ -78,11 +79,11 @@ workTest("apply agrees with git's own merge, and undo restores every byte", asyn
     await run.undo();
     assert.deepEqual(filesIn(box.project), before);
   });
-  await fc.assert(property, { ...SEEDED, numRuns: RUNS });
-  assert.ok(seen.merged > RUNS / 4 && seen.conflicts > RUNS / 20, JSON.stringify(seen));
-});
+  await fc.assert(property, { ...SEEDED, numRuns: runs });
+  assert.ok(seen.merged > runs / 4 && seen.conflicts > runs / 20, JSON.stringify(seen));
+}
 
-workTest("undo takes any run in place back, and apply redoes it, byte for byte", async (box) => {
+async function undoesInPlace(box, runs) {
   box.repository(Object.fromEntries(NAMES.map((name) => [name, textOf(name)])));
   const gitCommand = fc.constantFrom("true", "git stash -qu", "git add -A", "git reset -q --hard");
   const property = fc.asyncProperty(edits, gitCommand, edits, async (mine, command, theirs) => {
@@ -100,5 +101,15 @@ workTest("undo takes any run in place back, and apply redoes it, byte for byte",
     await run.apply();
     assert.deepEqual(filesIn(box.project), after);
   });
-  await fc.assert(property, { ...SEEDED, numRuns: RUNS });
-});
+  await fc.assert(property, { ...SEEDED, numRuns: runs });
+}
+
+const PROPERTIES = {
+  "apply agrees with git's own merge, and undo restores every byte": agreesWithGit,
+  "undo takes any run in place back, and apply redoes it, byte for byte": undoesInPlace,
+};
+
+for (const [name, property] of Object.entries(PROPERTIES)) {
+  workTest(name, (box) => property(box, RUNS));
+  caseTest(`where case is ignored, ${name}`, (box) => property(box, RUNS / 2));
+}

@@ -6,6 +6,7 @@ import {
   WorkFolder,
   Workspace,
 } from "../../lib/work/index.ts";
+import { sh } from "../support/work.ts";
 
 let runs = 0;
 
@@ -63,4 +64,10 @@ export async function begin(box, { inWorktree, warn = fail, ...others }) {
     },
     reasonToKeep: async () => reasonToKeep(await open()),
   };
+}
+
+/** A turn in which the child runs this script. Returns the work. */
+export async function turn(box, run, script) {
+  sh(box, script, run.cwd);
+  return await run.save();
 }

@@ -36,6 +36,8 @@ export const worktreeStateSchema = z.object({
   commits: z.array(z.string()),
   /** Files that lost changes of the user's as the child left its branch. `apply` keeps those. */
   reverted: paths,
+  /** Whether some of those changes were committed. */
+  dropsCommits: z._default(z.boolean(), false),
   /** Files that the child took from the history in a form that only a filter could read. */
   unfiltered: paths,
   /** What its files take, about. */
@@ -59,6 +61,7 @@ export const NEW_WORKTREE: WorktreeState = {
   ignoredNames: [],
   commits: [],
   reverted: [],
+  dropsCommits: false,
   unfiltered: [],
   bytes: 0,
 };

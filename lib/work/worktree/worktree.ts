@@ -126,7 +126,9 @@ export class Worktree {
   async #readWork(
     store: Store,
     tree: string,
-  ): Promise<Record<"differing" | "reverted" | "unfiltered", GitPath[]>> {
+  ): Promise<
+    Pick<WorktreeState, "reverted" | "dropsCommits" | "unfiltered"> & { differing: GitPath[] }
+  > {
     const { child, state: { startCommit, madeBySetup } } = this;
     const baseline = this.state.baseline ?? tree;
     const [found, departure] = await Promise.all([
@@ -148,7 +150,8 @@ export class Worktree {
         .map((change) => isNewToProject.has(change.path) ? { ...change, from: null } : change)
         .filter(({ from, to }) => !isSame(from, to)),
     );
-    return { differing: pathsOf(found), reverted: pathsOf(reverted), unfiltered };
+    const dropsCommits = reverted.length > 0 && fork !== this.work.repository.head;
+    return { differing: pathsOf(found), reverted: pathsOf(reverted), dropsCommits, unfiltered };
   }
 
   /** A stand-in for dependencies, or a link that in the project would point to itself. */

@@ -1,0 +1,102 @@
+/** The project is what the user means by it. */
+import assert from "node:assert/strict";
+import fs from "node:fs";
+import { join } from "node:path";
+import { exists, read } from "../support/sandbox.ts";
+import {
+  failsWith,
+  filesIn,
+  inPlace,
+  inWorktree,
+  said,
+  sh,
+  workTest,
+  workTestHere,
+} from "../support/work.ts";
+import { begin, turn } from "./rig.ts";
+
+const KEY = "PRIVATE-KEY";
+
+function dotfiles(box, root, settings = "true") {
+  box.project = root;
+  box.repository({ ".profile": "1\n" });
+  sh(box, `${settings}; mkdir .ssh app; echo ${KEY} > .ssh/id; echo old > .login; echo 1 > app/a`);
+  return join(root, "app");
+}
+
+function holdsKey(box) {
+  const id = box.git("hash-object", ".ssh/id").trim();
+  return fs.readdirSync(box.state, { recursive: true }).some((path) => path.endsWith(id.slice(2)));
+}
+
+const REPOSITORIES = {
+  "at HOME": (box) => dotfiles(box, box.home),
+  "that hides untracked files": (box) =>
+    dotfiles(box, box.project, "git config status.showUntrackedFiles no"),
+};
+
+for (const [kind, make] of Object.entries(REPOSITORIES)) {
+  workTest(`a repository ${kind} gives no untracked file outside the project`, async (box) => {
+    const project = make(box);
+    const copied = await begin(box, { inWorktree: true, project });
+    assert.deepEqual(Object.keys(filesIn(join(copied.cwd, ".."))).sort(), [".profile", "app/a"]);
+
+    const run = await begin(box, { inWorktree: false, project });
+    const { changed } = await turn(box, run, "echo 2 > a; echo 2 > b; echo new > ../.login");
+    assert.deepEqual(changed, ["app/a", "app/b"]);
+    await run.undo();
+    assert.deepEqual([read(box.project, ".login"), holdsKey(box)], ["new\n", false]);
+  });
+}
+
+workTest("a run in HOME itself takes only tracked files, and says so", async (box) => {
+  dotfiles(box, box.home);
+  const warnings = [];
+  const run = await begin(box, { inWorktree: false, warn: (each) => warnings.push(each) });
+  assert.match(warnings.join(), /home folder, so only changes to tracked files/);
+  assert.deepEqual((await turn(box, run, "echo 2 > .profile; echo 2 > .login")).changed, [
+    ".profile",
+  ]);
+  assert.equal(holdsKey(box), false);
+});
+
+workTest("a subfolder of a monorepo gets the untracked files of the others", async (box) => {
+  box.repository({ "app/a": "1\n" });
+  box.write("shared/new", "1\n");
+  const run = await begin(box, { inWorktree: true, project: join(box.project, "app") });
+  assert.deepEqual((await turn(box, run, "echo 2 >> ../shared/new")).changed, ["shared/new"]);
+});
+
+workTest("a file that the user has since ignored stays out of the next worktree", async (box) => {
+  box.repository({ a: "1\n" });
+  box.write(".env", "KEY=1\n");
+  assert.ok(exists((await begin(box, { inWorktree: true })).cwd, ".env"));
+  box.write(".git/info/exclude", ".env\n");
+  assert.ok(!exists((await begin(box, { inWorktree: true })).cwd, ".env"));
+});
+
+workTest("a worktree has the CLIs' ignored settings, and no Python environment", async (box) => {
+  box.repository({ ".gitignore": ".claude/\n" });
+  for (
+    const path of [".claude/settings.local.json", ".claude/notes", "venv/pyvenv.cfg", "venv/x"]
+  ) {
+    box.write(path, "{}");
+  }
+  const { cwd } = await begin(box, { inWorktree: true });
+  assert.deepEqual(Object.keys(filesIn(cwd)).sort(), [".claude/settings.local.json", ".gitignore"]);
+});
+
+workTestHere(
+  "apply of a run inside another's worktree names the one that brings it",
+  async (box) => {
+    box.repository({ a: "1\n" });
+    const outer = await inWorktree(box, "echo 2 > a");
+    const inner = await inPlace(box, "echo 2 > b", ["--project", outer.worktree.path]);
+    await failsWith(
+      box,
+      ["apply", inner.id],
+      new RegExp(`brings its work: .* apply ${outer.id}\n`),
+    );
+    assert.match(await said(box, ["apply", outer.id]), /added: b\nchanged: a\n/);
+  },
+);
