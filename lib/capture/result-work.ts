@@ -20,6 +20,7 @@ export const workFields = {
     changed_by_check: addedTexts,
     uncertain: addedTexts,
     concurrent_runs: addedTexts,
+    switched_branch: added(z.object({ from: z.string(), to: z.nullable(z.string()) })),
     lost_commits: z._default(
       z.array(z.object({ id: z.string(), subject: z.string(), ref: z.string(), restore: texts })),
       [],

@@ -9,8 +9,8 @@ import {
   DeliveryPlan,
   freeSpace,
   hasPendingWork,
+  notYetApplied,
   withScratchCopy,
-  WorkFolder,
   Worktree,
 } from "../work/index.ts";
 import { branchRemarks, outerRunOf, uncheckedRemark, warningsAfter } from "./apply-warnings.ts";
@@ -62,7 +62,8 @@ export function apply(host: Host, names: string[], options: ApplyOptions = {}): 
         ...unchecked,
         ...warningsAfter(host, project),
       ];
-      await freeWorktrees(project, plan.conflicts.length + plan.unmerged.length > 0);
+      // Whoever resolves a conflict may want to see the child's files.
+      if (plan.conflicts.length + plan.unmerged.length === 0) await freeWorktrees(project);
       return { ...delivery, warnings };
     });
   });
@@ -87,8 +88,8 @@ async function planFor(host: Host, project: LockedProject, merge: boolean): Prom
     const path = withForwardSlashes(held.path);
     throw new Error(`the worktree ${path} is gone, and its last turn's work was never saved`);
   }
-  await expectEarlierFirst(project);
-  const plan = await DeliveryPlan.toApply(runs);
+  await expectEarlierWork(project, merge);
+  const plan = await DeliveryPlan.toApply(inWorkingOrder(runs));
   const operands = runs.map(({ site }) => site.runId);
   expectNoObstacle(plan, { action: "apply", operands, merge }, branchRemarks(project, plan));
   const outer = outerRunOf(host, runs[0].record);
@@ -101,28 +102,37 @@ async function planFor(host: Host, project: LockedProject, merge: boolean): Prom
   return plan;
 }
 
-/** Work that was built on other runs' work comes only with theirs, or after it. */
-async function expectEarlierFirst({ runs }: LockedProject): Promise<void> {
-  const order: string[] = [];
-  const placed = new Set<string | undefined>();
-  let lacking: { id: string; earlier: string } | undefined;
-  for (const { site, held } of runs) {
-    for (const earlier of held instanceof Worktree ? held.work.state.earlier : []) {
-      const folder = new WorkFolder({ ...site, ...earlier });
-      if (placed.has(earlier.worktree?.id) || folder.isEmpty) continue;
-      if (!await hasPendingWork((await folder.open()).work)) continue;
-      lacking ??= { id: site.runId, earlier: earlier.runId };
-      order.push(earlier.runId);
-      placed.add(earlier.worktree?.id);
-    }
-    if (!placed.has(site.worktree?.id ?? site.runId)) order.push(site.runId);
-    placed.add(site.worktree?.id ?? site.runId);
+/** Each run goes after those that it was built on, and otherwise keeps its place. */
+function inWorkingOrder([first, ...others]: LockedProject["runs"]): LockedProject["runs"] {
+  const ordered: LockedProject["runs"] = [first];
+  for (const run of others) {
+    const at = ordered.findIndex(({ held }) => held.work.buildsOn(run.held.work));
+    ordered.splice(at < 0 ? ordered.length : at, 0, run);
   }
-  if (!lacking) return;
-  throw new CommandError(
-    say`run ${lacking.id} builds on run ${lacking.earlier}, whose work the project lacks; to apply
-      them all: ${suggest("apply", order)}`,
-  );
+  return ordered;
+}
+
+/** Work that was built on other runs' work comes only with theirs, or after it. */
+async function expectEarlierWork({ runs }: LockedProject, merge: boolean): Promise<void> {
+  const named = new Set(runs.map(({ site }) => site.worktree?.id));
+  const all = new Set<string>();
+  let lack: string | undefined;
+  for (const { site, held } of runs) {
+    const earlier = held instanceof Worktree ? held.work.state.earlier : [];
+    for (const { run, worktree } of await notYetApplied(earlier, site)) {
+      if (named.has(run.worktree?.id)) continue;
+      const opening = `run ${site.runId} builds on run ${run.runId}`;
+      if (!worktree && !merge) {
+        throw new CommandError(say`${opening}, whose work was discarded; to apply it all the same:
+          ${suggest("apply", site.runId, { merge: true })}`);
+      }
+      if (!worktree || !await hasPendingWork(worktree.work)) continue;
+      lack ??= `${opening}, whose work the project lacks`;
+      all.add(run.runId);
+    }
+    all.add(site.runId);
+  }
+  if (lack) throw new CommandError(say`${lack}; to apply them all: ${suggest("apply", [...all])}`);
 }
 
 /** Checks the merged files in a copy, without the project's lock. Returns their snapshot. */
@@ -157,12 +167,12 @@ async function checkMerged(
   throw new CommandError(joinTexts([`the check of the merged files ${ending}`, ...quoted], "\n"));
 }
 
-async function freeWorktrees({ runs, records }: LockedProject, keepsWork: boolean): Promise<void> {
+async function freeWorktrees({ runs, records }: LockedProject): Promise<void> {
   for (const { held } of runs) {
     if (!(held instanceof Worktree)) continue;
     const isInUse = records.filter(isUnfinished)
       .some(({ plan }) => pathWithin(held.path, plan.project) !== undefined);
     // The project has changed, so this is no failure. `clean` frees whatever stays.
-    if (!isInUse) await freeSpace(held, keepsWork).catch(() => {});
+    if (!isInUse) await freeSpace(held, false).catch(() => {});
   }
 }

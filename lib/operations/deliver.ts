@@ -1,5 +1,5 @@
 /** What `apply` and `undo` share: they are one merge, in opposite directions. */
-import { CommandError, explain, orUndefined } from "../errors.ts";
+import { CommandError, explain, messageOf, orUndefined } from "../errors.ts";
 import { joinTexts, Message, say, suggest, type Text } from "../message.ts";
 import { noteDelivery } from "../run/amend.ts";
 import { siteOf } from "../run/site.ts";
@@ -31,6 +31,8 @@ export interface Delivery extends FileChanges {
   moves: string[];
   /** Files that have the work, some of whose lines the user has rewritten since. */
   edited: string[];
+  /** Files that got back work which had been applied, and then reverted. */
+  returned: string[];
   /** Files that have lost uncommitted changes of the user's. */
   removed: string[];
   /** An earlier command that was cut short, and that this one finished first. */
@@ -73,17 +75,22 @@ export function withOpenRuns<T>(
       return await use({ runs, records, finished, transaction });
     } catch (error) {
       if (error instanceof HalfWritten) throw error;
+      const store = runs[0].held.work.store.folder;
+      const cause = isDamage(error) && `the saved files in ${store} are damaged: `;
       const earlier = finished && `; first the interrupted ${finished.action} was finished`;
       const places = joinTexts(runs.map(placeOf), "\n");
       const exitCode = error instanceof CommandError ? error.exitCode : undefined;
-      throw new CommandError(say`${explain(error)}${NEWLINE}${places}${earlier}`, exitCode);
+      throw new CommandError(say`${cause}${explain(error)}${NEWLINE}${places}${earlier}`, exitCode);
     }
   });
 }
 
+function isDamage(error: unknown): boolean {
+  return /saved content \w+ is missing|unable to read|is corrupt|bad object/.test(messageOf(error));
+}
+
 function placeOf({ held, site }: OpenRun): Text {
-  const hasFiles = held instanceof Worktree && held.isIntact &&
-    (held.state.files === "present" || held.work.written.length === 0);
+  const hasFiles = held instanceof Worktree && held.isIntact && held.state.files === "present";
   return hasFiles
     ? `the work is in ${withForwardSlashes(held.path)}`
     : say`to see the work: ${suggest("diff", site.runId)}`;
@@ -91,12 +98,14 @@ function placeOf({ held, site }: OpenRun): Text {
 
 /** Throws unless the plan can be written. `operands` are the command's, for the advice. */
 export function expectNoObstacle(
-  { blocked, conflicts, unmerged }: DeliveryPlan,
+  { blocked, obstacles, conflicts, unmerged }: DeliveryPlan,
   { action, operands, merge }: { action: Action; operands: string[]; merge: boolean },
   remarks: Text[] = [],
 ): void {
   if (blocked.length > 0) {
-    throw new Error(`a file or folder conflicts with ${someOf(blocked, 50)}: move it away`);
+    throw new Error(
+      `a file or folder conflicts with ${someOf(blocked, 50)}: move away ${someOf(obstacles, 10)}`,
+    );
   }
   if (merge || conflicts.length + unmerged.length === 0) return;
   throw new CommandError(joinTexts([
@@ -113,7 +122,7 @@ export async function deliver(
   plan: DeliveryPlan,
   isPending: (run: OpenRun) => boolean,
 ): Promise<Delivery> {
-  const { changes, conflicts, unmerged, moves, edited, removed } = plan;
+  const { changes, conflicts, unmerged, moves, edited, returned, removed } = plan;
   await plan.commit(transaction);
   for (const run of runs) {
     for (const record of records.filter(sharesWork(run.record))) {
@@ -121,5 +130,16 @@ export async function deliver(
     }
   }
   const ids = runs.map(({ site }) => site.runId);
-  return { ids, ...changes, conflicts, unmerged, moves, edited, removed, finished, warnings: [] };
+  return {
+    ids,
+    ...changes,
+    conflicts,
+    unmerged,
+    moves,
+    edited,
+    returned,
+    removed,
+    finished,
+    warnings: [],
+  };
 }

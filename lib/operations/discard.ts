@@ -31,7 +31,10 @@ export async function* discardAll(
   const ids = new Set(runs.map((run) => findRecord(host, run).plan.id));
   const failures: Message[] = [];
   for (const id of ids) {
-    const discarded = await failingAs(`run ${id} was not discarded`, () => discard(host, id, force))
+    const discarded = await failingAs(
+      `run ${id} was not discarded`,
+      () => discard(host, id, force, ids),
+    )
       .catch((error) => void failures.push(explain(error)));
     if (discarded) yield discarded;
   }
@@ -39,7 +42,12 @@ export async function* discardAll(
 }
 
 /** Deletes our copy of a run's work, which its resumes share. The project is not touched. */
-async function discard(host: Host, id: string, force: boolean): Promise<Discarded> {
+async function discard(
+  host: Host,
+  id: string,
+  force: boolean,
+  along: Set<string>,
+): Promise<Discarded> {
   const record = findRecord(host, id);
   checkWritable(host, id);
   const shares = sharesWork(record);
@@ -59,7 +67,7 @@ async function discard(host: Host, id: string, force: boolean): Promise<Discarde
       const ids = records.map(({ plan }) => plan.id);
       const waiting = all.filter(({ plan }) => plan.after.some((each) => ids.includes(each)));
       expectEnded(waiting.filter(({ phase }) => phase.is === "queued"), "its work is needed");
-      await expectNoOnlyCopy(folder, id);
+      await expectNoLoss(folder, id, along);
     }
     const hadWork = !folder.isEmpty;
     if (hadWork) folder.discard();
@@ -68,9 +76,19 @@ async function discard(host: Host, id: string, force: boolean): Promise<Discarde
   });
 }
 
-async function expectNoOnlyCopy(folder: WorkFolder, id: string): Promise<void> {
+async function expectNoLoss(folder: WorkFolder, id: string, along: Set<string>): Promise<void> {
   // Work that cannot be opened cannot be restored either.
   const held = folder.hasState ? await folder.open().catch(() => undefined) : undefined;
+  const dependent = held && !folder.isApplied && held.work.last > 0 &&
+    held.work.others().find((other) =>
+      other.buildsOn(held.work) && other.written.length === 0 && !along.has(other.runId)
+    );
+  if (dependent) {
+    throw new CommandError(
+      say`run ${dependent.runId} builds on it, and neither is applied; to discard
+      it all the same: ${suggest("discard", id, { force: true })}`,
+    );
+  }
   const paths = held ? await onlyCopies(held.work) : [];
   if (paths.length === 0) return;
   throw new CommandError(

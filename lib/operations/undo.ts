@@ -63,17 +63,26 @@ function placeOf(host: Host, { held: { work }, site }: OpenRun, path: string): s
 }
 
 function leftInPlace({ held, site }: OpenRun): Text[] {
-  if (!(held instanceof InPlace)) return [];
+  if (!(held instanceof InPlace)) {
+    return held.work.others().filter((other) =>
+      other.buildsOn(held.work) && other.written.length > 0
+    )
+      .map(({ runId }) =>
+        say`run ${runId} builds on this work, and stays: ${suggest("undo", runId)}`
+      );
+  }
   const notKept = sortedText(held.notKept);
   const uncertain = sortedText(held.work.written.map(({ path }) => path));
   const earlier = held.work.state.earlier.toReversed()
     .filter((run) => orUndefined(() => new WorkFolder({ ...site, ...run }).isApplied));
-  const { lostCommits } = held;
+  const { lostCommits, switched } = held;
   return [
     notKept.length > 0 && `not kept, so not restored: ${someOf(notKept, MOST_NAMED)}`,
     uncertain.length > 0 &&
     say`left, since they may not be this run's changes: ${someOf(uncertain, MOST_NAMED)}; to undo
       one, name it: ${suggest("undo", [site.runId, ...uncertain.slice(0, 1)])}`,
+    switched &&
+    `the files are as they were on the branch ${switched.from}, but the run left that branch`,
     lostCommits.length > 0 &&
     say`undo restores no commits, and the run lost some: ${suggest("status", site.runId)}`,
     ...earlier.map(({ runId }) =>

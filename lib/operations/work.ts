@@ -55,6 +55,13 @@ export function findWritingRun(host: Host, run: string): RunRecord {
   const record = findRecord(host, run);
   const { id, readOnly, worktree, project } = record.plan;
   if (readOnly) throw new CommandError(`run ${id} was read-only, so it has no work`);
+  if (
+    record.phase.is === "ended" &&
+    !record.history.some(({ is }) => is === "prepared" || is === "imported") &&
+    folderOf(host, record).isEmpty
+  ) {
+    throw new CommandError(`run ${id} never started, so it has no work`);
+  }
   if (!worktree && folderOf(host, record).isEmpty && gitRootAbove(project) === undefined) {
     throw new CommandError(
       `run ${id} worked outside git, so there is no snapshot: its work is in ${project} itself`,

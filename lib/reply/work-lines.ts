@@ -36,7 +36,7 @@ function namesThatFit(paths: string[], deleted: Set<string>): string {
   return deleted.size > count ? shown.replace(/\)$/, `, ${deleted.size - count} deleted)`) : shown;
 }
 
-export function workRemarks(result: RunResult, _manner?: unknown): Lines {
+export function workRemarks(result: RunResult): Lines {
   const { work, worktree } = result;
   const leftThere = [
     listed("ignored, so apply leaves them in the worktree", work?.ignored),
@@ -65,6 +65,7 @@ function inPlaceRemarks({ work, id }: RunResult): Lines {
     const thrown = listed(`${who} threw away uncommitted changes to`, paths);
     return thrown && say`${thrown}; to get them back: ${suggest("undo", id)}`;
   };
+  const { switched_branch: switched } = work;
   const moreCommits = work.lost_commits.length - MOST_COMMITS;
   return [
     thrownBy("the child", false),
@@ -72,6 +73,10 @@ function inPlaceRemarks({ work, id }: RunResult): Lines {
     listed("changed by the check", work.changed_by_check),
     listed("also wrote in the project meanwhile", work.concurrent_runs.map((run) => `run ${run}`)),
     listed("uncertain whose changes these are, so undo needs their paths", work.uncertain),
+    switched &&
+    `the project went from the branch ${oneLine(switched.from)} to ${
+      oneLine(switched.to ?? "none")
+    }, which counts among the changes; to go back: ${joinForSh(["git", "switch", switched.from])}`,
     ...work.lost_commits.slice(0, MOST_COMMITS).map(({ id, subject, ref, restore }) =>
       `lost from ${oneLine(ref)}: ${id.slice(0, 10)} ${subject}; to get it back: ${
         joinForSh(restore)

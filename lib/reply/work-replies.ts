@@ -27,11 +27,12 @@ export function formatStat(files: FileStat[]): string {
 }
 
 export function describeApply(delivery: Delivery): Lines {
-  const { ids, removed, edited } = delivery;
+  const { ids, removed, returned, edited } = delivery;
   const lost = listed("it removed your uncommitted changes to", removed, MOST_FILES);
   const done = [
     `applied ${runsNamed(ids)}`,
     lost && say`${lost}; to get them back: ${suggest("undo", ids.slice(-1))}`,
+    listed("it brought back what had been reverted in", returned, MOST_FILES),
   ];
   const idle = [
     "nothing new to apply",

@@ -26,6 +26,7 @@ export function filesOf(
         uncertain: work.uncertain,
         concurrent_runs: work.concurrentRuns,
         lost_commits: work.lostCommits,
+        switched_branch: work.switched,
       }
       : null,
     worktree: worktree

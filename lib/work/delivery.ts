@@ -124,6 +124,13 @@ export class DeliveryPlan {
     return sortedText(this.project.blockedPaths());
   }
 
+  /** What is in their way. */
+  get obstacles(): string[] {
+    return sortedText(
+      this.project.blockedPaths().flatMap((path) => this.project.obstaclesTo(path)),
+    );
+  }
+
   /** Files that the user had moved, as `old => new`. */
   get moves(): string[] {
     return this.plans.flatMap(({ moves }) => moves.map((move) => move.map(toText).join(" => ")));
@@ -134,9 +141,16 @@ export class DeliveryPlan {
     return sortedText(this.plans.flatMap(({ edited }) => edited));
   }
 
+  /** Files that get back work which had been applied, and then reverted. */
+  get returned(): string[] {
+    return sortedText(this.plans.flatMap(({ returned }) => returned));
+  }
+
   /** Files that lose uncommitted changes of the user's. */
   get removed(): string[] {
-    return sortedText(this.plans.flatMap(({ removals }) => pathsOf(removals)));
+    return sortedText(
+      this.plans.flatMap(({ removals }) => pathsOf(removals.filter(({ movedTo }) => !movedTo))),
+    );
   }
 
   /** The project's files as they would be. Call it before `commit`. */

@@ -24,6 +24,7 @@ export async function describeInPlace(inPlace: InPlace): Promise<Work> {
     uncertain: sortedText(inPlace.uncertain),
     concurrentRuns: [...new Set(intervals.flatMap(({ rivals }) => rivals))],
     lostCommits: inPlace.lostCommits,
+    switched: inPlace.switched,
     fingerprint: work.snapshot ?? "",
   };
 }

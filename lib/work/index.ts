@@ -28,6 +28,7 @@ export {
 } from "./delivery.ts";
 export { InPlace } from "./in-place/in-place.ts";
 export { onlyCopies, type ReasonToKeep, reasonToKeep } from "./keeping.ts";
+export { notYetApplied } from "./merge/earlier.ts";
 export { hasPendingWork } from "./merge/pending.ts";
 export type { Action, Transaction } from "./merge/transaction.ts";
 export { type FileStat, totalLines } from "./snapshot/compare.ts";

@@ -28,7 +28,9 @@ export function onlyCopies({ store, state, repository }: SavedWork): Promise<str
   const removals = state.removals.filter(({ from }) => from);
   if (removals.length === 0) return Promise.resolve([]);
   return store.withScratch(async (scratch) => {
-    const now = await readFiles(scratch, repository.root, [...new Set(pathsOf(removals))]);
+    const now = await readFiles(scratch, repository.root, [
+      ...new Set(removals.flatMap(({ path, movedTo }) => [path, movedTo ?? path])),
+    ]);
     return sortedText(pathsOf(await stillRemoved(scratch, removals, now)));
   });
 }

@@ -2,7 +2,7 @@
  * A run's work: the versions that its files went through, each whole in the project's store. It
  * needs neither a session nor a folder, so it can be shown, merged, or laid over another snapshot.
  */
-import { join } from "node:path";
+import { basename, join } from "node:path";
 import * as z from "zod/mini";
 import { orUndefined } from "../errors.ts";
 import { makePrivateFolder, writeAtomically } from "../system/files.ts";
@@ -46,6 +46,8 @@ const stateSchema = z.object({
   versions: z.array(filesSchema),
   /** What has been written to the project and not been undone; `null` if nothing ever was. */
   applications: z.nullable(z.array(applicationSchema)),
+  /** The latest version that was ever written, even if it has been undone. */
+  furthestApplied: z._default(z.number(), 0),
   /** Uncommitted changes of the user's that the work has removed from the project. */
   removals: z.array(removalSchema),
 });
@@ -82,7 +84,7 @@ export class SavedWork {
   ): SavedWork {
     makePrivateFolder(location.folder);
     const lists = { earlier: [], snapshots: [], base: [], versions: [], removals: [] };
-    const unknown = { branch: null, start: null, applications: null };
+    const unknown = { branch: null, start: null, applications: null, furthestApplied: 0 };
     return new SavedWork(location, { format: 3, ...lists, ...unknown, ...state });
   }
 
@@ -104,6 +106,23 @@ export class SavedWork {
   /** The run's files as it leaves them. */
   get snapshot(): string | null {
     return this.state.snapshots.at(-1) ?? this.state.start;
+  }
+
+  /** The works of the project's other runs. */
+  others(): SavedWork[] {
+    const { env, store: { home, users } } = this;
+    return users.filter((folder) => basename(folder) !== this.runId)
+      .flatMap((folder) => orUndefined(() => SavedWork.open({ env, home, folder })) ?? []);
+  }
+
+  /** Whether this worktree began with the other's work. */
+  buildsOn({ runId }: SavedWork): boolean {
+    return this.state.earlier.some(({ worktree }) => worktree?.id === runId);
+  }
+
+  /** The id of the run that began it. */
+  get runId(): string {
+    return basename(this.folder);
   }
 
   /** Those of the works in `earlier` that have been written to the project and not been undone. */
@@ -156,6 +175,8 @@ export class SavedWork {
       ...written,
       ...removals.map(({ from }) => from),
     ]);
+    const applied = applications?.at(-1)?.version ?? 0;
+    this.state.furthestApplied = Math.max(this.state.furthestApplied, applied);
     writeAtomically(join(this.folder, WORK_FILE), JSON.stringify(this.state));
   }
 }

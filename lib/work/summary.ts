@@ -1,6 +1,6 @@
 /** What the run's record holds about its files. */
 import * as z from "zod/mini";
-import { lostCommitSchema } from "./git/refs.ts";
+import { lostCommitSchema, switchSchema } from "./git/refs.ts";
 
 const paths = z.array(z.string());
 const addedPaths = z._default(paths, []);
@@ -47,6 +47,7 @@ export const workSchema = z.object({
   /** The other runs that wrote in the project at the same time. */
   concurrentRuns: addedPaths,
   lostCommits: z._default(z.array(lostCommitSchema), []),
+  switched: switchSchema,
   /** The snapshot of the run's files after the last turn that changed any. */
   fingerprint: z._default(z.string(), ""),
 });
@@ -68,5 +69,6 @@ export const NO_WORK: Work = {
   uncertain: [],
   concurrentRuns: [],
   lostCommits: [],
+  switched: null,
   fingerprint: "",
 };

@@ -1,7 +1,7 @@
 /** Where a run's work lies in the state directory: opening it, and deleting it. */
 import fs from "node:fs";
 import { join } from "node:path";
-import { messageOf } from "../errors.ts";
+import { messageOf, orUndefined } from "../errors.ts";
 import { namesIn, realPath, remove, writeAtomically } from "../system/files.ts";
 import { convert, unregister } from "./formats/index.ts";
 import { InPlace } from "./in-place/in-place.ts";
@@ -15,6 +15,7 @@ import { Worktree } from "./worktree/worktree.ts";
 export type Held = Worktree | InPlace;
 
 const TOMBSTONE = "discarded";
+const WAS_APPLIED = "was-applied";
 
 export class WorkFolder {
   readonly path: string;
@@ -32,6 +33,11 @@ export class WorkFolder {
 
   get isDiscarded(): boolean {
     return fs.existsSync(join(this.path, TOMBSTONE));
+  }
+
+  /** Discarded without having been applied. */
+  get isGivenUp(): boolean {
+    return this.isDiscarded && !fs.existsSync(join(this.path, WAS_APPLIED));
   }
 
   /** False if its making was cut short, or something has deleted its state. */
@@ -91,11 +97,12 @@ export class WorkFolder {
   /** Deletes the work, and leaves a note of that. */
   discard(): void {
     fs.mkdirSync(this.path, { recursive: true });
-    // An empty file, for which a full disk has room.
-    writeAtomically(join(this.path, TOMBSTONE), "");
+    const notes = orUndefined(() => this.isApplied) ? [WAS_APPLIED, TOMBSTONE] : [TOMBSTONE];
+    // Empty files, for which a full disk has room.
+    for (const name of notes) writeAtomically(join(this.path, name), "");
     unregister(this.path);
     for (const name of namesIn(this.path)) {
-      if (name !== TOMBSTONE) remove(join(this.path, name));
+      if (!notes.includes(name)) remove(join(this.path, name));
     }
     if (this.run.worktree) recordSize(this.run.home, this.path, 0);
   }

@@ -38,10 +38,13 @@ workTestHere("a rename with edits is followed only where the run began", async (
     /conflicts in add_age\n.* the branch age, .* is on balance\n/,
   );
 
-  sh(box, "git checkout -qb later age; git mv add_age add_years; echo user >> add_years");
+  sh(box, `git checkout -qb later age; git rm -q add_age; ${migration("height")}`);
+  await failsWith(box, ["apply", id], /conflicts in add_age\n/);
+
+  sh(box, "git checkout -q age; git mv add_age add_years; echo user >> add_years");
   assert.match(
     await said(box, ["apply", id]),
-    /changed: add_years\n.* moved them: add_age => add_years\nwarning: .* is on later\n$/,
+    /changed: add_years\n.* moved them: add_age => add_years\n$/,
   );
   assert.equal(await said(box, ["apply", id]), "nothing new to apply\n");
 });
@@ -180,7 +183,7 @@ workTest("an older version of an LFS file arrives as its content, or not at all"
     printf 'new\\0' > a.bin; git commit -qam New`,
   );
   const run = await begin(box, { inWorktree: true });
-  await turn(box, run, "git checkout -q HEAD~1 -- a.bin");
+  await turn(box, run, "git checkout -q HEAD~2 -- a.bin");
   await run.apply();
   assert.deepEqual([read(box.project, "a.bin"), await run.reasonToKeep()], ["old\0", undefined]);
   await run.undo();
@@ -222,6 +225,85 @@ workTest("a check that cleans the worktree leaves the child's ignored files", as
     "sleep 0.05; mkdir conf; echo child > conf/a.local; echo 2 > node_modules/dep/index.js",
   );
   const { outsideWork } = await run.check(() => sh(box, "git clean -fdxq", run.cwd));
-  assert.deepEqual(outsideWork, ["node_modules/dep/index.js", "conf/"]);
+  assert.deepEqual(outsideWork, ["node_modules/dep/index.js", "conf/a.local"]);
   assert.equal(read(run.cwd, "conf/a.local"), "child\n");
+});
+
+const OTHERS_LINES =
+  "git checkout -qb release; sed -i s/five/release/ a; git commit -qam Release; git checkout -q -";
+const AFTER_APPLY = {
+  "rewrites its line": ["sed -i s/child/better/ a", []],
+  "rewrites its line, commits and pulls": [
+    "sed -i s/child/better/ a; git commit -qam Mine; git reset -q --hard",
+    [],
+  ],
+  "reverts it, and goes to a later branch": ["git checkout -q .; git checkout -q release", ["a"]],
+  "reverts it, and pulls another's line": ["git reset -q --hard; git merge -q release", ["a"]],
+};
+
+for (const [choice, [script, pending]] of Object.entries(AFTER_APPLY)) {
+  workTest(`after apply, the user ${choice}`, async (box) => {
+    box.repository({ a: LINES });
+    sh(box, OTHERS_LINES);
+    const run = await begin(box, { inWorktree: true });
+    await turn(box, run, "sed -i s/five/child/ a");
+    await run.apply();
+    sh(box, script);
+    assert.deepEqual(await run.pending(), pending);
+  });
+}
+
+workTest(
+  "work on uncommitted files is not applied once those have been thrown away",
+  async (box) => {
+    box.repository({ a: LINES });
+    sh(box, "sed -i s/five/mine/ a; echo mine > notes");
+    const run = await begin(box, { inWorktree: true });
+    await turn(box, run, "sed -i s/mine/child/ a notes");
+    await run.apply();
+    sh(box, "git checkout -q .; git clean -fq");
+    assert.deepEqual(await run.pending(), ["a", "notes"]);
+  },
+);
+
+workTestHere("apply says when it brings back what was reverted", async (box) => {
+  box.repository({ a: "1\n" });
+  const { id } = await inWorktree(box, "echo 2 > a; echo 1 > notes");
+  await said(box, ["apply", id]);
+  sh(box, "rm notes");
+  assert.match(await said(box, ["apply", id]), /had been reverted in: notes\nadded: notes\n$/);
+});
+
+workTest("a file that the child deleted and restored is no work", async (box) => {
+  box.repository({ a: "1\n" });
+  const run = await begin(box, { inWorktree: true });
+  await turn(box, run, "rm a");
+  await turn(box, run, "git checkout -q a");
+  sh(box, "rm a");
+  assert.deepEqual((await run.apply()).changes, []);
+});
+
+workTest(
+  "a private file, a link by its full path and a look-alike of a venv arrive",
+  async (box) => {
+    box.repository({ a: "1\n", config: "1\n" });
+    const run = await begin(box, { inWorktree: true });
+    const { ignored } = await turn(
+      box,
+      run,
+      `echo 1 > key; chmod 600 key; ln -s "$PWD/a" link; mkdir env; touch env/pyvenv.cfg env/x
+    git rm -q --cached config; echo config > .gitignore`,
+    );
+    await run.apply();
+    const { key, link, "env/x": fixture } = filesIn(box.project);
+    assert.deepEqual([key, link, fixture, ignored], ["600 1\n", "-> a", "644 ", []]);
+  },
+);
+
+workTest("undo of a run that was never applied leaves the same fix by another", async (box) => {
+  box.repository({ a: "1\n" });
+  const runs = [await begin(box, { inWorktree: true }), await begin(box, { inWorktree: true })];
+  for (const run of runs) await turn(box, run, "echo 2 > a");
+  await runs[0].apply();
+  assert.deepEqual((await runs[1].undo()).changes, []);
 });

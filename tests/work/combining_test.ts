@@ -111,3 +111,27 @@ for (const inWorktree of [true, false]) {
     },
   );
 }
+
+workTestHere("a chain goes on from applied work, whatever has become of that", async (box) => {
+  box.repository({ a: LINES });
+  const first = await inWorktree(box, "sed -i s/one/first/ a; echo 1 > n; echo 1 > m");
+  const second = await inWorktree(box, "sed -i s/first/second/ a; rm n", ["--after", first.id]);
+  await failsWith(box, ["discard", first.id], new RegExp(`run ${second.id} builds on it`));
+  await said(box, ["apply", second.id, first.id]);
+  assert.equal(await said(box, ["diff", first.id]), "the project has all of it\n");
+  sh(box, "rm m; git commit -qam Mine");
+  const third = await inWorktree(box, "test ! -e m; sed -i s/second/third/ a", [
+    "--after",
+    second.id,
+  ]);
+  assert.equal(await said(box, ["apply", third.id]), `applied run ${third.id}\nchanged: a\n`);
+});
+
+workTestHere("work that builds on discarded work is applied only with --merge", async (box) => {
+  box.repository({ a: "1\n" });
+  const first = await inWorktree(box, "echo 1 > library");
+  const { id } = await inWorktree(box, "cat library > user", ["--after", first.id]);
+  await said(box, ["discard", first.id, "--force"]);
+  await failsWith(box, ["apply", id], /whose work was discarded; .* --merge\n/);
+  assert.match(await said(box, ["apply", id, "--merge"]), /added: user\n/);
+});

@@ -38,8 +38,9 @@ const REPOSITORIES = {
 for (const [kind, make] of Object.entries(REPOSITORIES)) {
   workTest(`a repository ${kind} gives no untracked file outside the project`, async (box) => {
     const project = make(box);
+    const tracked = box.git("ls-files").trim().split("\n");
     const copied = await begin(box, { inWorktree: true, project });
-    assert.deepEqual(Object.keys(filesIn(join(copied.cwd, ".."))).sort(), [".profile", "app/a"]);
+    assert.deepEqual(Object.keys(filesIn(join(copied.cwd, ".."))).sort(), [...tracked, "app/a"]);
 
     const run = await begin(box, { inWorktree: false, project });
     const { changed } = await turn(box, run, "echo 2 > a; echo 2 > b; echo new > ../.login");
@@ -78,7 +79,12 @@ workTest("a file that the user has since ignored stays out of the next worktree"
 workTest("a worktree has the CLIs' ignored settings, and no Python environment", async (box) => {
   box.repository({ ".gitignore": ".claude/\n" });
   for (
-    const path of [".claude/settings.local.json", ".claude/notes", "venv/pyvenv.cfg", "venv/x"]
+    const path of [
+      ".claude/settings.local.json",
+      ".claude/notes",
+      "venv/pyvenv.cfg",
+      "venv/bin/activate",
+    ]
   ) {
     box.write(path, "{}");
   }

@@ -164,10 +164,13 @@ workTestHere("lost commits are named, with the commands that bring them back", a
 
 workTest("an emptied ignored folder and a deleted repository are named", async (box) => {
   box.repository({ ".gitignore": "data/\nout/\n" });
-  sh(box, "mkdir data out; touch data/rows data/.keep out/old; git init -q nested; touch nested/x");
+  sh(
+    box,
+    "mkdir data out; touch data/rows data/.keep out/old out/kept; git init -q nested; touch nested/x",
+  );
   const run = await begin(box, { inWorktree: false });
-  const { notKept } = await turn(box, run, "rm -r data/* out/*; touch out/new; rm -rf nested/.git");
-  assert.deepEqual(notKept, ["data/", "nested/.git"]);
+  const { notKept } = await turn(box, run, "rm -r data/* out/old; rm -rf nested/.git");
+  assert.deepEqual(notKept, ["data/", "nested/.git", "out/old"]);
 });
 
 workTest("past the limit for untracked files, edits to tracked ones are kept", async (box) => {
@@ -219,4 +222,63 @@ workTestHere("a damaged store gets one message, and changes nothing", async (box
   sh(box, `rm -rf '${box.state}'/projects/*/sha1/objects/??`);
   await failsWith(box, ["undo", id], /nothing was undone: the saved files .* are damaged/);
   assert.deepEqual((await inPlace(box, "echo 3 > b")).work.files, ["b"]);
+});
+
+const ONLY_COPIES = {
+  "moved, and then deleted": ["echo mine > notes", "mv notes moved", "rm moved"],
+  "only in the order of lines": [
+    "sed -i '1d; s/nine/&\\none/' a",
+    "git checkout -q a",
+    "echo x >> a",
+  ],
+};
+
+for (const [kind, [users, first, second]] of Object.entries(ONLY_COPIES)) {
+  workTest(`a change of the user's that was ${kind} keeps the run`, async (box) => {
+    box.repository({ a: LINES });
+    sh(box, users);
+    const run = await begin(box, { inWorktree: false });
+    await turn(box, run, first);
+    await run.check(() => sh(box, second));
+    assert.equal(await run.reasonToKeep(), "thrownAway");
+    await run.undo();
+    await run.apply();
+    sh(box, `git checkout -q .; ${users}`);
+    assert.equal(await run.reasonToKeep(), undefined);
+  });
+}
+
+workTestHere("a change of branch is named", async (box) => {
+  box.repository({ a: "1\n" });
+  box.git("checkout", "-qb", "mine");
+  const { id, work } = await inPlace(box, "git checkout -qb other; echo 2 > a");
+  assert.deepEqual(work.switched_branch, { from: "mine", to: "other" });
+  assert.match(await said(box, ["status", id]), /to go back: git switch mine\n/);
+  assert.match(await said(box, ["undo", id]), /warning: .* the run left that branch\n/);
+});
+
+workTest("a commit that a nested clone has lost is named", async (box) => {
+  box.repository({ a: "1\n" });
+  sh(
+    box,
+    "git init -q lib; cd lib; for n in 1 2; do echo $n > l; git add l; git commit -qm Step$n; done",
+  );
+  const run = await begin(box, { inWorktree: false });
+  const [{ subject, restore }] =
+    (await turn(box, run, "git -C lib reset -q --hard HEAD~1")).lostCommits;
+  box.git(...restore.slice(1));
+  assert.deepEqual([subject, box.git("-C", "lib", "rev-list", "--all", "--count")], [
+    "Step2",
+    "2\n",
+  ]);
+});
+
+workTest("apply after a commit and an undo removes nothing of the user's", async (box) => {
+  box.repository({ a: "1\n" });
+  const run = await begin(box, { inWorktree: false });
+  await turn(box, run, "echo 2 > a");
+  await run.check(() => sh(box, "echo 1 > made-by-check"));
+  sh(box, "git commit -qam Work");
+  await run.undo();
+  assert.deepEqual([(await run.apply()).changes, await run.reasonToKeep()], [["a"], undefined]);
 });

@@ -10,9 +10,9 @@ import { InPlace } from "../in-place/in-place.ts";
 import { NOTHING_ELSE } from "../in-place/intervals.ts";
 import type { Application } from "../merge/applied.ts";
 import { Transaction } from "../merge/transaction.ts";
-import { findRemovals } from "../merge/user-changes.ts";
+import { findRemovals, type Removal } from "../merge/user-changes.ts";
 import { type Location, SavedWork, WORK_FILE } from "../saved-work.ts";
-import { changeSchema, filesSchema } from "../snapshot/entry.ts";
+import { type Change, changeSchema, filesSchema } from "../snapshot/entry.ts";
 import { LIMITS } from "../snapshot/limits.ts";
 import { projectFolder } from "../snapshot/project-store.ts";
 import { Tracker } from "../snapshot/tracker.ts";
@@ -54,7 +54,16 @@ export async function convertFormat2(location: Location): Promise<Held> {
   takeObjects(join(folder, "store", "objects"), work.store.objects);
   const held = await (old.isInPlace ? convertInPlace(work) : convertWorktree(work));
   const ledger = readState(join(folder, "ledger.json"), ledgerSchema);
-  if (ledger) work.state.applications = applicationsOf(ledger, work);
+  if (!ledger) return held;
+  work.state.applications = applicationsOf(
+    ledger,
+    work,
+    fs.statSync(join(folder, "ledger.json")).mtimeMs,
+  );
+  const landings = old.isInPlace ? [] : ledger.landings ?? [];
+  for (const [at, changes] of landings.entries()) {
+    work.state.removals.push(...await removalsAmong(work, changes, landings.slice(0, at).flat()));
+  }
   return held;
 }
 
@@ -69,7 +78,7 @@ export async function convertJournal(home: string, root: string, env: Environmen
   if (work) {
     const record = {
       folder,
-      applications: applicationsOf(ledger, work),
+      applications: applicationsOf(ledger, work, Date.now()),
       removals: work.state.removals,
     };
     new Transaction(home, root, env).begin({ action, runIds: [runId], changes, records: [record] });
@@ -96,6 +105,8 @@ async function convertWorktree(work: SavedWork): Promise<Worktree> {
     worktree.path,
     tree,
   );
+  // The index refers to it.
+  work.noteSnapshot(tree);
   // What has changed since the last save is not yet work: it may be a check's.
   const { seen } = expectState(
     join(work.folder, WORKTREE_FILE),
@@ -113,9 +124,7 @@ async function convertInPlace(work: SavedWork): Promise<InPlace> {
   const baseline = notes.isSaved ? undefined : readBaseline(folder);
   if (!baseline) {
     const changes = work.changesSince(0);
-    const commitOf = (_: string, isNested: boolean): string =>
-      !isNested && repository.head || "HEAD";
-    const removals = await findRemovals(store, changes, commitOf);
+    const removals = await removalsAmong(work, changes);
     const interval = {
       ...NOTHING_ELSE,
       since: 0,
@@ -136,8 +145,9 @@ async function convertInPlace(work: SavedWork): Promise<InPlace> {
     owner: "child",
     since,
     tree: work.state.start,
-    unkept: { ignored, filled: [], nested: [] },
+    unkept: { ignored, entries: [], nested: [] },
     tips: [],
+    branch: null,
     head: repository.head,
     ours,
     present: [],
@@ -145,15 +155,24 @@ async function convertInPlace(work: SavedWork): Promise<InPlace> {
   return inPlace;
 }
 
+function removalsAmong(
+  { store, repository: { head } }: SavedWork,
+  changes: Change[],
+  earlier: Change[] = [],
+): Promise<Removal[]> {
+  return findRemovals(store, changes, (_, isNested) => !isNested && head || "HEAD", earlier);
+}
+
 function applicationsOf(
   { snapshot, unmarked, landings }: z.infer<typeof ledgerSchema>,
   { repository: { head } }: SavedWork,
+  at: number,
 ): Application[] | null {
   const written = landings?.length === 0 && snapshot > 0 ? [[]] : landings;
   // Only the last one's version is known. The others still serve `undo`.
   return written?.map((changes, index) => {
     const version = index === written.length - 1 ? snapshot : 0;
-    return { at: 0, version, head, branch: null, changes, intended: [], lacking: unmarked };
+    return { at, version, head, branch: null, changes, intended: [], lacking: unmarked };
   }) ?? null;
 }
 

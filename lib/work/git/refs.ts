@@ -20,6 +20,12 @@ export const lostCommitSchema = z.object({
 });
 export type LostCommit = z.infer<typeof lostCommitSchema>;
 
+/** A change of branch; `to` is `null` for a detached HEAD. */
+export const switchSchema = z._default(
+  z.nullable(z.object({ from: z.string(), to: z.nullable(z.string()) })),
+  null,
+);
+
 /** The short name of the branch that is checked out in a folder; `null` if HEAD is detached. */
 export async function readBranch(folder: string, env: Environment): Promise<string | null> {
   const { stdout } = await Git.at(folder, env).finish(["symbolic-ref", "-q", "HEAD"], undefined, 1);
@@ -47,8 +53,7 @@ export async function readTips(
 }
 
 /** Those of the earlier tips that no ref leads to any more. */
-export async function lostCommits(git: Git, before: Tips): Promise<LostCommit[]> {
-  const { tips } = await readTips(git);
+export async function lostCommits(git: Git, before: Tips, tips: Tips): Promise<LostCommit[]> {
   const stillTips = new Set(tips.map(([id]) => id));
   const moved = before.filter(([id]) => !stillTips.has(id));
   if (moved.length === 0) return [];

@@ -5,21 +5,23 @@ import * as z from "zod/mini";
 import { remove, writeAtomically } from "../../system/files.ts";
 import { Git } from "../git/git.ts";
 import type { GitPath } from "../git/paths.ts";
-import { type LostCommit, lostCommits, readTips, tipsSchema } from "../git/refs.ts";
-import {
-  findRemovals,
-  type Removal,
-  sinceUsersVersion,
-  stillRemoved,
-} from "../merge/user-changes.ts";
+import { type LostCommit, readTips, tipsSchema } from "../git/refs.ts";
+import { findRemovals, type Removal, stillRemoved } from "../merge/user-changes.ts";
 import type { SavedWork } from "../saved-work.ts";
 import { changedAt, Disk } from "../snapshot/disk.ts";
-import { type Change, isWhole, pathsOf } from "../snapshot/entry.ts";
+import { type Change, isWhole, pathsOf, sideOf } from "../snapshot/entry.ts";
 import { LIMITS } from "../snapshot/limits.ts";
 import type { Store } from "../snapshot/store.ts";
 import { type Snapshot, Tracker } from "../snapshot/tracker.ts";
 import { readState } from "../state-file.ts";
-import { findDamage, noteUnkept, sparingMoved, unkeptSchema } from "./damage.ts";
+import {
+  findDamage,
+  lostInNested,
+  noteUnkept,
+  refChanges,
+  sparingMoved,
+  unkeptSchema,
+} from "./damage.ts";
 import { combine, type Interval, intervalSchema, NOTHING_ELSE } from "./intervals.ts";
 import { Writers } from "./writers.ts";
 
@@ -34,6 +36,7 @@ const openSchema = z.object({
   unkept: unkeptSchema,
   tips: tipsSchema,
   head: z.nullable(z.string()),
+  branch: z._default(z.nullable(z.string()), null),
   /** Our own files in the project. */
   ours: z.array(z.string()),
   /** The other runs that were writing. */
@@ -76,6 +79,13 @@ export class InPlace {
     ]);
   }
 
+  /** The branch that the run found and the one that it left, if they differ. */
+  get switched(): Interval["switched"] {
+    const all = this.state.intervals.flatMap(({ switched }) => switched ?? []);
+    const [from, to = null] = [all[0]?.from, all.at(-1)?.to];
+    return from === undefined || from === to ? null : { from, to };
+  }
+
   get lostCommits(): LostCommit[] {
     return this.state.intervals.flatMap(({ lostCommits }) => lostCommits);
   }
@@ -93,11 +103,10 @@ export class InPlace {
 
   /** The user's uncommitted changes that are mostly gone, unless a later turn brought them back. */
   async thrownAway(): Promise<Removal[]> {
-    const { store, state, chain } = this.work;
+    const { store, state, written } = this.work;
     const thrown = state.removals.filter(({ isThrownAway }) => isThrownAway);
-    return state.applications?.length === 1
-      ? thrown
-      : await stillRemoved(store, thrown, chain.at(-1) ?? new Map());
+    if (state.applications?.length === 1) return thrown;
+    return await stillRemoved(store, thrown, sideOf(written, "to"));
   }
 
   /** Starts a turn or a check. Whatever has changed since the last one is the user's. */
@@ -115,7 +124,7 @@ export class InPlace {
     const { tree } = snapshot;
     const present = new Writers(store).enter({ runId, since, from: tree });
     const unkept = noteUnkept(root, snapshot);
-    this.state.open = { runId, owner, since, tree, unkept, tips, head, ours, present };
+    this.state.open = { runId, owner, since, tree, unkept, tips, head, branch, ours, present };
     this.save();
     if (work.state.start === null && this.state.intervals.length === 0) {
       work.state = { ...work.state, start: tree, branch, applications: [] };
@@ -138,10 +147,10 @@ export class InPlace {
     const { store, repository } = work;
     const { root } = repository;
     const { runId, owner, since, unkept, lastSeenAt } = open;
-    const [{ tree, changes: found }, lost] = await Promise.all([
+    const [{ tree, changes: found, nested }, refs] = await Promise.all([
       this.#changesSince(open, new Tracker(store, this.trackerFolder, repository)),
       // The files matter more than the refs of a repository that has been wrecked.
-      lostCommits(Git.at(root, work.env), open.tips).catch(() => []),
+      refChanges(Git.at(root, work.env), open).catch(() => NOTHING_ELSE),
     ]);
     const until = lastSeenAt ?? Date.now();
     const damaged = findDamage(root, unkept, since);
@@ -156,7 +165,21 @@ export class InPlace {
     const shared = pathsOf(changes).filter(isShared);
     const intervals: Interval[] = [
       ...this.state.intervals,
-      { owner, since, until, changes, rivals, shared, damaged, lostCommits: lost, removals },
+      {
+        owner,
+        since,
+        until,
+        changes,
+        rivals,
+        shared,
+        damaged,
+        lostCommits: [
+          ...refs.lostCommits,
+          ...await lostInNested(root, work.env, unkept.nested, nested),
+        ],
+        switched: refs.switched,
+        removals,
+      },
     ];
     if (late.size > 0) {
       intervals.push({
@@ -180,7 +203,9 @@ export class InPlace {
     const { work } = this;
     const written = intervals.map(({ changes }) => changes.filter(isWhole));
     work.state = { ...work.state, base: [], versions: [] };
-    work.advance(await combine(work.store, written.flat()));
+    // What a check has made is nothing for `apply` to bring back.
+    const own = written.filter((_, index) => intervals[index]?.owner !== "check");
+    work.advance(await combine(work.store, own.flat()));
     const position = { version: work.last, head, branch: work.state.branch };
     work.state.applications = intervals.map(({ until: at }, index) => (
       { ...position, at, changes: written[index] ?? [], intended: [], lacking: [] }
@@ -226,8 +251,9 @@ export class InPlace {
       (unkept.nested.findLast(([folder]) => path.startsWith(`${folder}/`)) ?? ["", head])[1];
     return findRemovals(
       this.work.store,
-      sinceUsersVersion(changes, written),
+      changes,
       (path) => commitOf(path) ?? "none",
+      written,
     );
   }
 }

@@ -1,7 +1,7 @@
 /** The intervals between a project's snapshots that belong to a run. The gaps are the user's. */
 import * as z from "zod/mini";
 import type { GitPath } from "../git/paths.ts";
-import { lostCommitSchema } from "../git/refs.ts";
+import { lostCommitSchema, switchSchema } from "../git/refs.ts";
 import { FileMerger, placed, unplaced } from "../merge/merge-file.ts";
 import { removalSchema } from "../merge/user-changes.ts";
 import { type Change, changeSchema, isSame, isWhole } from "../snapshot/entry.ts";
@@ -21,6 +21,7 @@ export const intervalSchema = z.object({
   /** Ignored files and repositories that were destroyed. */
   damaged: paths,
   lostCommits: z.array(lostCommitSchema),
+  switched: switchSchema,
   removals: z.array(removalSchema),
 });
 export type Interval = z.infer<typeof intervalSchema>;
@@ -30,6 +31,7 @@ export const NOTHING_ELSE: Omit<Interval, "owner" | "since" | "until" | "changes
   shared: [],
   damaged: [],
   lostCommits: [],
+  switched: null,
   removals: [],
 };
 

@@ -15,6 +15,8 @@ export const applicationSchema = z.object({
   /** The project's commit and branch at that time. */
   head: z.nullable(z.string()),
   branch: z.nullable(z.string()),
+  /** How often HEAD had already moved in that second. */
+  earlierMoves: z.optional(z.number()),
   /** The files as it found them, and as it left them. */
   changes: z.array(changeSchema),
   /** For each file that it left with conflict markers, the same with the work's side chosen. */
@@ -31,10 +33,12 @@ export interface Subject extends Track {
 
 export interface AppliedRecord {
   applications: Application[];
-  /** Whether the project has gone on from there, and not moved to another line of history. */
-  isOnSameLine(application: Application): Promise<boolean>;
+  /** Whether what stands in place of the work in these files came from editing it. */
+  areEditsTo(application: Application, files: Subject[]): Promise<boolean>;
   /** What other runs have written to the project since that time. */
   writtenSince(at: number): Change[];
+  /** The same for the runs that began with this work. */
+  builtOnSince(at: number): Change[];
 }
 
 export interface Held {
@@ -42,6 +46,8 @@ export interface Held {
   version: number;
   /** The user has since rewritten some of that version's own lines. */
   isEdited: boolean;
+  /** The project had a later version, of which some has been reverted. */
+  isReverted?: boolean;
 }
 
 /**
@@ -53,17 +59,47 @@ export async function heldVersions(
   subjects: Subject[],
   record: AppliedRecord,
 ): Promise<Held[]> {
+  const held = await heldAsTheyAre(store, subjects, record);
+  const last = record.applications.at(-1);
+  const isComplete = (each: Held[]): boolean =>
+    each.every(({ version }) => version >= (last?.version ?? 0));
+  if (!last || isComplete(held)) return held;
+  // A run that built on the work may have taken a part out. That counts if it explains all that is missing.
+  const later = record.builtOnSince(last.at);
+  const [found, written] = [sideOf(later.toReversed(), "from"), sideOf(later, "to")];
+  const asFound = subjects.map((subject) => {
+    const [left = null] = placedAt(written, subject.paths);
+    const isTheirs = subject.paths.some((path) => written.has(path)) &&
+      isSamePlaced(left, subject.current);
+    return isTheirs ? { ...subject, current: placedAt(found, subject.paths)[0] ?? null } : subject;
+  });
+  const explained = later.length > 0 ? await heldAsTheyAre(store, asFound, record) : held;
+  return isComplete(explained) ? explained : held;
+}
+
+async function heldAsTheyAre(
+  store: Store,
+  subjects: Subject[],
+  record: AppliedRecord,
+): Promise<Held[]> {
   const held = new Map<Subject, Held>();
   for (const subject of subjects) {
-    const version = subject.versions.findLastIndex((each) => isSamePlaced(each, subject.current));
+    const { versions, current } = subject;
+    const isWork = !isSamePlaced(versions[0] ?? null, versions.at(-1) ?? null);
+    // That a file is missing does not show that a version without it was applied by hand.
+    const version = versions.findLastIndex((each, at) =>
+      isSamePlaced(each, current) && (at === 0 || at === versions.length - 1 || (each && isWork))
+    );
     if (version >= 0) held.set(subject, { version, isEdited: false });
   }
   const identical = new Map(held);
   const { applications } = record;
   for (const [at, application] of [...applications.entries()].reverse()) {
-    const { version, lacking } = application;
-    const brought = subjects.filter(({ paths }) => !paths.some((path) => lacking.includes(path)));
+    const { version } = application;
+    const lacking = new Set(application.lacking);
+    const brought = subjects.filter(({ paths }) => !paths.some((path) => lacking.has(path)));
     const open = brought.filter((subject) => !held.has(subject));
+    if (open.length === 0) continue;
     const writeOf = lastWrites(applications.slice(0, at + 1));
     const fateAs = (each: Subject[], now: (subject: Subject) => Placed): Promise<Fate[]> =>
       worstFates(store, each.map((subject) => tracesOf(subject, version, writeOf, now(subject))));
@@ -74,7 +110,7 @@ export async function heldVersions(
       brought.some((subject) => (identical.get(subject)?.version ?? version) < version);
     // Rewritten lines pass for edits to the work only while nothing says that it was taken out.
     const trustsEdits = edited.length > 0 && !isPartlyReverted &&
-      await record.isOnSameLine(application) &&
+      await record.areEditsTo(application, edited) &&
       !(await fateAs(edited, foundByOthers(record, application))).includes("reverted");
     for (const [index, subject] of open.entries()) {
       const isEdited = fates[index] === "edited";
@@ -83,7 +119,17 @@ export async function heldVersions(
       }
     }
   }
-  return subjects.map((subject) => held.get(subject) ?? { version: 0, isEdited: false });
+  const last = applications.at(-1);
+  const neverGot = new Set(last?.lacking);
+  return subjects.map((subject) => {
+    const found = held.get(subject) ?? { version: 0, isEdited: false };
+    const { versions, paths } = subject;
+    const isReverted = last && found.version < last.version && !paths.some((path) =>
+      neverGot.has(path)
+    ) &&
+      !isSamePlaced(versions[found.version] ?? null, versions[last.version] ?? null);
+    return { ...found, isReverted };
+  });
 }
 
 type Write = Omit<Trace, "now">;

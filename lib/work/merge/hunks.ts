@@ -51,7 +51,7 @@ export async function fatesOf(store: Store, traces: Trace[]): Promise<Fate[][]> 
 /** `edits` lead on from the file that the hunk led to. In doubt, a hunk counts as reverted. */
 function fateOf(hunk: Hunk, edits: Hunk[]): Fate {
   const [start, end] = hunk.new;
-  const overlapping = edits.filter(({ old }) => old[0] < end && old[1] > start);
+  const overlapping = edits.filter(({ old }) => Math.max(old[0], start) < Math.min(old[1], end));
   const touching = edits.filter(({ old }) => old[0] <= end && old[1] >= start);
   // Among equal lines, git may show the reverse of a hunk some way off.
   const isReversed = reverses(touching, hunk) || reverses(edits, hunk);

@@ -32,6 +32,8 @@ export interface Plan {
   steps: Step[];
   /** Files that have the work, some of whose lines the user has rewritten since. */
   edited: GitPath[];
+  /** Files that get back work which had been applied, and then reverted. */
+  returned: GitPath[];
 }
 
 /** Adds the merged files to the project's planned ones. */
@@ -57,8 +59,14 @@ export async function planMerge(
     if (!result) continue;
     planned.set(result.path, unplaced({ ...result, permissions: permissionsFor(result, current) }));
   }
-  const edited = subjects.filter((_, at) => held[at]?.isEdited);
-  return { steps, edited: edited.flatMap(({ current, paths }) => current?.path ?? paths[0] ?? []) };
+  const isStep = new Set<Step | undefined>(steps);
+  const pathsWhere = (test: (index: number) => boolean | undefined): GitPath[] =>
+    subjects.flatMap(({ current, paths }, at) => test(at) ? current?.path ?? paths[0] ?? [] : []);
+  return {
+    steps,
+    edited: pathsWhere((at) => held[at]?.isEdited),
+    returned: pathsWhere((at) => held[at]?.isReverted && isStep.has(merged[at])),
+  };
 }
 
 /**

@@ -10,7 +10,6 @@ import type { Files } from "../snapshot/entry.ts";
 import { canRead, MB, readFiles } from "../snapshot/read-files.ts";
 import type { ProjectFiles } from "./project-files.ts";
 import { findRenames } from "./renames.ts";
-import { blobsNamed } from "./user-changes.ts";
 
 /** A moved file is looked for among new files up to these sizes. */
 const MOST_BYTES = { file: 8 * MB, total: 64 * MB };
@@ -27,23 +26,17 @@ export async function findMoves(
 ): Promise<Map<GitPath, GitPath>> {
   const gained = new Map([...await newFiles(work, project)].filter(([path]) => !taken.has(path)));
   const moves = [...await findRenames(project.store, missing, gained)];
-  const edited = moves.filter(([from, to]) => missing.get(from)?.id !== gained.get(to)?.id);
-  const doubtful = new Set(await offTheLine(work, edited.map(([from]) => from)));
-  return new Map(moves.filter(([from]) => !doubtful.has(from)));
+  const identical = moves.filter(([from, to]) => missing.get(from)?.id === gained.get(to)?.id);
+  return new Map(
+    identical.length === moves.length || await isWhereItBegan(work) ? moves : identical,
+  );
 }
 
-/** Those of the files that the project's present history never had. */
-async function offTheLine(
-  { repository, env, state }: SavedWork,
-  paths: GitPath[],
-): Promise<GitPath[]> {
-  if (paths.length === 0) return [];
-  const { root, head } = repository;
-  const git = Git.at(root, env);
-  if (state.start === null || !await descendsFrom(git, head)) return paths;
-  if (await readBranch(root, env) === state.branch) return [];
-  const committed = await blobsNamed(git, paths.map((path) => `${head}:${path}`));
-  return paths.filter((_, at) => !committed[at]);
+async function isWhereItBegan(
+  { repository: { root, head }, env, state }: SavedWork,
+): Promise<boolean> {
+  return state.start !== null && await readBranch(root, env) === state.branch &&
+    await descendsFrom(Git.at(root, env), head);
 }
 
 /** The files that the project has gained since the run began, or is about to gain. */

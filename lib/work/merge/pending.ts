@@ -1,13 +1,11 @@
 /** The part of a run's work that the project lacks. `diff`, `apply` and `clean` all ask here. */
-import { basename } from "node:path";
-import { orUndefined } from "../../errors.ts";
-import { Git } from "../git/git.ts";
-import { descendsFrom, readBranch } from "../git/refs.ts";
+import { once } from "../../once.ts";
 import { isStillThere } from "../git/repository.ts";
-import { SavedWork } from "../saved-work.ts";
-import { type Files, sideOf } from "../snapshot/entry.ts";
+import type { SavedWork } from "../saved-work.ts";
+import { type Change, type Files, sideOf } from "../snapshot/entry.ts";
 import type { Store } from "../snapshot/store.ts";
 import type { AppliedRecord } from "./applied.ts";
+import { areEditsTo } from "./evidence.ts";
 import { type Plan, planMerge } from "./merge.ts";
 import type { Placed } from "./merge-file.ts";
 import { findMoves } from "./moves.ts";
@@ -26,10 +24,8 @@ export function planWork(work: SavedWork, project: ProjectFiles, label: string):
 
 /** What `apply` would bring. `scratch` has the work's blobs, and gains the project's. */
 export async function pendingWork(work: SavedWork, scratch: Store): Promise<Sides> {
-  if (!isStillThere(work.repository)) {
-    const last = work.state.applications?.at(-1);
-    return sidesSince(work, last?.lacking.length === 0 ? last.version : 0);
-  }
+  // Nobody can tell what a project that has been moved has of it.
+  if (!isStillThere(work.repository)) return sidesSince(work, 0);
   const { steps } = await planWork(work, new ProjectFiles(scratch), "work");
   const filesOf = (versions: Placed[]): Files =>
     new Map(versions.flatMap((version) => version ? [[version.path, version]] : []));
@@ -47,22 +43,15 @@ export function sidesSince(work: SavedWork, version: number): Sides {
   return [sideOf(changes, "from"), sideOf(changes, "to")];
 }
 
-function recordOf(
-  { state, repository: { root }, env, store, folder: own }: SavedWork,
-): AppliedRecord {
+export function recordOf(work: SavedWork): AppliedRecord {
+  const others = once(() => work.others());
+  const writtenSince = (works: SavedWork[], since: number): Change[] =>
+    works.flatMap(({ state }) => state.applications ?? []).filter(({ at }) => at >= since)
+      .sort((one, other) => one.at - other.at).flatMap(({ changes }) => changes);
   return {
-    applications: state.applications ?? [],
-    isOnSameLine: async ({ head, branch }) =>
-      await descendsFrom(Git.at(root, env), head) ||
-      (branch !== null && branch === await readBranch(root, env)),
-    writtenSince: (since) =>
-      store.users.filter((folder) => basename(folder) !== basename(own))
-        .flatMap((folder) =>
-          orUndefined(() => SavedWork.open({ env, home: store.home, folder }))?.state
-            .applications ??
-            []
-        )
-        .filter(({ at }) => at > since).sort((one, other) => one.at - other.at)
-        .flatMap(({ changes }) => changes),
+    applications: work.state.applications ?? [],
+    areEditsTo: (application, files) => areEditsTo(work, application, files),
+    writtenSince: (at) => writtenSince(others(), at),
+    builtOnSince: (at) => writtenSince(others().filter((other) => other.buildsOn(work)), at),
   };
 }

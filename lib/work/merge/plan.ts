@@ -1,16 +1,17 @@
 /** Plans an `apply` or an `undo`: the project's new files, and each work's new record. */
+import { headMovesSince } from "../git/head-log.ts";
 import { type GitPath, within } from "../git/paths.ts";
 import { skippedPaths, withFrozen } from "../git/private-git.ts";
 import type { SavedWork } from "../saved-work.ts";
 import { type Change, isSame, pathsOf, sideOf } from "../snapshot/entry.ts";
 import type { Application } from "./applied.ts";
-import { planMerge, type Step } from "./merge.ts";
+import { type Plan, planMerge, type Step } from "./merge.ts";
 import { unplaced } from "./merge-file.ts";
 import { findMoves } from "./moves.ts";
 import { planWork } from "./pending.ts";
 import type { ProjectFiles } from "./project-files.ts";
 import type { NewRecord } from "./transaction.ts";
-import { findRemovals, type Removal, sinceUsersVersion } from "./user-changes.ts";
+import { findRemovals, type Removal } from "./user-changes.ts";
 
 export interface Conflict {
   path: GitPath;
@@ -18,13 +19,11 @@ export interface Conflict {
 }
 
 /** What one run's work adds to a plan. */
-export interface RunPlan {
+export interface RunPlan extends Pick<Plan, "edited" | "returned"> {
   record: NewRecord;
   conflicts: Conflict[];
   /** Files that the user had moved, each with the work's path and the project's. */
   moves: [GitPath, GitPath][];
-  /** Files that have the work, some of whose lines the user has rewritten since. */
-  edited: GitPath[];
   removals: Removal[];
 }
 
@@ -37,15 +36,17 @@ export async function planApply(
   project: ProjectFiles,
   { label, position, ours }: { label: string; position: Position; ours: Change[] },
 ): Promise<RunPlan> {
-  let plan = { steps: [] as Step[], edited: [] as GitPath[] };
+  let plan: Plan = { steps: [], edited: [], returned: [] };
   const changes = await project.changesBy(async () => plan = await planWork(work, project, label));
-  const { steps, edited } = plan;
+  const { steps, edited, returned } = plan;
   const hidden = work.state.isInPlace ? [] : await outsideCheckout(work, changes);
   project.leaveAlone(hidden);
   const conflicts = [...conflictsOf(steps), ...hidden.map((path) => ({ path, isMarked: false }))];
   const isHidden = new Set(hidden);
+  const at = Date.now();
   const application: Application = {
-    at: Date.now(),
+    at,
+    earlierMoves: headMovesSince(work.repository.gitDirectory, at).length,
     version: work.last,
     ...position,
     changes: changes.filter(({ path }) => !isHidden.has(path)),
@@ -56,11 +57,16 @@ export async function planApply(
   };
 
   const earlier = work.state.applications ?? [];
-  const written = [...ours, ...work.written];
+  // A file that `undo` has put back was judged when the work first replaced it.
+  const { chain, state: { furthestApplied } } = work;
+  const [start, applied] = [chain[0], chain[furthestApplied]];
+  const isJudged = ({ path, from }: Change): boolean =>
+    isSame(start?.get(path), from) && !isSame(applied?.get(path), from);
   const removals = await findRemovals(
     project.store,
-    sinceUsersVersion(application.changes, written),
+    application.changes.filter((change) => !isJudged(change)),
     (_, isNested) => !isNested && position.head || "HEAD",
+    [...ours, ...work.written],
   );
   const isIdle = steps.length === 0 && earlier.at(-1)?.version === work.last &&
     earlier.at(-1)?.lacking.length === 0;
@@ -69,7 +75,7 @@ export async function planApply(
     applications: isIdle ? earlier : [...withoutReverted(work, earlier, changes), application],
     removals: [...work.state.removals, ...removals],
   };
-  return { record, conflicts, moves: movesOf(steps), edited, removals };
+  return { record, conflicts, moves: movesOf(steps), edited, returned, removals };
 }
 
 /**
@@ -100,14 +106,22 @@ export async function planUndo(
   const isUntouched = work.state.applications === null && applications.length === 0;
   const { folder, state: { removals } } = work;
   const record = { folder, applications: isUntouched ? null : left, removals };
-  return { record, conflicts: conflictsOf(steps), moves: movesOf(steps), edited: [], removals: [] };
+  return {
+    record,
+    conflicts: conflictsOf(steps),
+    moves: movesOf(steps),
+    edited: [],
+    returned: [],
+    removals: [],
+  };
 }
 
-/** Only a project that has all of the work got it from this run. A part may be a rival's. */
+/** Only a project that has all of the work, and none of it from another run, got it from this one. */
 async function appliedByHand(work: SavedWork, project: ProjectFiles): Promise<Application[]> {
   const { steps } = await planWork(work, project, "work");
   project.leaveAlone([...project.planned.keys()]);
-  if (steps.length > 0) return [];
+  const isOthers = new Set(pathsOf(work.others().flatMap(({ written }) => written)));
+  if (steps.length > 0 || work.changesSince(0).some(({ path }) => isOthers.has(path))) return [];
   const unknown = { at: 0, head: null, branch: null, intended: [], lacking: [] };
   return [{ ...unknown, version: work.last, changes: work.changesSince(0) }];
 }

@@ -31,7 +31,6 @@ export class ProjectFiles {
     }
     for (const [alias, own] of aliasesAmong(disk, unread.filter((path) => this.#found.get(path)))) {
       this.#aliases.set(alias, own);
-      this.#stamps.set(alias, stampOf(undefined));
       for (const files of [this.#found, this.planned]) files.set(alias, null);
     }
   }
@@ -50,22 +49,27 @@ export class ProjectFiles {
 
   /** Whether someone has written the file since it was read. */
   isStale(path: GitPath): boolean {
+    // An alias goes with the file that it leads to, which is checked under its own name.
+    if (this.#aliases.has(path)) return false;
     return stampOf(new Disk(this.root).file(path)) !== this.#stamps.get(path);
   }
 
   /** New files that have a file in place of one of their folders, or a folder in their place. */
   blockedPaths(): GitPath[] {
     const disk = new Disk(this.root);
-    const stays = (path: GitPath): boolean =>
-      this.planned.get(path) !== null || !this.#found.get(path);
-    const blocksAsFolder = (path: GitPath): boolean =>
-      Boolean(this.planned.get(path)) ||
-      (disk.status(path)?.isDirectory() === false && stays(path));
-    const isOccupied = (path: GitPath): boolean =>
-      isReachable(path) && disk.status(path) !== undefined &&
-      [...disk.walk(this.#aliases.get(path) ?? path)].some(stays);
     return this.changes.filter(({ from }) => !from).map(({ path }) => path)
-      .filter((path) => foldersAbove(path).some(blocksAsFolder) || isOccupied(path));
+      .filter((path) => this.obstaclesTo(path, disk).length > 0);
+  }
+
+  obstaclesTo(path: GitPath, disk = new Disk(this.root)): GitPath[] {
+    const stays = (each: GitPath): boolean =>
+      this.planned.get(each) !== null || !this.#found.get(each);
+    const files = foldersAbove(path).filter((folder) =>
+      Boolean(this.planned.get(folder)) ||
+      (disk.status(folder)?.isDirectory() === false && stays(folder))
+    );
+    if (files.length > 0 || !isReachable(path) || !disk.status(path)) return files;
+    return [...disk.walk(this.#aliases.get(path) ?? path)].filter(stays);
   }
 }
 

@@ -9,7 +9,7 @@ import { remove, writeAtomically } from "../../system/files.ts";
 import type { Environment } from "../../system/platform.ts";
 import type { GitPath } from "../git/paths.ts";
 import { SavedWork } from "../saved-work.ts";
-import { type Change, changeSchema, sideOf } from "../snapshot/entry.ts";
+import { type Change, changeSchema, isSame, pathsOf, sideOf } from "../snapshot/entry.ts";
 import { projectFolder } from "../snapshot/project-store.ts";
 import { removeStaging, writeFiles } from "../snapshot/write-files.ts";
 import { readState } from "../state-file.ts";
@@ -85,6 +85,11 @@ export class Transaction {
     if (!entry || !store) return void remove(this.#file);
     const { action, runIds, changes, records } = entry;
     const project = new ProjectFiles(store);
+    await project.read(pathsOf(changes));
+    // Nothing of it is there: it had not begun, or the user has taken it out.
+    if (changes.every(({ path, from }) => isSame(project.planned.get(path), from))) {
+      return void remove(this.#file);
+    }
     const sides = [sideOf(changes, "from"), sideOf(changes, "to")];
     const { steps } = await planMerge(project, sides, { label: runIds.join(" ") });
     const conflicts = steps.flatMap(({ conflict, result }) => conflict && result?.path || []);

@@ -8,7 +8,16 @@ import { lfsHashOf } from "../git/lfs.ts";
 import { type GitPath, onDisk, toGitPath } from "../git/paths.ts";
 import { gitRootAbove } from "../git/repository.ts";
 import { pathWithin } from "../../system/platform.ts";
-import { type Change, entrySchema, type Files, isSame } from "../snapshot/entry.ts";
+import {
+  type Change,
+  entrySchema,
+  type Files,
+  isSame,
+  MODE,
+  type Version,
+} from "../snapshot/entry.ts";
+import { fatesOf } from "./hunks.ts";
+import type { Placed } from "./merge-file.ts";
 import { readBlobs, type Store } from "../snapshot/store.ts";
 
 export const removalSchema = z.object({
@@ -19,6 +28,8 @@ export const removalSchema = z.object({
   commit: z.string(),
   /** Most of the user's changes to the file went, and not only some lines that were edited. */
   isThrownAway: z.boolean(),
+  /** Where the same content appeared, if the file was only moved. */
+  movedTo: z.optional(z.string()),
 });
 export type Removal = z.infer<typeof removalSchema>;
 
@@ -26,17 +37,20 @@ const FILES_AT_ONCE = 50;
 
 type Content = Buffer | undefined;
 
-/** `commitOf` gives the commit to compare a file with, which may lie in a nested repository. */
+/**
+ * `commitOf` gives the commit to compare a file with, which may lie in a nested repository. What our
+ * `earlier` changes wrote is not the user's.
+ */
 export async function findRemovals(
   store: Store,
   changes: Change[],
   commitOf: (path: GitPath, isNested: boolean) => string,
+  earlier: Change[] = [],
 ): Promise<Removal[]> {
-  const arrived = new Set(changes.map(({ to }) => to?.id));
-  // Content that is now at another path was moved.
-  const overwritten = changes.filter(({ from }) => !(from && arrived.has(from.id)));
+  const arrived = new Map(changes.flatMap(({ path, to }) => to ? [[to.id, path]] : []));
+  const usersVersion = versionBefore(earlier);
   const removals: Removal[] = [];
-  for (const [root, own] of byRepository(store.repository.root, overwritten)) {
+  for (const [root, own] of byRepository(store.repository.root, changes)) {
     const git = Git.at(root, store.env);
     const prefix = toGitPath(pathWithin(store.repository.root, root) ?? "");
     const names = own.map(({ path }) =>
@@ -44,22 +58,59 @@ export async function findRemovals(
     );
     const committedIds = await blobsNamed(git, names);
     const uncommitted = own.map((change, at) => ({ ...change, committed: committedIds[at] }))
-      .filter(({ from, committed }) => committed !== from?.id);
+      .filter(({ from, committed }) => committed !== from?.id)
+      .map((change) => ({ ...change, from: usersVersion(change) }))
+      .filter(({ from, to, committed }) => committed !== from?.id && from?.id !== to?.id);
     for (let at = 0; at < uncommitted.length; at += FILES_AT_ONCE) {
       const batch = uncommitted.slice(at, at + FILES_AT_ONCE);
-      const [committed, before, after] = await Promise.all([
-        contentsOf(git, batch.map((each) => each.committed)),
-        contentsOf(store.git, batch.map(({ from }) => from?.id)),
-        contentsOf(store.git, batch.map(({ to }) => to?.id)),
-      ]);
+      const losses = await lossesAmong(store, git, batch);
       for (const [index, { path, from }] of batch.entries()) {
-        const loss = lossOf(committed[index], before[index], after[index]);
-        const commit = commitOf(path, prefix !== "");
-        if (loss) removals.push({ path, from, commit, isThrownAway: loss === "most" });
+        if (!losses[index]) continue;
+        const [commit, movedTo] = [commitOf(path, prefix !== ""), arrived.get(from?.id ?? "")];
+        removals.push({
+          path,
+          from,
+          commit,
+          movedTo,
+          isThrownAway: losses[index] === "most" && !movedTo,
+        });
       }
     }
   }
   return removals;
+}
+
+/** `git` has each file's committed blob. Anything but a change that is still whole is a loss. */
+async function lossesAmong(
+  store: Store,
+  git: Git,
+  changes: (Change & { committed: string | undefined })[],
+): Promise<("most" | "some" | null)[]> {
+  const [committed, before, after] = await Promise.all([
+    contentsOf(git, changes.map((each) => each.committed)),
+    contentsOf(store.git, changes.map(({ from }) => from?.id)),
+    contentsOf(store.git, changes.map(({ to }) => to?.id)),
+  ]);
+  const plain = (id: string | undefined): Placed => id ? { path: "", mode: MODE.file, id } : null;
+  const traces = changes.map(({ from, to }, at) => {
+    const isClean = isCheckoutOf(committed[at], before[at]);
+    const old = isClean ? from?.id : store.add(committed[at] ?? Buffer.of());
+    return { before: plain(old), after: plain(from?.id), now: plain(to?.id) };
+  });
+  return (await fatesOf(store, traces)).map((fates, at) => {
+    const isWhole = fates.every((fate) => fate === "intact");
+    if (isWhole && (after[at] || committed[at])) return null;
+    const isAllGone = fates.every((fate) => fate === "reverted");
+    return isAllGone || isMostlyLost(committed[at], before[at], after[at]) ? "most" : "some";
+  });
+}
+
+/** Whether a file is what git makes of this blob: with other line endings, or from LFS. */
+function isCheckoutOf(blob: Content, file: Content): boolean {
+  if (!blob || !file) return false;
+  const hash = lfsHashOf(blob);
+  if (hash) return hash === createHash("sha256").update(file).digest("hex");
+  return file.toString("latin1").replaceAll("\r\n", "\n") === blob.toString("latin1");
 }
 
 /** Those of the removals whose changes these files still lack. A file that is not listed has them. */
@@ -69,51 +120,43 @@ export async function stillRemoved(
   now: Files,
 ): Promise<Removal[]> {
   const changes = removals.filter(({ path }) => now.has(path))
-    .map(({ path, from }) => ({ path, from, to: now.get(path) ?? null }))
+    .filter(({ from, movedTo }) => !movedTo || now.get(movedTo)?.id !== from?.id)
+    .map(({ path, from, movedTo }) => ({
+      path,
+      from,
+      to: now.get(path) ?? now.get(movedTo ?? "") ?? null,
+    }))
     .filter(({ from, to }) => !isSame(from, to));
   const commits = new Map(removals.map(({ path, commit }) => [path, commit]));
   return await findRemovals(store, changes, (path) => commits.get(path) ?? "HEAD");
 }
 
-/** The changes as seen from the user's own versions, where `earlier` ones of ours led up to them. */
-export function sinceUsersVersion(changes: Change[], earlier: Change[]): Change[] {
+/** Finds the version that a change's file had before these earlier changes led up to it. */
+function versionBefore(earlier: Change[]): (change: Change) => Version {
   const byPath = new Map<GitPath, Change[]>();
   for (const change of earlier) byPath.set(change.path, [change, ...byPath.get(change.path) ?? []]);
-  return changes.map((change) => ({
-    ...change,
-    from: (byPath.get(change.path) ?? [])
-      .reduce((version, { from, to }) => isSame(version, to) ? from : version, change.from),
-  })).filter(({ from, to }) => !isSame(from, to));
+  return (change) =>
+    (byPath.get(change.path) ?? [])
+      .reduce((version, { from, to }) => isSame(version, to) ? from : version, change.from);
 }
 
-/** How many of the lines that the user added or removed are as in the commit again. */
-export function lossOf(
-  committed: Content,
-  before: Content,
-  after: Content,
-): "most" | "some" | null {
-  if (!before) return committed ? "most" : null;
-  const large = committed && lfsHashOf(committed);
-  if (large && large === createHash("sha256").update(before).digest("hex")) return null;
-  if (before.includes(0) || !(after || committed)) return "most";
+/** Whether most of the lines that the user added or removed are as in the commit again. */
+export function isMostlyLost(committed: Content, before: Content, after: Content): boolean {
+  if (!before) return committed !== undefined;
+  if (before.includes(0) || !(after || committed)) return true;
   const [old, edited, now] = [countLines(committed), countLines(before), countLines(after)];
   const lean = (counts: Map<string, number>, line: string): number =>
-    (counts.get(line) ?? 0) - (old.get(line) ?? 0);
-  const touched = [...new Set([...old.keys(), ...edited.keys()])]
-    .filter((line) => lean(edited, line) !== 0);
-  // Any edit may add or remove a blank line or a lone bracket.
-  const telling = touched.filter((line) => /[\w\x80-\xff]/.test(line));
-  const reverted = telling
-    .filter((line) => !after || Math.sign(lean(now, line)) !== Math.sign(lean(edited, line)));
-  if (reverted.length > telling.length / 2) return "most";
-  const isMissing = (line: string): boolean => lean(now, line) < lean(edited, line);
-  return touched.some((line) => lean(edited, line) > 0 && isMissing(line)) ? "some" : null;
+    Math.sign((counts.get(line) ?? 0) - (old.get(line) ?? 0));
+  const touched = [...old.keys(), ...edited.keys()].filter((line) => lean(edited, line) !== 0);
+  const reverted = touched.filter((line) => !after || lean(now, line) !== lean(edited, line));
+  return reverted.length > touched.length / 2;
 }
 
+/** Without blank lines and lone brackets, which any edit may add. */
 function countLines(content: Content): Map<string, number> {
   const counts = new Map<string, number>();
   for (const line of content?.toString("latin1").split(/\r?\n/) ?? []) {
-    if (line !== "") counts.set(line, (counts.get(line) ?? 0) + 1);
+    if (/[\w\x80-\xff]/.test(line)) counts.set(line, (counts.get(line) ?? 0) + 1);
   }
   return counts;
 }

@@ -52,6 +52,8 @@ const MAY_ESCAPE = /(?:^|[\0/])(?:\.\.?|\.git)[/\0]|(?:^|\0)\//i;
 const SUBMODULES = /(?:^|\0)160000 [^\t]*\t([^\0]*)/g;
 const STAGE_FIELDS = /(?<=^|\0)\d{6} \w+ \d\t/g;
 const VENV_MARK = "/pyvenv.cfg";
+const VENV_PART =
+  /^((bin|etc|include|lib|lib64|man|share|scripts)(\/|$)|pyvenv\.cfg$|CACHEDIR\.TAG$)/i;
 
 export async function listFiles(
   repository: Repository,
@@ -105,10 +107,22 @@ export function exclusionTest(excluded: GitPath[]): (path: GitPath) => boolean {
     tops.has(topOf(path)) && isInside(path) || starts.some((start) => path.startsWith(start));
 }
 
-/** The Python environments that these files lie in. Older ones do not ignore themselves. */
+/**
+ * The Python environments among these files, since older ones do not ignore themselves. Of a folder
+ * that holds other files too, only the environment's own parts.
+ */
 export function environmentsAmong(files: GitPath[]): GitPath[] {
-  return files.filter((path) => path.endsWith(VENV_MARK))
-    .map((path) => path.slice(0, 1 - VENV_MARK.length));
+  return files.filter((path) => path.endsWith(VENV_MARK)).flatMap((mark) => {
+    const folder = mark.slice(0, 1 - VENV_MARK.length);
+    const inner = files.filter((path) => path.startsWith(folder)).map((path) =>
+      path.slice(folder.length)
+    );
+    if (!inner.some((path) => /^(bin|Scripts)\/(activate|python)/.test(path))) return [];
+    const parts = inner.map((path) => VENV_PART.exec(path)?.[0]);
+    return parts.includes(undefined)
+      ? [...new Set(parts)].flatMap((part) => part ? folder + part : [])
+      : folder;
+  });
 }
 
 function topOf(path: GitPath): string {
@@ -142,18 +156,33 @@ async function listOwn(
   ]);
   const environments = environmentsAmong(untracked);
   const isEnvironment = exclusionTest(environments);
-  // git also lists a folder that no rule names, if all that it holds is ignored.
-  const holders = new Set(ignored.flatMap((path) => foldersAbove(withoutSlash(path))));
   const isOwn = (path: GitPath): boolean =>
     path.includes(REPORT_PREFIX) || path.includes(STAGING_PREFIX);
   return {
     ...index,
     untracked: [...untracked, ...respelled(caseSensitive, untracked, index.tracked)]
       .filter((path) => !isEnvironment(path)),
-    ignored: ignored
-      .filter((path) => !holders.has(withoutSlash(path)) && !isOwn(path) && !isEnvironment(path))
-      .concat(environments),
+    ignored: outermost(ignored).filter((path) => !isOwn(path) && !isEnvironment(path)).concat(
+      environments,
+    ),
   };
+}
+
+/**
+ * git lists a folder all of whose files are ignored, and those files too. The folder counts only if
+ * it ignores itself: in any other, a new file need not be ignored.
+ */
+function outermost(ignored: GitPath[]): GitPath[] {
+  const isListed = new Set(ignored);
+  const selfIgnoring = new Set(
+    ignored.filter((path) => isListed.has(`${path}.gitignore`)).map(withoutSlash),
+  );
+  const above = (path: GitPath): GitPath[] => foldersAbove(withoutSlash(path));
+  const holders = new Set(ignored.flatMap(above));
+  return ignored.filter((path) =>
+    !above(path).some((folder) => selfIgnoring.has(folder)) &&
+    (selfIgnoring.has(withoutSlash(path)) || !holders.has(withoutSlash(path)))
+  );
 }
 
 async function listIndex(git: Git): Promise<Record<"tracked" | "submodules", GitPath[]>> {

@@ -56,6 +56,11 @@ export class Tracker {
     return this.store.git.on(this.repository.root).with({ GIT_INDEX_FILE: index });
   }
 
+  /** Of the files in the last snapshot that have other permissions than a new file would get. */
+  get permissions(): Map<GitPath, number> {
+    return new Map(this.#readNotes().permissions);
+  }
+
   /** A tracker that goes on from here, and leaves this one as it is. */
   copyTo(folder: string, store = this.store): Tracker {
     remove(folder);
@@ -93,9 +98,9 @@ export class Tracker {
 
   /** Takes a snapshot, and compares it with the previous one, `tree`, permissions included. */
   async changesSince(tree: string, rules: Rules): Promise<Snapshot & { changes: Change[] }> {
-    const before = new Map(this.#readNotes().permissions);
+    const before = this.permissions;
     const snapshot = await this.take(rules);
-    const after = new Map(this.#readNotes().permissions);
+    const after = this.permissions;
     const withPermissions = (version: Version, permissions?: number): Version =>
       version && permissions !== undefined ? { ...version, permissions } : version;
     const changes = (await treeChanges(this.store.git, tree, snapshot.tree))

@@ -4,9 +4,10 @@
  */
 import fs from "node:fs";
 import { dirname, join } from "node:path";
-import { linkStatus, readRegularFile, writeAtomically } from "../../system/files.ts";
+import { linkStatus, writeAtomically } from "../../system/files.ts";
 import type { Environment } from "../../system/platform.ts";
 import { Git } from "../git/git.ts";
+import { headMoves } from "../git/head-log.ts";
 import { type GitPath, nulSeparated } from "../git/paths.ts";
 import {
   copyIndex,
@@ -20,7 +21,6 @@ import { subjectsOf } from "../git/refs.ts";
 import type { Repository } from "../git/repository.ts";
 import { treeChanges } from "../snapshot/compare.ts";
 import { type Change, isKept, pathsOf, sideOf } from "../snapshot/entry.ts";
-import { MB } from "../snapshot/read-files.ts";
 import type { Store } from "../snapshot/store.ts";
 import type { Tracker } from "../snapshot/tracker.ts";
 
@@ -182,10 +182,8 @@ export class ChildRepository {
   }
 
   #amendments(): [old: string, next: string][] {
-    const log = readRegularFile(join(this.gitDirectory, "logs", "HEAD"), 16 * MB);
-    const moves = log.state === "read" ? log.bytes.toString() : "";
-    const amends = moves.matchAll(/^(\w+) (\w+) .*\tcommit \(amend\)/gm);
-    return Array.from(amends, ([, old = "", next = ""]) => [old, next]);
+    return headMoves(this.gitDirectory).filter(({ action }) => action.startsWith("commit (amend)"))
+      .map(({ from, to }) => [from, to]);
   }
 
   /** The child has written its config, so this is only for `rev-list`, which runs no program. */

@@ -5,9 +5,12 @@ import { messageOf, orUndefined } from "../../errors.ts";
 import { makePrivateFolder, realPath, remove } from "../../system/files.ts";
 import { someOf } from "../../text/display.ts";
 import { detach } from "../formats/index.ts";
-import { type GitPath, sortedText, toText, withoutSlash } from "../git/paths.ts";
+import { sortedText, toText, withoutSlash } from "../git/paths.ts";
 import type { Repository } from "../git/repository.ts";
-import { planWork } from "../merge/pending.ts";
+import { notYetApplied, withTheirEarlier } from "../merge/earlier.ts";
+import { planMerge } from "../merge/merge.ts";
+import { findMoves } from "../merge/moves.ts";
+import { recordOf } from "../merge/pending.ts";
 import { ProjectFiles } from "../merge/project-files.ts";
 import { SavedWork } from "../saved-work.ts";
 import { ownPaths, type RunRef, type Site } from "../site.ts";
@@ -67,6 +70,7 @@ async function create(site: Site, folder: WorkFolder, repository: Repository): P
   try {
     const store = new ProjectStore(home, repository, env);
     const ours = ownPaths(site, repository);
+    const earlier = await withTheirEarlier(after, site);
     const project = await watchProject(folder.watchPath, store, ours, copyOf ? LIMITS : undefined);
     const contents: Contents = copyOf
       ? await contentsOfRun(
@@ -75,7 +79,7 @@ async function create(site: Site, folder: WorkFolder, repository: Repository): P
         project.ignored,
       )
       : {
-        snapshot: await withWorkOf(after, site, store, project.tree),
+        snapshot: await withWorkOf(earlier, site, store, project.tree),
         copies: await chooseCopies(repository, env, project.ignored, site.project),
         source: repository.root,
         takesUnkept: false,
@@ -89,7 +93,7 @@ async function create(site: Site, folder: WorkFolder, repository: Repository): P
       repository,
       branch: refs.branch?.replace(/^refs\/heads\//, "") ?? null,
       isInPlace: false,
-      earlier: await withTheirEarlier(after, site),
+      earlier,
       start: contents.snapshot,
     });
     work.noteSnapshot(snapshot);
@@ -127,20 +131,6 @@ async function reopen(site: Site, folder: WorkFolder, repository: Repository): P
   return { worktree, project, warnings: await restoreCopies(worktree, wanted) };
 }
 
-/** The runs, each after those that it came after, and no work twice. */
-async function withTheirEarlier(runs: RunRef[], site: Site): Promise<RunRef[]> {
-  const byFolder = new Map<string, RunRef>();
-  for (const run of runs) {
-    const folder = new WorkFolder({ ...site, ...run });
-    const earlier = run.worktree && folder.hasState ? (await folder.open()).work.state.earlier : [];
-    for (const { runId, worktree } of [...earlier, run]) {
-      // Work in place is in the project already, and a read-only run has none.
-      if (worktree) byFolder.set(worktree.id, { runId, worktree: { id: worktree.id } });
-    }
-  }
-  return [...byFolder.values()];
-}
-
 /** The project's snapshot, with what it lacks of these runs' work. */
 async function withWorkOf(
   runs: RunRef[],
@@ -148,22 +138,33 @@ async function withWorkOf(
   store: ProjectStore,
   snapshot: string,
 ): Promise<string> {
+  if (runs.length === 0) return snapshot;
   const project = new ProjectFiles(store);
-  for (const run of await withTheirEarlier(runs, site)) {
-    const folder = new WorkFolder({ ...site, ...run });
-    if (folder.isDiscarded) throw new WorkConflict(`the work of run ${run.runId} was discarded`);
-    // `clean` deletes only work that the project has.
-    if (folder.isEmpty) continue;
-    const worktree = await folder.openWorktree();
-    await withProjectLock(site.home, store.repository.root, () => worktree.catchUp());
-    const { steps } = await planWork(worktree.work, project, run.runId);
-    const conflicts: GitPath[] = steps.flatMap(({ conflict, result }) =>
-      conflict && result?.path || []
-    );
+  const lacking = await withProjectLock(site.home, store.repository.root, async () => {
+    for (const run of runs) {
+      const folder = new WorkFolder({ ...site, ...run });
+      if (folder.hasState) await (await folder.open()).catchUp();
+    }
+    return await notYetApplied(runs, site);
+  });
+  const laid: string[] = [];
+  for (const { run: { runId }, worktree, applied } of lacking) {
+    if (!worktree) throw new WorkConflict(`the work of run ${runId} was discarded`);
+    const { work } = worktree;
+    const { steps } = await planMerge(project, work.chain.slice(applied), {
+      label: runId,
+      record: { ...recordOf(work), applications: [] },
+      findMoves: (missing, taken) => findMoves(work, project, missing, taken),
+    });
+    const conflicts = steps.flatMap(({ conflict, result }) => conflict && result?.path || []);
     const paths = sortedText([...conflicts, ...project.blockedPaths()]);
     if (paths.length > 0) {
-      throw new WorkConflict(`the work of run ${run.runId} conflicts in ${someOf(paths, 10)}`);
+      const others = ["the project", ...laid].join(" or ");
+      throw new WorkConflict(
+        `the work of run ${runId} conflicts in ${someOf(paths, 10)} with ${others}`,
+      );
     }
+    laid.push(`run ${runId}`);
   }
   return await store.treeWith(snapshot, sideOf(project.changes, "to"));
 }

@@ -1,13 +1,12 @@
 /** What a child takes from the project's history, and how that counts as work. */
 import fs from "node:fs";
 import { basename, dirname, join } from "node:path";
-import { readRegularFile } from "../../system/files.ts";
 import { Git } from "../git/git.ts";
 import { lfsFileOf, lfsHashOf, LONGEST_POINTER } from "../git/lfs.ts";
-import { type GitPath, nulSeparated, onDisk } from "../git/paths.ts";
+import { type GitPath, nulSeparated } from "../git/paths.ts";
 import { isStillThere } from "../git/repository.ts";
 import { FileMerger, placed, unplaced } from "../merge/merge-file.ts";
-import { blobsNamed, contentsOf, lossOf } from "../merge/user-changes.ts";
+import { blobsNamed, contentsOf, isMostlyLost } from "../merge/user-changes.ts";
 import { treeChanges } from "../snapshot/compare.ts";
 import { type Change, isKept, isRegular, isSame, pathsOf, sideOf } from "../snapshot/entry.ts";
 import type { Store } from "../snapshot/store.ts";
@@ -39,7 +38,7 @@ export async function rebased(
       else {
         // Where it seems to have written in place of the user's changes, `apply` has to conflict.
         const [atStart, users, childs] = await contentsOf(store.git, [old?.id, from?.id, to?.id]);
-        moved.push(lossOf(atStart, users, childs) === "most" ? { path, from: old, to } : change);
+        moved.push(isMostlyLost(atStart, users, childs) ? { path, from: old, to } : change);
       }
     }
   }
@@ -52,7 +51,6 @@ export async function rebased(
  */
 export async function withFilteredContent(
   store: Store,
-  root: string,
   changes: Change[],
 ): Promise<{ changes: Change[]; unfiltered: GitPath[] }> {
   const { repository, env } = store;
@@ -72,8 +70,8 @@ export async function withFilteredContent(
   const unfiltered: GitPath[] = [];
   for (const change of filtered) {
     const { path, from, to } = change;
-    const small = readRegularFile(onDisk(root, path), LONGEST_POINTER);
-    const hash = small.state === "read" ? lfsHashOf(small.bytes) : undefined;
+    const small = await store.git.readUpTo(["cat-file", "blob", to?.id ?? ""], LONGEST_POINTER);
+    const hash = small && lfsHashOf(small);
     const [wasCommitted, isCommitted] = await blobsNamed(git, [from?.id ?? "", to?.id ?? ""]);
     // The project itself may have the committed form: its filter changes nothing, or is off.
     if (wasCommitted || !to || !(hash || (from && isCommitted))) continue;

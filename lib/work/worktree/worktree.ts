@@ -1,18 +1,18 @@
 /** A child's own copy of the project, and the reading of its work. */
 import { join } from "node:path";
-import { messageOf, orUndefined } from "../../errors.ts";
-import { isRealPath, linkStatus, realPath, writeAtomically } from "../../system/files.ts";
-import { type GitPath, onDisk, parentOf } from "../git/paths.ts";
+import { messageOf } from "../../errors.ts";
+import { isRealPath, linkStatus, writeAtomically } from "../../system/files.ts";
+import type { GitPath } from "../git/paths.ts";
 import type { SavedWork } from "../saved-work.ts";
 import { treeChanges } from "../snapshot/compare.ts";
-import { isDependency } from "../snapshot/dependencies.ts";
-import { type Change, isKept, isSame, MODE, pathsOf, sideOf } from "../snapshot/entry.ts";
+import { isKept, isSame, pathsOf, sideOf } from "../snapshot/entry.ts";
 import { collapse, stampsBelow } from "../snapshot/ignored-files.ts";
 import { unreadable } from "../snapshot/read-files.ts";
 import type { Store } from "../snapshot/store.ts";
 import { type Snapshot, Tracker } from "../snapshot/tracker.ts";
 import type { ChildRepository } from "./child-repository.ts";
 import { childRepositoryOf, trackerOf } from "./fill.ts";
+import { keepingPrivate, withProjectLinks } from "./for-project.ts";
 import { rebased, withFilteredContent } from "./history.ts";
 import { WORKTREE_FILE, type WorktreeState } from "./state.ts";
 
@@ -87,13 +87,14 @@ export class Worktree {
           .catch((error) => [`unknown: ${messageOf(error)}`])
         : [],
     ]);
-    const { differing, ...notes } = await this.#readWork(work.store, snapshot.tree);
+    const notes = await this.#readWork(work.store, snapshot.tree);
     work.noteSnapshot(snapshot.tree);
     work.save();
-    const [isWork, foreign] = [new Set(differing), new Map(state.foreign)];
-    const ignored = [...stampsBelow(this.path, [...snapshot.ignored, ...snapshot.foreign])]
-      .filter(([path, stamp]) => foreign.get(path) !== stamp && !isWork.has(path))
-      .map(([path]) => path);
+    const foreign = new Map(state.foreign);
+    const touched = [...stampsBelow(this.path, [...snapshot.ignored, ...snapshot.foreign])]
+      .filter(([path, stamp]) => foreign.get(path) !== stamp).map(([path]) => path);
+    const saved = touched.length > 0 ? await work.store.filesOf(snapshot.tree) : undefined;
+    const ignored = touched.filter((path) => !saved?.has(path));
     this.update({
       ...notes,
       ignored,
@@ -127,7 +128,7 @@ export class Worktree {
     store: Store,
     tree: string,
   ): Promise<
-    Pick<WorktreeState, "reverted" | "dropsCommits" | "unfiltered"> & { differing: GitPath[] }
+    Pick<WorktreeState, "reverted" | "dropsCommits" | "unfiltered">
   > {
     const { child, state: { startCommit, madeBySetup } } = this;
     const baseline = this.state.baseline ?? tree;
@@ -143,22 +144,13 @@ export class Worktree {
     const reverted = found.filter(({ path, to }) =>
       !result.has(path) || !isSame(result.get(path), to)
     );
-    const { changes, unfiltered } = await withFilteredContent(store, this.path, meant);
+    const { changes, unfiltered } = await withFilteredContent(store, meant);
     const isNewToProject = new Set(madeBySetup);
-    this.work.advance(
-      changes.filter((change) => !isSame(change.from, change.to) && !this.#isLinkToProject(change))
-        .map((change) => isNewToProject.has(change.path) ? { ...change, from: null } : change)
-        .filter(({ from, to }) => !isSame(from, to)),
-    );
+    const own = changes.filter(({ from, to }) => !isSame(from, to))
+      .map((change) => isNewToProject.has(change.path) ? { ...change, from: null } : change)
+      .filter(({ from, to }) => !isSame(from, to));
+    this.work.advance(keepingPrivate(await withProjectLinks(store, this.path, own), this.tracker));
     const dropsCommits = reverted.length > 0 && fork !== this.work.repository.head;
-    return { differing: pathsOf(found), reverted: pathsOf(reverted), dropsCommits, unfiltered };
-  }
-
-  /** A stand-in for dependencies, or a link that in the project would point to itself. */
-  #isLinkToProject({ path, from, to }: Change): boolean {
-    if (from || to?.mode !== MODE.link) return false;
-    const target = orUndefined(() => realPath(onDisk(this.path, path)));
-    return isDependency(path) && !isDependency(parentOf(path)) ||
-      target === onDisk(this.work.repository.root, path);
+    return { reverted: pathsOf(reverted), dropsCommits, unfiltered };
   }
 }
