@@ -53,9 +53,11 @@ export function nextStep(result: RunResult, heldBy?: RunResult): Text {
 }
 
 export function orResume(result: RunResult, lead: string, options?: Suggestion["options"]): Text {
-  const { id, resume_command: stored } = result;
+  const { resume_command: stored } = result;
   if (stored === null) return "start the task again; this run has no session";
-  if (stored.includes(` resume ${id}`)) return say`${lead}: ${suggest("resume", id, options)}`;
+  // For a review inside a run, that is the run's id and not its own.
+  const [, id] = / resume (\d{8}-\d{6}-\w{6})\b/.exec(stored) ?? [];
+  if (id) return say`${lead}: ${suggest("resume", id, options)}`;
   // A run without a record is resumed from its files, and cannot go to the background.
   const { backend, session_id: session, project, run } = result;
   const folder = `${withForwardSlashes(run)}-resumed`;

@@ -179,7 +179,11 @@ testHere("bad arguments name the cause and the fix, and the server goes on", asy
     ["spawn", { backend: null, model: "Nonesuch" }, /health \{\}$/],
     ["spawn", { "read-only": true }, /^unknown argument "read-only": did you mean read_only\?/],
     ["spawn", { timeout: 90 }, /^`timeout` cannot be 90: give a duration such as 90s/],
-    ["spawn", { fix_rounds: 2 }, /^`fix_rounds` needs a check: add `verify` CMD$/],
+    [
+      "spawn",
+      { fix_rounds: 2 },
+      /^`fix_rounds` needs a check or a reviewer: add `verify` CMD or `reviewer` MODEL$/,
+    ],
     ["status", { run: "nope" }, /^no run "nope": .* from status \{"all":true\}$/],
     ["status", { file: "../x" }, /give one of last.md/],
     ["status", { file: "last.md" }, /add `run`/],

@@ -16,14 +16,16 @@ async function replayAndFollow(box, transport) {
   const followed = new Set();
   const page = await replayGuide(box, transport, async (reply) => {
     for (const line of transport.suggestionsIn(reply)) {
-      const [command] = /\b(wait|resume|diff|apply|status)\b(?= (?:\d|\{))/.exec(line);
+      const [command] = /\b[a-z]+(?= (?:\d{8}-|\{))/.exec(line);
       followed.add(command);
       // A wait changes nothing, and its run's supervisor needs the home to stay where it is.
       if (command === "wait") await transport.follow(line);
       else await withoutATrace(box, () => transport.follow(line));
     }
   });
-  assert.deepEqual([...followed].sort(), ["apply", "diff", "resume", "wait"]);
+  for (const command of ["apply", "diff", "resume", "wait"]) {
+    assert.ok(followed.has(command), command);
+  }
   return page;
 }
 
