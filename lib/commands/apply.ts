@@ -23,9 +23,11 @@ export const command = defineCommand({
   },
   tool: "acts",
   needs: ["run", "workspace"],
-  async run({ runs, ...options }, { host }) {
+  async run({ runs, ...options }, { host, interruptible }) {
     refuseInsideARun(host);
-    const delivery = await apply(host, runs, options);
+    // An interruption has to end the check, and all that it started.
+    const signal = options.verify ? interruptible().signal : undefined;
+    const delivery = await apply(host, runs, { ...options, signal });
     return { lines: describeApply(delivery), failed: hasConflicts(delivery) };
   },
 });

@@ -2,6 +2,7 @@
 import { orUndefined } from "../errors.ts";
 import { say, suggest, type Text } from "../message.ts";
 import { currentCheck } from "../run/check-policy.ts";
+import { approves, latestReviews, presentSnapshot } from "../run/review-policy.ts";
 import { statePath } from "../store/home.ts";
 import type { RunRecord } from "../store/record.ts";
 import { realPathOfFuture } from "../system/files.ts";
@@ -53,6 +54,7 @@ export function warningsAfter(host: Host, project: LockedProject): Text[] {
     const outer = outerRunOf(host, run.record);
     return [
       ...failedCheck(run, project.records),
+      ...unapproved(run, project.records),
       ...appliedRivals(host, run, project.records),
       ...leftBehind(run),
       ...outer
@@ -81,6 +83,18 @@ function failedCheck(run: OpenRun, records: RunRecord[]): string[] {
   if (!verify || verify.exit_code === 0) return [];
   const ending = verify.exit_code === null ? "was stopped" : `failed (exit ${verify.exit_code})`;
   return [`the check of run ${checked.plan.id} ${ending}: ${verify.command}`];
+}
+
+function unapproved({ record, held }: OpenRun, records: RunRecord[]): string[] {
+  const latest = records.find(sharesWork(record));
+  if (!latest || latest.plan.reviewers.length === 0) return [];
+  const { id } = latest.plan;
+  const reviews = latestReviews(latest);
+  if (!reviews.every((review) => approves(latest, review))) {
+    return [`run ${id} was not approved by its reviewers`];
+  }
+  const isSame = presentSnapshot(latest) === held.work.snapshot;
+  return isSame ? [] : [`the files of run ${id} have been edited since they were approved`];
 }
 
 function appliedRivals(host: Host, { record }: OpenRun, records: RunRecord[]): string[] {

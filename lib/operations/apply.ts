@@ -52,10 +52,10 @@ export function apply(host: Host, names: string[], options: ApplyOptions = {}): 
       : undefined;
     return await withOpenRuns(host, records, async (project) => {
       const plan = await planFor(host, project, merge);
-      if (checked && checked !== (await plan.result()).snapshot) {
+      if (checked && checked.snapshot !== (await plan.result()).snapshot) {
         throw new Error("the project changed during the check, so run this command again");
       }
-      const unchecked = checked ? [] : await uncheckedRemark(project, plan);
+      const unchecked = checked ? checked.warnings : await uncheckedRemark(project, plan);
       const delivery = await deliver(host, project, plan, () => plan.unmerged.length > 0);
       const warnings = [
         ...branchRemarks(project, plan),
@@ -64,7 +64,7 @@ export function apply(host: Host, names: string[], options: ApplyOptions = {}): 
       ];
       // Whoever resolves a conflict may want to see the child's files.
       if (plan.conflicts.length + plan.unmerged.length === 0) await freeWorktrees(project);
-      return { ...delivery, warnings };
+      return { ...delivery, wasChecked: checked !== undefined, warnings };
     });
   });
 }
@@ -140,7 +140,7 @@ async function checkMerged(
   host: Host,
   records: Records,
   { merge, verify, signal }: ApplyOptions & { merge: boolean; verify: string },
-): Promise<string> {
+): Promise<{ snapshot: string; warnings: string[] }> {
   const { contents, work } = await withOpenRuns(host, records, async (project) => ({
     contents: await (await planFor(host, project, merge)).result(),
     work: project.runs[0].held.work,
@@ -149,7 +149,7 @@ async function checkMerged(
   const isInside = pathWithin(work.repository.root, host.cwd) !== undefined;
   const project = isInside ? host.cwd : plan.project;
   const place = { store: work.store, parent: work.folder, project };
-  const { exitCode, failure } = await withScratchCopy(
+  const { exitCode, failure, warning } = await withScratchCopy(
     place,
     contents,
     ({ root, projectRoot }) =>
@@ -161,7 +161,7 @@ async function checkMerged(
         signal,
       }),
   );
-  if (exitCode === 0) return contents.snapshot;
+  if (exitCode === 0) return { snapshot: contents.snapshot, warnings: warning ? [warning] : [] };
   const ending = exitCode === null ? "was stopped" : `failed (exit ${exitCode})`;
   const quoted = failure.split("\n").filter(Boolean).map((line) => `  | ${line}`);
   throw new CommandError(joinTexts([`the check of the merged files ${ending}`, ...quoted], "\n"));

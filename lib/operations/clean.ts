@@ -50,8 +50,13 @@ export async function clean(host: Host, olderThanMs: number): Promise<Cleaning> 
   // A resume may have begun since the records were read.
   const isInUse = (id: string): boolean => !old.has(id) && hasRecord(host, id);
   const fates = new Map<string, Promise<Fate>>();
-  for (const record of records.filter(isOld)) {
+  const isReview = ({ plan }: RunRecord): number => Number(plan.reviewOf !== null);
+  for (
+    const record of records.filter(isOld).sort((one, other) => isReview(one) - isReview(other))
+  ) {
     const { plan, sessionId } = record;
+    // A review stays for as long as the run that it belongs to.
+    if (plan.reviewOf && hasRecord(host, plan.reviewOf)) continue;
     const workId = workIdOf(record);
     try {
       if (!needed.has(workId) && !fates.has(workId)) {

@@ -37,6 +37,8 @@ export interface Delivery extends FileChanges {
   removed: string[];
   /** An earlier command that was cut short, and that this one finished first. */
   finished: Interrupted | null;
+  /** The merged files have passed a check. */
+  wasChecked?: boolean;
   warnings: Text[];
 }
 

@@ -106,5 +106,3 @@ export function fromRoot({ cwd }: Host, roots: string[], path: string): string[]
   if (found.length === 0) throw new Refusal(`${quoted(path)} is outside the project ${root}`);
   return found;
 }
-
-export const goesOn = isUnfinished;

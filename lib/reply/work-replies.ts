@@ -31,6 +31,7 @@ export function describeApply(delivery: Delivery): Lines {
   const lost = listed("it removed your uncommitted changes to", removed, MOST_FILES);
   const done = [
     `applied ${runsNamed(ids)}`,
+    delivery.wasChecked && "check: passed on the merged files",
     lost && say`${lost}; to get them back: ${suggest("undo", ids.slice(-1))}`,
     listed("it brought back what had been reverted in", returned, MOST_FILES),
   ];

@@ -1,6 +1,7 @@
 /** A run's files: the only module of this folder that the rest of `lib/` imports. */
 
 // The project's repository.
+export { Git } from "./git/git.ts";
 export { futureGitLitter } from "./git/litter.ts";
 export { sortedText } from "./git/paths.ts";
 export { readBranch, readCommit } from "./git/refs.ts";

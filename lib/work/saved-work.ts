@@ -40,6 +40,8 @@ const stateSchema = z.object({
   start: text,
   /** The run's files after each turn that changed any. */
   snapshots: z.array(z.string()),
+  /** In place, the same once a check has changed them; `null` if none has since. */
+  afterCheck: z._default(text, null),
   /** The first version of every file that has ever changed. */
   base: filesSchema,
   /** The work as it grew. Each holds the files that differ from `base`. */
@@ -84,7 +86,13 @@ export class SavedWork {
   ): SavedWork {
     makePrivateFolder(location.folder);
     const lists = { earlier: [], snapshots: [], base: [], versions: [], removals: [] };
-    const unknown = { branch: null, start: null, applications: null, furthestApplied: 0 };
+    const unknown = {
+      branch: null,
+      start: null,
+      afterCheck: null,
+      applications: null,
+      furthestApplied: 0,
+    };
     return new SavedWork(location, { format: 3, ...lists, ...unknown, ...state });
   }
 
@@ -165,16 +173,20 @@ export class SavedWork {
   }
 
   save(): void {
-    const { start, snapshots, base, versions, applications, removals } = this.state;
+    const { start, afterCheck, snapshots, base, versions, applications, removals } = this.state;
     const written = (applications ?? []).flatMap(({ changes, intended }) => [
       ...versionsOf(changes),
       ...intended.map(([, version]) => version),
     ]);
-    this.store.retain(this.folder, [...start ? [start] : [], ...snapshots], [
-      ...[base, ...versions].flat().map(([, version]) => version),
-      ...written,
-      ...removals.map(({ from }) => from),
-    ]);
+    this.store.retain(
+      this.folder,
+      [start, afterCheck, ...snapshots].flatMap((tree) => tree ?? []),
+      [
+        ...[base, ...versions].flat().map(([, version]) => version),
+        ...written,
+        ...removals.map(({ from }) => from),
+      ],
+    );
     const applied = applications?.at(-1)?.version ?? 0;
     this.state.furthestApplied = Math.max(this.state.furthestApplied, applied);
     writeAtomically(join(this.folder, WORK_FILE), JSON.stringify(this.state));

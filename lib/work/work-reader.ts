@@ -8,6 +8,7 @@ import { contentsOf } from "./merge/user-changes.ts";
 import type { Site } from "./site.ts";
 import { Comparison, type FileStat, treeChanges } from "./snapshot/compare.ts";
 import { type Change, isWhole, sideOf } from "./snapshot/entry.ts";
+import { withProjectLock } from "./snapshot/project-store.ts";
 import { type Held, WorkFolder } from "./work-folder.ts";
 import { contentsOfRun, type Copy, withScratchCopy } from "./worktree/scratch.ts";
 
@@ -45,6 +46,23 @@ export class WorkReader {
     return this.folder.isDiscarded;
   }
 
+  /** Whether `undo` has taken all of a run in place out of the project. */
+  async isUndone(): Promise<boolean> {
+    if (this.site.worktree || !this.folder.hasState) return false;
+    const { work } = await this.folder.open();
+    return work.last > 0 && work.written.length === 0;
+  }
+
+  /** For a run that has ended: saves a person's edits in its worktree. Returns its fingerprint. */
+  async catchUp(): Promise<string | undefined> {
+    const { repository } = (await this.folder.open()).work;
+    return await withProjectLock(this.site.home, repository.root, async () => {
+      const held = await this.folder.open();
+      await held.catchUp();
+      return held.work.snapshot ?? undefined;
+    });
+  }
+
   /** What the task's children have changed, as last saved. Nothing outside git. */
   async changes(): Promise<ChangedFile[]> {
     if (!this.folder.hasState) return [];
@@ -76,10 +94,11 @@ export class WorkReader {
   /** Those changes as text, or the ones since an earlier fingerprint. `undefined` past the limit. */
   async diffText(limitBytes: number, since?: string): Promise<string | undefined> {
     const held = await this.folder.open();
-    const { store, snapshot, state: { snapshots, start } } = held.work;
-    const changes = since && snapshot && [start, ...snapshots].includes(since)
-      ? (await treeChanges(store.git, since, snapshot)).filter(isWhole)
-      : await changesOfTask(held);
+    const { store, state: { snapshots, start } } = held.work;
+    const left = held.work.state.afterCheck ?? held.work.snapshot;
+    const changes = since && left && [start, ...snapshots].includes(since)
+      ? (await treeChanges(store.git, since, left)).filter(isWhole)
+      : await asLeft(held, await changesOfTask(held));
     return await store.withScratch((scratch) =>
       new Comparison(scratch, ...sidesOf(changes)).text(limitBytes)
     );
@@ -111,6 +130,15 @@ async function changesOfTask(held: Held): Promise<Change[]> {
   const runs = [...held.work.appliedEarlier().flatMap((work) => InPlace.open(work) ?? []), held];
   const changes = await Promise.all(runs.map((run) => run.changesBy("child")));
   return (await combine(held.work.store, changes.flat())).filter(isWhole);
+}
+
+/** In place, a check that formats the child's files leaves them so. */
+async function asLeft({ work: { store, state } }: Held, changes: Change[]): Promise<Change[]> {
+  if (state.afterCheck === null) return changes;
+  const files = await store.filesOf(state.afterCheck);
+  return changes.map((change) => ({ ...change, to: files.get(change.path) ?? null })).filter(
+    isWhole,
+  );
 }
 
 function sidesOf(changes: Change[]): Sides {

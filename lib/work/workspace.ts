@@ -18,7 +18,7 @@ import { changedMeanwhile, watchProject } from "./snapshot/watch.ts";
 import { NO_WORK, type Place, type Work } from "./summary.ts";
 import { recordSize, sizeOnDisk } from "./usage.ts";
 import { WorkReader } from "./work-reader.ts";
-import { adoptSetup, putBack, secureIgnored } from "./worktree/commands.ts";
+import { adoptSetup, commandsChanges, putBack, secureIgnored } from "./worktree/commands.ts";
 import { enterWorktree } from "./worktree/create.ts";
 
 type Warn = (warning: string) => void;
@@ -113,6 +113,13 @@ export class Workspace extends WorkReader {
       ...editedDependencies(worktree.path, ignored, periods),
       ...sortedText([...ignoredNames, ...reverted]),
     ];
+  }
+
+  /** Right after a check in a worktree: the saved files that it has changed, and that will be put back. */
+  async rewrittenByCheck(): Promise<string[]> {
+    if (!this.site.worktree) return [];
+    const { undoing } = await commandsChanges(await this.folder.openIntactWorktree());
+    return sortedText(undoing.filter(({ to }) => to).map(({ path }) => path));
   }
 
   /**

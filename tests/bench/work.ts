@@ -1,13 +1,16 @@
-/** `deno task bench:work [--files N]...`: what a worktree, and a run in place, cost. */
+/** `deno task bench:work [--files N]... [--disk]`: what a worktree, and a run in place, cost. */
 import { parseArgs } from "node:util";
 import { formatTable } from "../../lib/reply/table.ts";
 import { findProgram } from "../../lib/system/find-program.ts";
 import { COMMAND, Sandbox } from "../support/sandbox.ts";
-import { sh } from "../support/work.ts";
+import { said, sh } from "../support/work.ts";
 import { medians, ms, stub, TASK } from "./timing.ts";
 
 const { values } = parseArgs({
-  options: { files: { type: "string", multiple: true, default: ["20000", "200000"] } },
+  options: {
+    files: { type: "string", multiple: true, default: ["20000", "200000"] },
+    disk: { type: "boolean" },
+  },
 });
 const RUN = [...COMMAND, ...TASK];
 
@@ -53,6 +56,24 @@ async function measure(count) {
   ];
 }
 
+/** What the state directory holds afterwards, in MB. */
+async function diskUse() {
+  const box = new Sandbox();
+  for (const tool of ["head", "du"]) box.link(tool, findProgram(tool));
+  stub(box, "echo $$ > edited-$$");
+  box.repository({ a: "1\n" });
+  sh(box, "for n in 0 1 2 3 4 5 6 7 8 9; do head -c 25000000 /dev/urandom > data$n; done");
+  for (let round = 0; round < 10; round++) {
+    await said(box, ["apply", (await box.json([...TASK, "--worktree"])).id]);
+  }
+  const kilobytes = parseInt(sh(box, `du -sk '${box.state}'`));
+  await box.dispose();
+  return Math.round(kilobytes * 1024 / 1e6);
+}
+
 const rows = [["files", "--worktree run", "by hand", "x", "in place adds", "git status", "x"]];
 for (const count of values.files) rows.push(await measure(Number(count)));
 console.log(formatTable(rows));
+if (values.disk) {
+  console.log(`ten applied worktrees, 250 MB of untracked data: ${await diskUse()} MB`);
+}

@@ -51,7 +51,7 @@ workTestHere(
     const passes = ["--verify", "test -f caller2; touch junk"];
     assert.equal(
       await said(box, ["apply", caller.id, ...passes]),
-      `applied run ${caller.id}\nadded: caller2\n`,
+      `applied run ${caller.id}\ncheck: passed on the merged files\nadded: caller2\n`,
     );
     assert.equal(exists(box.project, "junk"), false);
   },

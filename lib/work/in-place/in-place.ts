@@ -190,7 +190,8 @@ export class InPlace {
         changes: [...late],
       });
     }
-    if (owner === "child" && changes.length > 0) work.noteSnapshot(tree);
+    if (changes.length > 0) work.state.afterCheck = owner === "check" ? tree : null;
+    if (changes.length > 0 && owner === "child") work.noteSnapshot(tree);
     await this.adopt(intervals, open.head);
     work.save();
     this.state.open = null;

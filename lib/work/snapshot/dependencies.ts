@@ -3,6 +3,7 @@ import fs from "node:fs";
 import { orUndefined } from "../../errors.ts";
 import { linkStatus } from "../../system/files.ts";
 import { type GitPath, onDisk, toText, withoutSlash } from "../git/paths.ts";
+import { touchedAt } from "./disk.ts";
 
 /** From when to when, in milliseconds. */
 export type Period = [since: number, until: number];
@@ -26,7 +27,8 @@ export function editedDependencies(root: string, places: GitPath[], periods: Per
       const [inner, name] = [`${folder}/${entry.name}`, `${path}/${entry.name}`];
       if (entry.isDirectory()) visit(inner, name);
       else {
-        const at = linkStatus(inner)?.ctimeMs ?? 0;
+        const status = linkStatus(inner);
+        const at = status ? touchedAt(status) : 0;
         if (!periods.some(([since, until]) => at > since && at <= until + 1)) continue;
         const owner = PACKAGE.exec(name)?.[0] ?? name;
         byPackage.set(owner, [...byPackage.get(owner)?.slice(0, MOST_NAMED) ?? [], name]);

@@ -64,7 +64,12 @@ export function stampOf(status: fs.Stats | undefined): string {
 export function changedAt(disk: Disk, path: GitPath): number {
   for (const each of [path, ...foldersAbove(path), ""]) {
     const status = orUndefined(() => disk.status(each));
-    if (status) return Math.max(status.ctimeMs, status.mtimeMs);
+    if (status) return touchedAt(status);
   }
   return Infinity;
+}
+
+/** Deno gives the time of a change in whole seconds, and only that of a write exactly. */
+export function touchedAt({ ctimeMs, mtimeMs }: fs.Stats): number {
+  return Math.max(ctimeMs, mtimeMs);
 }

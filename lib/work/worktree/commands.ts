@@ -3,10 +3,10 @@ import fs from "node:fs";
 import { dirname, join } from "node:path";
 import { orUndefined } from "../../errors.ts";
 import { linkStatus, makePrivateFolder, remove, renamePatiently } from "../../system/files.ts";
-import { foldersAbove, isReachable, onDisk, within } from "../git/paths.ts";
+import { foldersAbove, type GitPath, isReachable, onDisk, within } from "../git/paths.ts";
 import { treeChanges } from "../snapshot/compare.ts";
 import { changedAt, Disk } from "../snapshot/disk.ts";
-import { isWhole, pathsOf } from "../snapshot/entry.ts";
+import { type Change, isWhole, pathsOf } from "../snapshot/entry.ts";
 import { writeFiles } from "../snapshot/write-files.ts";
 import type { Worktree } from "./worktree.ts";
 
@@ -49,20 +49,28 @@ export function secureIgnored(worktree: Worktree): void {
  * crash, so does whatever changed after the last sign of life: a person may have done that.
  */
 export async function putBack(worktree: Worktree, lastSeenAt = Infinity): Promise<void> {
-  const { work: { store, folder, snapshot }, path: root, state } = worktree;
+  const { undoing, ignored } = await commandsChanges(worktree);
+  const disk = new Disk(worktree.path);
+  const own = undoing.filter(({ path }) => changedAt(disk, path) <= lastSeenAt + 1);
+  await writeFiles(worktree.work.store, worktree.path, own);
+  restoreIgnored(worktree);
+  worktree.disown(ignored);
+}
+
+/** The changes that lead back to the saved files, and the places that are ignored. */
+export async function commandsChanges(
+  worktree: Worktree,
+): Promise<{ undoing: Change[]; ignored: GitPath[] }> {
+  const { work: { store, folder, snapshot }, state } = worktree;
   // A copy, or the command's files would count from then on even if they are ignored.
   const tracker = worktree.tracker.copyTo(join(folder, "command-tracker"));
   const { tree, ignored } = await worktree.snapshot(tracker);
   remove(tracker.folder);
   // A command that changes an ignore rule has not made the files that the rule covered.
   const wasIgnored = within(state.ignored);
-  const disk = new Disk(root);
-  const undoing = (await treeChanges(store.git, tree, snapshot ?? tree)).filter((change) =>
-    isWhole(change) && !wasIgnored(change.path) && changedAt(disk, change.path) <= lastSeenAt + 1
-  );
-  await writeFiles(store, root, undoing);
-  restoreIgnored(worktree);
-  worktree.disown(ignored);
+  const undoing = (await treeChanges(store.git, tree, snapshot ?? tree))
+    .filter((change) => isWhole(change) && !wasIgnored(change.path));
+  return { undoing, ignored };
 }
 
 function restoreIgnored(worktree: Worktree): void {

@@ -18,6 +18,7 @@ import {
   foldersAbove,
   type GitPath,
   onDisk,
+  parentOf,
   toGitPath,
   toText,
   within,
@@ -33,6 +34,7 @@ import { type Copying, targetInCopy } from "./links.ts";
 const INCLUDE_FILE = ".worktreeinclude";
 /** Agents' instructions, which people often keep out of git. */
 const INSTRUCTIONS = /(^|\/)(AGENTS|CLAUDE|GEMINI)(\.\w+)?\.md$/;
+const BUILD_MARK = /(^|\/)(CMakeCache\.txt|config\.status|build\.ninja)$/;
 /** pnpm's scripts there hold the absolute path of the project's packages. */
 const SHIM = /(^|\/)node_modules\/\.bin\/[^/]+$/;
 /** Other runs of this process, and our own git commands, need their turn. */
@@ -59,9 +61,20 @@ export async function chooseCopies(
       ...ignored.map(withoutSlash).filter(within(wanted)),
     ]),
   ];
-  const isTaken = within([...always, ...settings, ...environmentsAmong(named)]);
+  const isTaken = within([
+    ...always,
+    ...settings,
+    ...environmentsAmong(named),
+    ...buildsAmong(named),
+  ]);
   return [...always, ...settings, ...named.filter(within(ignored)).filter((path) => !isTaken(path))]
     .map(withoutSlash).filter((path) => !isEnvironment(root, path));
+}
+
+/** A configured build holds the project's path, so in a copy it would build the user's files. */
+function buildsAmong(files: GitPath[]): GitPath[] {
+  return files.filter((path) => BUILD_MARK.test(path))
+    .flatMap((path) => parentOf(path) || [path, "Makefile", "CMakeFiles"]);
 }
 
 /** The CLIs' settings, without which a child would lose the user's bans and provider. */

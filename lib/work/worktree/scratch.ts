@@ -25,7 +25,8 @@ export async function contentsOfRun(
   project: string,
   ignored?: GitPath[],
 ): Promise<Contents> {
-  const { repository, env, snapshot } = held.work;
+  const { repository, env, state } = held.work;
+  const snapshot = state.afterCheck ?? held.work.snapshot;
   if (snapshot === null) throw new Error("the run's files were not recorded as a whole");
   const listing = { excluded: [], listsIgnored: true };
   if (held instanceof Worktree && held.isIntact && held.state.files === "present") {
