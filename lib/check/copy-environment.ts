@@ -3,9 +3,8 @@ import { delimiter, join, relative } from "node:path";
 import { messageOf, orUndefined } from "../errors.ts";
 import { linkStatus, realPath } from "../system/files.ts";
 import { findProgram } from "../system/find-program.ts";
-import { runTool } from "../system/launch.ts";
-import { type Environment, isWindows, variable } from "../system/platform.ts";
-import { MINUTE } from "../text/duration.ts";
+import { type Environment, isWindows, pathWithin, variable } from "../system/platform.ts";
+import { Git } from "../work/index.ts";
 import { cargoVariables } from "./cargo.ts";
 import { type Copy, counterpartOf, onlyInProject } from "./copy.ts";
 import { emptyLayout, type Layout, loadLayout, saveLayout, staysIn } from "./layout.ts";
@@ -45,15 +44,14 @@ export async function prepareCopy(use: Use): Promise<string[]> {
 async function ignoredAmong(paths: string[], { copy, env }: Use): Promise<string[]> {
   const named = new Set(paths);
   redirectVariables(env, copy, (path) => Boolean(named.add(path)));
-  const program = findProgram("git", env);
   const ignored: string[] = [];
   for (const path of named) {
     const counterpart = counterpartOf(copy, path);
     if (counterpart === undefined || !onlyInProject(path, counterpart)) continue;
-    const inside = `:(literal)${relative(copy.to, counterpart)}`;
+    const inside = `:(literal)${pathWithin(copy.to, counterpart)}`;
     const args = ["ls-files", "--cached", "--others", "--exclude-standard", "--", inside];
-    const listed = program && await runTool({ program, args, cwd: copy.from, env }, MINUTE, 1);
-    if (!listed || listed.stdout.length === 0) ignored.push(path);
+    // Output past the limit comes as `undefined`.
+    if (await Git.at(copy.from, env).readUpTo(args, 0)) ignored.push(path);
   }
   return ignored;
 }

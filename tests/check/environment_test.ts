@@ -24,6 +24,7 @@ test(
   "variables lead into the copy where it has the path, and the others are named",
   async (box) => {
     const copy = copyIn(box);
+    box.repository({ ".gitignore": "data\n" });
     const valuesFor = (root) => ({
       PATH: [join(root, "src"), box.bin].join(delimiter),
       ROOT: root,
@@ -77,6 +78,7 @@ test("a program that is a link into the project is named", async (box) => {
 
 test("cargo builds elsewhere only if its folder would be shared", async (box) => {
   const copy = copyIn(box);
+  box.repository({ ".gitignore": "data\n" });
   const targetWith = async (variables) =>
     (await environmentOf(box, copy, variables)).env.CARGO_TARGET_DIR;
   const own = join(`${copy.to}.environment`, "cargo-target-dir");
@@ -91,7 +93,7 @@ test("cargo builds elsewhere only if its folder would be shared", async (box) =>
   assert.equal(await targetWith({}), own);
   box.write(".cargo/config.toml", 'build.target-dir = "out"');
   assert.equal(await targetWith({}), undefined);
-});
+}, NEEDS.git);
 
 test("dependencies and links outside the repository are found, and no others", (box) => {
   const copy = copyIn(box);

@@ -234,3 +234,20 @@ test("a check that was killed with its supervisor holds up no other", async (box
   await endEverything(box);
   assert.equal((await box.task("codex", ["--worktree", "--verify", "true"])).check.state, "passed");
 }, ...IN_GIT);
+
+testHere("a pass names the files that the check itself rewrote", async (box) => {
+  box.repository({ a: "bug" });
+  box.stub("codex", edits);
+  const verify = "echo mended > a; touch report.xml; grep mended a";
+  const { check } = await box.task("codex", ["--worktree", "--verify", verify]);
+  assert.deepEqual(check.outside_work, ["a (as the check rewrote it)"]);
+}, ...IN_GIT);
+
+testHere("a build folder that is configured for the project stays out of the copy", async (box) => {
+  box.repository({ ".gitignore": "build\n", ".worktreeinclude": "build\n" });
+  box.write("build/CMakeCache.txt", `CMAKE_HOME_DIRECTORY:INTERNAL=${box.project}`);
+  box.write("build/Makefile", "");
+  box.stub("codex");
+  const { worktree } = await box.task("codex", ["--worktree", "--verify", "test -e build"], 1);
+  assert.deepEqual(worktree.left_out, ["build/"]);
+}, ...IN_GIT);

@@ -60,6 +60,9 @@ async function check(run: Run, line: string): Promise<Fact[]> {
   const tests = await findTestsToRestore(run);
   const { stop, ...first } = await runAsPhase(run, "check", line, cwd);
   const hasPassed = first.exitCode === 0;
+  // A check that mends a file before it tests it has passed on something that is not the work.
+  const rewritten = hasPassed ? await run.workspace.rewrittenByCheck() : [];
+  outsideWork.push(...rewritten.map((path) => `${path} (as the check rewrote it)`));
   const ran: Fact = {
     is: "check",
     command: run.redact(line),
