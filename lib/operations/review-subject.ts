@@ -6,7 +6,7 @@ import { explain, Refusal } from "../errors.ts";
 import { say, suggest } from "../message.ts";
 import type { Material } from "../run/create.ts";
 import { recoverIfCut } from "../run/recover.ts";
-import { backgroundOfReview, DIFF_LIMIT, diffOfTask } from "../run/submission.ts";
+import { backgroundOfReview, catchUpWith, DIFF_LIMIT, diffOfTask } from "../run/submission.ts";
 import { findRecord } from "../store/lookup.ts";
 import { isOurFile } from "../store/own-files.ts";
 import type { Plan } from "../store/plan.ts";
@@ -100,13 +100,15 @@ async function ofRun(host: Host, named: RunRecord): Promise<Subject> {
   if (readOnly && worktree?.throwaway !== false) {
     throw new Refusal(`run ${id} was read-only, so it has no work: name the run that wrote it`);
   }
-  const diff = await diffOfTask(host, record).catch((error) => {
+  const unavailable = (error: unknown): never => {
     throw new Refusal(say`${explain(error)}; to review the project's files, give a git revision`);
-  });
+  };
+  const isCheckStale = await catchUpWith(host, record).catch(unavailable);
+  const diff = await diffOfTask(host, record).catch(unavailable);
   return {
     ...masked(host, project, diff, id, true),
     title: `Review of ${title}`,
-    background: backgroundOfReview(host, record),
+    background: backgroundOfReview(host, record, { isCheckStale }),
   };
 }
 

@@ -12,15 +12,16 @@ import type { RunRecord } from "../store/record.ts";
 import { lastStep } from "../store/steps.ts";
 import { chunksOf, linkStatus } from "../system/files.ts";
 import type { Host } from "../system/host.ts";
+import { Workspace } from "../work/index.ts";
 import { failureToPassOn } from "./check-policy.ts";
 import type { Material } from "./create.ts";
-import { aboutTheTask, FINISH_TASK } from "./prompts/hand-over.ts";
-import { paragraphs } from "./prompts/quote.ts";
+import { aboutTheTask, FINISH_TASK, type SoFar } from "./prompts/hand-over.ts";
+import { INLINE_DIFF_LIMIT, paragraphs } from "./prompts/quote.ts";
 import { CONTINUE_TASK, REPEATED } from "./prompts/requests.ts";
 import { afterFindings } from "./prompts/review.ts";
-import { wasUnheard } from "./restart.ts";
+import { neverBegan, wasUnheard } from "./restart.ts";
 import { holdsThisRun } from "./run-files.ts";
-import { diffOfTask } from "./submission.ts";
+import { siteOf } from "./site.ts";
 import { briefOf, instructionsIn, lastReportOf, openFindingsIn, runsOfTask } from "./task.ts";
 
 export type CarryOver = Material & Pick<Plan, "failedCheck">;
@@ -49,18 +50,29 @@ export async function forHandOver(
   const runs = runsOfTask(host, last);
   // A failure stands until a later check passes, and a run may end before its check.
   const checked = runs.findLast(({ result }) => result.verify) ?? last;
-  const files = runs.flatMap(({ result }) => result.work?.files ?? result.changed_files ?? []);
-  const isKnown = files.length > 0 ||
-    (runs[0]?.plan.follows === null && runs.some(({ result }) => result.changed_files));
   const background = aboutTheTask({
     instructions: instructionsIn(host, runs),
-    files: isKnown ? [...new Set(files)] : undefined,
-    // The files themselves are there to be read, so a diff that cannot be made stops nothing.
-    diff: files.length > 0 ? await diffOfTask(host, last).catch(() => undefined) : undefined,
+    work: await workSoFar(host, runs),
     lastWords: runs.map((run) => lastReportOf(host, run)).findLast(Boolean) ?? "",
     findings: openFindingsIn(host, runs),
   });
   return { brief: brief ?? briefFromText(FINISH_TASK), background, ...failedCheckOf(checked) };
+}
+
+/** The files themselves are there to be read, so work that cannot be shown stops nothing. */
+async function workSoFar(host: Host, runs: readonly RunRecord[]): Promise<SoFar["work"]> {
+  const last = runs.findLast((run) => !neverBegan(run));
+  if (!last || last.plan.readOnly) return { files: [], diff: "" };
+  if (last.result.changed_files === null) return "unknown";
+  const workspace = new Workspace(siteOf(host, last));
+  try {
+    if (await workspace.isUndone()) return "undone";
+    await workspace.catchUp();
+    const files = (await workspace.changes()).map(({ path }) => path);
+    return { files, diff: await workspace.diffText(INLINE_DIFF_LIMIT) };
+  } catch {
+    return "unknown";
+  }
 }
 
 /** All that the last run was to be told, since nothing shows that the model got it. */

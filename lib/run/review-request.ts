@@ -64,7 +64,7 @@ export async function reviewRequest(
     plan: reviewPlan(run, cli, session, shown !== diff),
     material: {
       brief: briefFromText(judged ? REVIEW_AGAIN : REVIEW_TASK),
-      background: backgroundOfReview(run.host, run.record, since),
+      background: backgroundOfReview(run.host, run.record, { sinceLastReview: since }),
       files: { [FILE.diff]: shown },
     },
   };

@@ -4,7 +4,8 @@ import { Refusal } from "../errors.ts";
 import type { RunRecord } from "../store/record.ts";
 import type { Host } from "../system/host.ts";
 import { Workspace } from "../work/index.ts";
-import { aboutTheWork } from "./prompts/review.ts";
+import { aboutTheWork, type Submission } from "./prompts/review.ts";
+import { presentSnapshot } from "./review-policy.ts";
 import { siteOf } from "./site.ts";
 import { instructionsIn, lastReportOf, runsOfTask } from "./task.ts";
 
@@ -18,15 +19,23 @@ export async function diffOfTask(host: Host, last: RunRecord): Promise<string> {
   throw new Refusal("the diff is over 4 MB, which no model can read: ignore generated files");
 }
 
+/** Takes in what a person has edited in a finished run's worktree. Says whether that outdates its check. */
+export async function catchUpWith(host: Host, record: RunRecord): Promise<boolean> {
+  const snapshot = await new Workspace(siteOf(host, record)).catchUp();
+  const saved = presentSnapshot(record);
+  // Runs from before format 3 have another kind of id, and no check that is tied to one.
+  return record.result.check !== null && saved !== undefined && snapshot !== saved;
+}
+
 export function backgroundOfReview(
   host: Host,
   record: RunRecord,
-  sinceLastReview?: string,
+  more: Pick<Submission, "sinceLastReview" | "isCheckStale">,
 ): string {
   return aboutTheWork({
     instructions: instructionsIn(host, runsOfTask(host, record)),
     report: lastReportOf(host, record),
     check: checkEvidence(record.result) ?? "",
-    sinceLastReview,
+    ...more,
   });
 }

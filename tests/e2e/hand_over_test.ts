@@ -168,3 +168,20 @@ test("the task's words and images reach the new model in order, also after clean
   const words = box.launches.at(-1).prompt.match(/Fix it|Use \w+/g);
   assert.deepEqual(words, ["Fix it", "Use tabs", "Use spaces", "Use tabs"]);
 });
+
+test(
+  "work that the user has undone is shown to neither the new model nor its reviewer",
+  async (box) => {
+    box.repository({ a: "1\n" });
+    box.stub("codex", says("VERDICT — DONE", { a: "undone\n" }));
+    box.stub("claude", says("VERDICT — DONE", { b: "new\n" }));
+    box.stub("grok", says("VERDICT — APPROVE"));
+    const { id } = await box.task("codex");
+    await box.run(["undo", id]);
+    await box.json(["resume", id, "--model", "Opus", "--reviewer", "grok"]);
+    const [, taker, reviewer] = box.launches.map(({ prompt }) => prompt);
+    assert.match(taker, /has undone its last changes/);
+    assert.deepEqual((taker + reviewer).match(/^\+\w+$/gm), ["+new"]);
+  },
+  NEEDS.git,
+);

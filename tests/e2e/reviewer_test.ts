@@ -256,3 +256,12 @@ test("a resume by an earlier id keeps the reviewer, who sees each change once", 
   assert.deepEqual(read(run, "review.diff").match(/^[+-]\d$/gm), ["-1", "+4"]);
   await box.refused(["resume", reviews[0].id], /is a review inside run .*resume/);
 });
+
+test("--review RUN covers what a person has edited in the worktree", async (box) => {
+  box.stub("codex", says("VERDICT — DONE", { a: "2\n" }));
+  box.stub("claude", (cli) => cli.succeed(`VERDICT — APPROVE\n\n${cli.fs.readFileSync("a")}`));
+  const { id, worktree } = await box.task("codex", ["--worktree", "--verify", "true"]);
+  fs.writeFileSync(join(worktree.path, "a"), "by hand\n");
+  assert.equal((await box.json(["--model", "Opus", "--review", id])).report.text, "by hand");
+  assert.match(box.launches[1].prompt, /edited since that report[^]*^\+by hand$/m);
+});

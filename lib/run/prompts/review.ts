@@ -40,6 +40,7 @@ export interface Submission {
   report: string;
   /** What the check showed; empty without one. */
   check: string;
+  isCheckStale?: boolean;
   /** For a reviewer that has seen earlier work: the diff from that to this, if it is known. */
   sinceLastReview?: string;
 }
@@ -52,6 +53,7 @@ export function aboutTheWork(submission: Submission): string {
     asData("What the agent was asked to do", instructions.join("\n\n")),
     report.trim() ? asData("The agent's latest report", report) : "The agent gave no report.",
     check ? asData("What the check showed", check) : "No check was run on these changes.",
+    submission.isCheckStale && "The files have been edited since that report and that check.",
     since === "" && "No file has changed since your last review, so weigh the agent's answer.",
     since && since.length <= INLINE_DIFF_LIMIT &&
     asData("The diff since your last review", since),
