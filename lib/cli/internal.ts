@@ -2,8 +2,8 @@
 import { type Command, type Context, defineCommand } from "../commands/command.ts";
 import * as operation from "../operations/reap.ts";
 import { value } from "../request/option.ts";
-import { startDetached } from "../run/background.ts";
-import { superviseDetached } from "../run/detached.ts";
+import { startDetached } from "../run/supervisor/background.ts";
+import { superviseDetached } from "../run/supervisor/detached.ts";
 import { type Line, LineSplitter } from "../text/lines.ts";
 
 function internal(

@@ -1,8 +1,8 @@
 /** What the caller of `apply` should know beside the files that changed. */
 import { orUndefined } from "../errors.ts";
 import { say, suggest, type Text } from "../message.ts";
-import { currentCheck } from "../run/check-policy.ts";
-import { approves, latestReviews, presentSnapshot } from "../run/review-policy.ts";
+import { currentCheck } from "../run/check/policy.ts";
+import { approves, latestReviews, presentSnapshot } from "../run/review/policy.ts";
 import { statePath } from "../store/home.ts";
 import type { RunRecord } from "../store/record.ts";
 import { realPathOfFuture } from "../system/files.ts";

@@ -1,6 +1,6 @@
 import { CommandError, Refusal } from "../errors.ts";
 import { joinTexts, say, suggest } from "../message.ts";
-import { checkInCopy } from "../run/check-in-copy.ts";
+import { checkInCopy } from "../run/check/in-copy.ts";
 import type { RunRecord } from "../store/record.ts";
 import { checkWritable } from "../store/records.ts";
 import type { Host } from "../system/host.ts";

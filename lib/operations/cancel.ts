@@ -1,7 +1,7 @@
 import type { RunResult } from "../capture/result.ts";
 import { CommandError } from "../errors.ts";
 import { advanceQueue } from "../run/queue/advance.ts";
-import { recover, recoverIfCut } from "../run/recover.ts";
+import { recover, recoverIfCut } from "../run/supervisor/recover.ts";
 import { CANCELLED } from "../run/stops.ts";
 import { type Inspection, SILENCE_MS, takeCustody } from "../store/custody.ts";
 import { sharesProcesses } from "../store/location.ts";

@@ -2,7 +2,7 @@
 import fs from "node:fs";
 import { basename, dirname } from "node:path";
 import { messageOf } from "../errors.ts";
-import { recoverIfCut } from "../run/recover.ts";
+import { recoverIfCut } from "../run/supervisor/recover.ts";
 import { homeOf, statePath } from "../store/home.ts";
 import type { RunRecord } from "../store/record.ts";
 import { checkWritable, hasRecord, loadRecords, type Unread } from "../store/records.ts";

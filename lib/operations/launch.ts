@@ -2,13 +2,13 @@
 import type { RunResult } from "../capture/result.ts";
 import { CommandError, Interruption } from "../errors.ts";
 import { say, suggest } from "../message.ts";
-import { handOver } from "../run/background.ts";
-import { branchToKeep } from "../run/branch.ts";
+import { handOver } from "../run/supervisor/background.ts";
+import { branchToKeep } from "../run/supervisor/branch.ts";
 import { createRuns, type Material, type NewRun } from "../run/create.ts";
 import { admitRuns, checkRoomInQueue } from "../run/queue/admission.ts";
 import { advanceQueue, superviseAndAdvance } from "../run/queue/advance.ts";
 import { Run } from "../run/run.ts";
-import { SANDBOX_WARNING } from "../run/sandbox.ts";
+import { SANDBOX_WARNING } from "../run/supervisor/sandbox.ts";
 import { currentLocation } from "../store/location.ts";
 import { exclusively } from "../store/mutex.ts";
 import type { Plan } from "../store/plan.ts";

@@ -1,7 +1,7 @@
 /** What the watchdog does once its supervisor has gone. */
 import { orUndefined } from "../errors.ts";
 import { advanceQueue } from "../run/queue/advance.ts";
-import { recover } from "../run/recover.ts";
+import { recover } from "../run/supervisor/recover.ts";
 import { cancellation, LOST } from "../run/stops.ts";
 import { takeCustody } from "../store/custody.ts";
 import { migrate } from "../store/migrate.ts";

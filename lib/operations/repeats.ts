@@ -1,7 +1,7 @@
 /** Recognises a request that has been made before, on whichever transport. */
 import { createHash } from "node:crypto";
 import type { Material } from "../run/create.ts";
-import { recoverIfCut } from "../run/recover.ts";
+import { recoverIfCut } from "../run/supervisor/recover.ts";
 import type { Plan } from "../store/plan.ts";
 import type { RunRecord } from "../store/record.ts";
 import { loadRecord } from "../store/records.ts";

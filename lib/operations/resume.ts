@@ -18,11 +18,11 @@ import {
 import { readSchema } from "../request/schema.ts";
 import { choiceOf, newSessionAfter, type Session, sessionAfter } from "../request/session.ts";
 import { readSettings, type Settings } from "../request/settings.ts";
-import { refuseOnOtherBranch } from "../run/branch.ts";
-import { forHandOver, forResume } from "../run/carry-over.ts";
-import { recoverIfCut } from "../run/recover.ts";
-import { needsRestart, neverBegan, wasUnheard } from "../run/restart.ts";
-import { hostForResume } from "../run/resumed-environment.ts";
+import { refuseOnOtherBranch } from "../run/supervisor/branch.ts";
+import { forHandOver, forResume } from "../run/resume/carry-over.ts";
+import { recoverIfCut } from "../run/supervisor/recover.ts";
+import { needsRestart, neverBegan, wasUnheard } from "../run/resume/restart.ts";
+import { hostForResume } from "../run/resume/environment.ts";
 import { siteOf } from "../run/site.ts";
 import { imagesIn, instructionsIn, runsOfTask } from "../run/task.ts";
 import { findRecord } from "../store/lookup.ts";

@@ -5,8 +5,13 @@ import { FILE } from "../capture/run-directory.ts";
 import { explain, Refusal } from "../errors.ts";
 import { say, suggest } from "../message.ts";
 import type { Material } from "../run/create.ts";
-import { recoverIfCut } from "../run/recover.ts";
-import { backgroundOfReview, catchUpWith, DIFF_LIMIT, diffOfTask } from "../run/submission.ts";
+import { recoverIfCut } from "../run/supervisor/recover.ts";
+import {
+  backgroundOfReview,
+  catchUpWith,
+  DIFF_LIMIT,
+  diffOfTask,
+} from "../run/review/submission.ts";
 import { findRecord } from "../store/lookup.ts";
 import { isOurFile } from "../store/own-files.ts";
 import type { Plan } from "../store/plan.ts";

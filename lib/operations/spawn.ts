@@ -26,9 +26,9 @@ import {
   withSource,
 } from "../request/resolve.ts";
 import { readSettings } from "../request/settings.ts";
-import { childCommand } from "../run/child-command.ts";
+import { childCommand } from "../run/child/command.ts";
 import { REVIEW_TASK } from "../run/prompts/review.ts";
-import { hostForResume } from "../run/resumed-environment.ts";
+import { hostForResume } from "../run/resume/environment.ts";
 import { statePath } from "../store/home.ts";
 import type { Plan } from "../store/plan.ts";
 import { loadRecord } from "../store/records.ts";

@@ -1,8 +1,8 @@
 /** How runs stand. Nothing here changes or launches one. */
 import { isUnfinished, type RunResult } from "../capture/result.ts";
 import { isAtRest } from "../run/next.ts";
-import { withSandboxNote } from "../run/sandbox.ts";
-import { whyNotTakenUp } from "../run/take-up.ts";
+import { withSandboxNote } from "../run/supervisor/sandbox.ts";
+import { whyNotTakenUp } from "../run/supervisor/take-up.ts";
 import { asSeen } from "../run/to-result.ts";
 import { inspect, type Inspection } from "../store/custody.ts";
 import { findShowable, inThisProject, isTask } from "../store/lookup.ts";

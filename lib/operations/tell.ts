@@ -2,7 +2,7 @@ import type { RunResult } from "../capture/result.ts";
 import { CommandError, Refusal } from "../errors.ts";
 import { say, suggest } from "../message.ts";
 import { toldMessages } from "../run/messages.ts";
-import { recoverIfCut } from "../run/recover.ts";
+import { recoverIfCut } from "../run/supervisor/recover.ts";
 import { secretsOfRun } from "../run/run.ts";
 import { finderOfLostSecrets } from "../store/fingerprints.ts";
 import { postMessage } from "../store/inbox.ts";

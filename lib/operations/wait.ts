@@ -3,7 +3,7 @@ import { Refusal } from "../errors.ts";
 import { say } from "../message.ts";
 import { advanceQueue } from "../run/queue/advance.ts";
 import { heldUntil } from "../run/queue/standstill.ts";
-import { takeUp } from "../run/take-up.ts";
+import { takeUp } from "../run/supervisor/take-up.ts";
 import { findShowable, inThisProject, isTask } from "../store/lookup.ts";
 import type { RunRecord } from "../store/record.ts";
 import { loadRecords } from "../store/records.ts";

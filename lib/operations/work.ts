@@ -2,7 +2,7 @@
 import { resolve } from "node:path";
 import { CommandError, explain, orUndefined, Refusal } from "../errors.ts";
 import { say, suggest } from "../message.ts";
-import { recoverIfCut } from "../run/recover.ts";
+import { recoverIfCut } from "../run/supervisor/recover.ts";
 import { homeOf } from "../store/home.ts";
 import { findRecord } from "../store/lookup.ts";
 import type { RunRecord } from "../store/record.ts";

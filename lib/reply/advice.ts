@@ -4,7 +4,7 @@ import { FILE } from "../capture/run-directory.ts";
 import { needsInput } from "../capture/verdict.ts";
 import { type Message, say, suggest, type Suggestion, type Text } from "../message.ts";
 import { findAdapter } from "../registry/clis.ts";
-import { isDoomedBySandbox } from "../run/sandbox.ts";
+import { isDoomedBySandbox } from "../run/supervisor/sandbox.ts";
 import { withForwardSlashes } from "../system/platform.ts";
 import { localTime } from "./facts.ts";
 import { isApproved } from "./review-lines.ts";

@@ -2,7 +2,7 @@
 import { isSuccess } from "../capture/conclusion.ts";
 import { isUnfinished, type RunResult } from "../capture/result.ts";
 import type { Task } from "../operations/tasks.ts";
-import { totalUsage } from "../run/review-result.ts";
+import { totalUsage } from "../run/review/result.ts";
 import { withForwardSlashes } from "../system/platform.ts";
 import { oneLine } from "../text/display.ts";
 import { formatDuration } from "../text/duration.ts";

@@ -4,7 +4,7 @@ import type { RunResult } from "../capture/result.ts";
 import { EXIT } from "../errors.ts";
 import type { Plan } from "../store/plan.ts";
 import type { RunState } from "../store/record.ts";
-import { reviewUsage, totalUsage } from "./review-result.ts";
+import { reviewUsage, totalUsage } from "./review/result.ts";
 import { usageOf } from "./usage.ts";
 
 type Usage = RunResult["usage"];

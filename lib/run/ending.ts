@@ -4,7 +4,7 @@ import { EXIT } from "../errors.ts";
 import type { RunState } from "../store/record.ts";
 import { lastStep, stepsOf } from "../store/steps.ts";
 import { type Answer, answersOf, lastAnswer } from "./answers.ts";
-import { failsReview, reviewEvidence } from "./review-result.ts";
+import { failsReview, reviewEvidence } from "./review/result.ts";
 
 export interface Ending {
   outcome: Answer["outcome"];

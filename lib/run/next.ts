@@ -5,9 +5,9 @@ import type { Reason } from "../store/reason.ts";
 import { lastStep, type Step, type StepOf, stepsOf } from "../store/steps.ts";
 import { NOT_SAVED } from "../store/turn-step.ts";
 import { conclusionIn, lacksVerdict, lastAnswer } from "./answers.ts";
-import { deservesFixRound } from "./check-policy.ts";
+import { deservesFixRound } from "./check/policy.ts";
 import { hasUnsentMessages } from "./messages.ts";
-import { dueReviewers, freshObjections, limitedReviews, wasDisputed } from "./review-policy.ts";
+import { dueReviewers, freshObjections, limitedReviews, wasDisputed } from "./review/policy.ts";
 
 type Past = Pick<RunState, "plan" | "history" | "sessionId">;
 

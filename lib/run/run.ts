@@ -18,7 +18,7 @@ import { runSecrets } from "../system/run-secrets.ts";
 import { oneLine } from "../text/display.ts";
 import { redact, spellingsOf } from "../text/secrets.ts";
 import { Workspace } from "../work/index.ts";
-import { branchToKeep } from "./branch.ts";
+import { branchToKeep } from "./supervisor/branch.ts";
 import { advance, isAtRest, standstill } from "./next.ts";
 import { siteOf } from "./site.ts";
 import { failure, stopFact, type StopRequest, TAKEN_OVER } from "./stops.ts";

@@ -15,8 +15,8 @@ import { toldMessages } from "./messages.ts";
 import { FINISH_TASK } from "./prompts/hand-over.ts";
 import { CONTINUE_TASK } from "./prompts/requests.ts";
 import type { Findings } from "./prompts/review.ts";
-import { lastDecision } from "./review-policy.ts";
-import { nameOf } from "./review-result.ts";
+import { lastDecision } from "./review/policy.ts";
+import { nameOf } from "./review/result.ts";
 import { holdsThisRun } from "./run-files.ts";
 
 const LOST_START = "(The first brief of this task is lost.)";

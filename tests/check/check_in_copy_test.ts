@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { join } from "node:path";
-import { checkInCopy } from "../../lib/run/check-in-copy.ts";
+import { checkInCopy } from "../../lib/run/check/in-copy.ts";
 import { fakeClock } from "../support/histories.ts";
 import { COMMAND, eventually, exists, isAlive, read } from "../support/sandbox.ts";
 import { NEEDS, test } from "../support/test.ts";

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { checkEvidence, checkLine, checkOf } from "../../lib/check/wording.ts";
-import { deservesFixRound, failureToPassOn } from "../../lib/run/check-policy.ts";
+import { deservesFixRound, failureToPassOn } from "../../lib/run/check/policy.ts";
 import { toResult } from "../../lib/run/to-result.ts";
 import { check, CLOSED, PREPARED, SAVED, stateAfter, stop, turn } from "../support/histories.ts";
 import { testsOf } from "../support/module-test.ts";

@@ -4,7 +4,7 @@ import fs from "node:fs";
 import { join } from "node:path";
 import { split } from "shlex";
 import { nextStep } from "../../lib/reply/advice.ts";
-import { SANDBOX_WARNING } from "../../lib/run/sandbox.ts";
+import { SANDBOX_WARNING } from "../../lib/run/supervisor/sandbox.ts";
 import { read } from "../support/sandbox.ts";
 import { configure, testHere } from "../support/in-process.ts";
 import { idIn } from "../support/mcp-client.ts";

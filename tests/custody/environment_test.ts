@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import * as fc from "fast-check";
-import { hostForResume } from "../../lib/run/resumed-environment.ts";
+import { hostForResume } from "../../lib/run/resume/environment.ts";
 import { rememberEnvironment, restoreEnvironment } from "../../lib/store/environment.ts";
 import { finderOfLostSecrets, fingerprintOf } from "../../lib/store/fingerprints.ts";
 import { PLAN } from "../support/histories.ts";

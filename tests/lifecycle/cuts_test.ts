@@ -6,7 +6,7 @@ import * as fc from "fast-check";
 import { briefFromText } from "../../lib/capture/brief.ts";
 import { createRuns } from "../../lib/run/create.ts";
 import { drive, performPhase } from "../../lib/run/drive.ts";
-import { recoverIfCut } from "../../lib/run/recover.ts";
+import { recoverIfCut } from "../../lib/run/supervisor/recover.ts";
 import { Run } from "../../lib/run/run.ts";
 import { endCustody, takeCustody } from "../../lib/store/custody.ts";
 import { postMessage } from "../../lib/store/inbox.ts";

@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { spawn } from "node:child_process";
 import fs from "node:fs";
 import { join } from "node:path";
-import { watchdogCommand } from "../../lib/run/watchdog.ts";
+import { watchdogCommand } from "../../lib/run/supervisor/watchdog.ts";
 import { promptsOf, stubAgent } from "../support/agents.ts";
 import { ROOT } from "../support/sandbox.ts";
 import { NEEDS, test } from "../support/test.ts";

@@ -2,8 +2,8 @@
 import assert from "node:assert/strict";
 import * as fc from "fast-check";
 import { undeliveredMessages } from "../../lib/run/messages.ts";
-import { dueReviewers, presentSnapshot } from "../../lib/run/review-policy.ts";
-import { totalUsage } from "../../lib/run/review-result.ts";
+import { dueReviewers, presentSnapshot } from "../../lib/run/review/policy.ts";
+import { totalUsage } from "../../lib/run/review/result.ts";
 import { workSchema } from "../../lib/work/index.ts";
 import { check, limit, PLAN, stop, turn } from "./histories.ts";
 

@@ -8,8 +8,8 @@ import type { Fact } from "../../store/steps.ts";
 import { oneLine } from "../../text/display.ts";
 import { lastAnswer } from "../answers.ts";
 import { endingOf } from "../ending.ts";
-import { pendingReviews, presentSnapshot } from "../review-policy.ts";
-import { totalUsage } from "../review-result.ts";
+import { pendingReviews, presentSnapshot } from "../review/policy.ts";
+import { totalUsage } from "../review/result.ts";
 import type { Run } from "../run.ts";
 
 /** The step for the reviews that were requested, if any are. */

@@ -18,7 +18,7 @@ import { oneLine, printable } from "../../text/display.ts";
 import { hasBudget, overBudget } from "../budget.ts";
 import { keepOwnDirectory } from "../run-files.ts";
 import type { Run } from "../run.ts";
-import { SessionTail } from "../session-tail.ts";
+import { SessionTail } from "../child/session-tail.ts";
 import { FOR_A_MESSAGE } from "../stops.ts";
 import { usageIn } from "../usage.ts";
 import { withData } from "./judge-data.ts";

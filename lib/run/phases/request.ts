@@ -10,7 +10,7 @@ import { maskingWarning } from "../../text/secrets.ts";
 import { lastAnswer } from "../answers.ts";
 import * as requests from "../prompts/requests.ts";
 import { afterFindings, toReview } from "../prompts/review.ts";
-import { freshObjections } from "../review-policy.ts";
+import { freshObjections } from "../review/policy.ts";
 import type { Run } from "../run.ts";
 import { briefOf, findingsIn } from "../task.ts";
 

@@ -7,13 +7,13 @@ import { someOf } from "../../text/display.ts";
 import { overBudget } from "../budget.ts";
 import { createRuns } from "../create.ts";
 import { remainingMs } from "../next.ts";
-import { dueReviewers } from "../review-policy.ts";
-import { type ReviewRequest, reviewRequest } from "../review-request.ts";
-import { nameOf } from "../review-result.ts";
+import { dueReviewers } from "../review/policy.ts";
+import { type ReviewRequest, reviewRequest } from "../review/request.ts";
+import { nameOf } from "../review/result.ts";
 import { publishResult } from "../run-files.ts";
 import { Run } from "../run.ts";
 import { timeout } from "../stops.ts";
-import { diffOfTask } from "../submission.ts";
+import { diffOfTask } from "../review/submission.ts";
 import { collectReviews } from "./collect-reviews.ts";
 
 const POLL_MS = 200;

@@ -14,10 +14,10 @@ import { homeOf } from "../../store/home.ts";
 import { type Fact, lastStep, stepsOf } from "../../store/steps.ts";
 import { gitRootAbove } from "../../work/index.ts";
 import { checkFolderOf, copyOf, insideRun } from "../environment.ts";
-import { checkOriginalTests, findTestsToRestore } from "../original-tests.ts";
+import { checkOriginalTests, findTestsToRestore } from "../check/original-tests.ts";
 import { publishResult } from "../run-files.ts";
 import type { Run } from "../run.ts";
-import { runUserProcess, type UserFinish } from "../user-process.ts";
+import { runUserProcess, type UserFinish } from "../check/user-process.ts";
 import { cwdOf } from "./process.ts";
 
 export async function runSetup(run: Run): Promise<Fact[]> {

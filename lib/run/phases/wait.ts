@@ -2,7 +2,7 @@
 import { hasTicket } from "../../store/queue-files.ts";
 import type { Fact } from "../../store/steps.ts";
 import { sleep, waitUntil } from "../../system/clock.ts";
-import { changeOfBranch } from "../branch.ts";
+import { changeOfBranch } from "../supervisor/branch.ts";
 import { standingOf } from "../queue/admission.ts";
 import { keepOwnDirectory } from "../run-files.ts";
 import type { Run } from "../run.ts";

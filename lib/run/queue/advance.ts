@@ -6,8 +6,8 @@ import { loadUnfinished, unfinishedEntries } from "../../store/run-index.ts";
 import type { Host } from "../../system/host.ts";
 import { SECOND } from "../../text/duration.ts";
 import type { Run } from "../run.ts";
-import { supervise } from "../supervise.ts";
-import { takeUp } from "../take-up.ts";
+import { supervise } from "../supervisor/supervise.ts";
+import { takeUp } from "../supervisor/take-up.ts";
 import { admitRuns } from "./admission.ts";
 import { PATROL_SECONDS } from "./waiter.ts";
 

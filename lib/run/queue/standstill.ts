@@ -5,7 +5,7 @@ import type { RunRecord } from "../../store/record.ts";
 import { loadUnfinished } from "../../store/run-index.ts";
 import type { Host } from "../../system/host.ts";
 import { isAtRest } from "../next.ts";
-import { whyNotTakenUp } from "../take-up.ts";
+import { whyNotTakenUp } from "../supervisor/take-up.ts";
 
 /** The ids of the queued runs whose every way forward is held by runs that rest past `deadline`. */
 export async function heldUntil(host: Host, deadline: number): Promise<Set<string>> {

@@ -12,7 +12,7 @@ import type { Host } from "../../system/host.ts";
 import { createLifeline } from "../../system/lifeline.ts";
 import { type Environment, SYSTEM_ENVIRONMENT } from "../../system/platform.ts";
 import { selfCommand } from "../../system/self.ts";
-import { startHelper } from "../helper-process.ts";
+import { startHelper } from "../supervisor/helper-process.ts";
 
 /** How often a queue in which nothing happens is checked for runs that have died. */
 export const PATROL_SECONDS = 60;

@@ -1,8 +1,8 @@
 import { type ChildProcess, spawn, type StdioOptions } from "node:child_process";
 import { parse } from "node:path";
 import process from "node:process";
-import { environmentWithHome } from "../store/home.ts";
-import type { Host } from "../system/host.ts";
+import { environmentWithHome } from "../../store/home.ts";
+import type { Host } from "../../system/host.ts";
 
 /**
  * Starts a process of our own that outlives this one, in a session of its own and in no folder

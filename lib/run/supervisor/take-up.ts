@@ -1,17 +1,17 @@
 /** Gives a run that is waiting or queued, and that nobody watches, a process again. */
-import { orUndefined } from "../errors.ts";
-import { inspect, type Inspection, lastSignOfLife, takeCustody } from "../store/custody.ts";
-import { hadValue, restoreEnvironment } from "../store/environment.ts";
-import { isInsideARun } from "../store/lookup.ts";
-import type { RunRecord } from "../store/record.ts";
-import { listAsUnfinished } from "../store/run-index.ts";
-import type { Host } from "../system/host.ts";
-import { envFileVariables } from "../system/run-secrets.ts";
-import { oneLine } from "../text/display.ts";
+import { orUndefined } from "../../errors.ts";
+import { inspect, type Inspection, lastSignOfLife, takeCustody } from "../../store/custody.ts";
+import { hadValue, restoreEnvironment } from "../../store/environment.ts";
+import { isInsideARun } from "../../store/lookup.ts";
+import type { RunRecord } from "../../store/record.ts";
+import { listAsUnfinished } from "../../store/run-index.ts";
+import type { Host } from "../../system/host.ts";
+import { envFileVariables } from "../../system/run-secrets.ts";
+import { oneLine } from "../../text/display.ts";
 import { handOver } from "./background.ts";
-import { isAtRest } from "./next.ts";
+import { isAtRest } from "../next.ts";
 import { recover, recoverIfCut } from "./recover.ts";
-import { MOST_LATE_MS, notLaunched, tooLate } from "./stops.ts";
+import { MOST_LATE_MS, notLaunched, tooLate } from "../stops.ts";
 
 /** The run as it is now. If it was cut short, it is ended instead. */
 export async function takeUp(host: Host, seen: RunRecord): Promise<Inspection> {

@@ -1,12 +1,12 @@
 /** Runs a command line of the user's as a process of the run. */
-import type { RunFile } from "../capture/run-directory.ts";
-import { CheckOutput } from "../check/output.ts";
-import { shellCommand, type ShellFault, shellFaultOf } from "../check/shell.ts";
-import type { Sink } from "../spawn/supervise-process.ts";
-import type { Environment } from "../system/platform.ts";
-import { oneLine } from "../text/display.ts";
-import { type Finish, runProcess } from "./phases/process.ts";
-import type { Run } from "./run.ts";
+import type { RunFile } from "../../capture/run-directory.ts";
+import { CheckOutput } from "../../check/output.ts";
+import { shellCommand, type ShellFault, shellFaultOf } from "../../check/shell.ts";
+import type { Sink } from "../../spawn/supervise-process.ts";
+import type { Environment } from "../../system/platform.ts";
+import { oneLine } from "../../text/display.ts";
+import { type Finish, runProcess } from "../phases/process.ts";
+import type { Run } from "../run.ts";
 
 const LAST_LINES_WHEN_STOPPED = 15;
 

@@ -1,15 +1,15 @@
 /** Hands a run to a supervisor of its own, which outlives the command. */
-import { EXIT, orUndefined } from "../errors.ts";
-import { type Custody, endCustody, takeCustody } from "../store/custody.ts";
-import { hasTicket } from "../store/queue-files.ts";
-import type { RunRecord } from "../store/record.ts";
-import { loadRecord } from "../store/records.ts";
-import { sleep } from "../system/clock.ts";
-import type { Host } from "../system/host.ts";
-import { selfCommand } from "../system/self.ts";
-import { SECOND } from "../text/duration.ts";
+import { EXIT, orUndefined } from "../../errors.ts";
+import { type Custody, endCustody, takeCustody } from "../../store/custody.ts";
+import { hasTicket } from "../../store/queue-files.ts";
+import type { RunRecord } from "../../store/record.ts";
+import { loadRecord } from "../../store/records.ts";
+import { sleep } from "../../system/clock.ts";
+import type { Host } from "../../system/host.ts";
+import { selfCommand } from "../../system/self.ts";
+import { SECOND } from "../../text/duration.ts";
 import { startHelper } from "./helper-process.ts";
-import { startWaiter } from "./queue/waiter.ts";
+import { startWaiter } from "../queue/waiter.ts";
 import { recover } from "./recover.ts";
 
 const HANDOVER_MS = 30 * SECOND;

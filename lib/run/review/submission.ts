@@ -1,13 +1,13 @@
 /** A run's work as another model is shown it: the diff, and what the task was. */
-import { checkEvidence } from "../check/wording.ts";
-import { Refusal } from "../errors.ts";
-import type { RunRecord } from "../store/record.ts";
-import type { Host } from "../system/host.ts";
-import { Workspace } from "../work/index.ts";
-import { aboutTheWork, type Submission } from "./prompts/review.ts";
-import { presentSnapshot } from "./review-policy.ts";
-import { siteOf } from "./site.ts";
-import { instructionsIn, lastReportOf, runsOfTask } from "./task.ts";
+import { checkEvidence } from "../../check/wording.ts";
+import { Refusal } from "../../errors.ts";
+import type { RunRecord } from "../../store/record.ts";
+import type { Host } from "../../system/host.ts";
+import { Workspace } from "../../work/index.ts";
+import { aboutTheWork, type Submission } from "../prompts/review.ts";
+import { presentSnapshot } from "./policy.ts";
+import { siteOf } from "../site.ts";
+import { instructionsIn, lastReportOf, runsOfTask } from "../task.ts";
 
 /** More than any model can read. */
 export const DIFF_LIMIT = 4 * 1024 * 1024;

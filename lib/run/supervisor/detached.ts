@@ -1,15 +1,15 @@
 /** The supervisor's side of `handOver`. */
-import { orUndefined } from "../errors.ts";
-import { takeCustody } from "../store/custody.ts";
-import { type RestoredEnvironment, restoreEnvironment } from "../store/environment.ts";
-import { openInbox } from "../store/inbox.ts";
-import { loadRecord } from "../store/records.ts";
-import type { Host } from "../system/host.ts";
-import { isAtRest } from "./next.ts";
-import { superviseAndAdvance } from "./queue/advance.ts";
-import { unpacked } from "./queue/waiter.ts";
-import { namingVariables } from "./resumed-environment.ts";
-import { Run } from "./run.ts";
+import { orUndefined } from "../../errors.ts";
+import { takeCustody } from "../../store/custody.ts";
+import { type RestoredEnvironment, restoreEnvironment } from "../../store/environment.ts";
+import { openInbox } from "../../store/inbox.ts";
+import { loadRecord } from "../../store/records.ts";
+import type { Host } from "../../system/host.ts";
+import { isAtRest } from "../next.ts";
+import { superviseAndAdvance } from "../queue/advance.ts";
+import { unpacked } from "../queue/waiter.ts";
+import { namingVariables } from "../resume/environment.ts";
+import { Run } from "../run.ts";
 
 /** It does nothing if the run has changed hands since `term`. */
 export async function superviseDetached(

@@ -1,6 +1,6 @@
 /** What follows from a run's checks. It reads the history, and nothing else. */
-import type { Plan } from "../store/plan.ts";
-import { lastStep, type Step, type StepOf, stepsOf } from "../store/steps.ts";
+import type { Plan } from "../../store/plan.ts";
+import { lastStep, type Step, type StepOf, stepsOf } from "../../store/steps.ts";
 
 type Past = { history: readonly Step[] };
 

@@ -1,17 +1,17 @@
 import fs from "node:fs";
 import { dirname, join } from "node:path";
-import { FILE } from "../capture/run-directory.ts";
-import { userOf } from "../health/ask.ts";
-import { variableRoles } from "../health/variables.ts";
-import type { Invocation } from "../registry/adapter.ts";
-import { adapterOf, environmentFor } from "../registry/clis.ts";
-import { argsUnderReadOnly } from "../registry/user-args.ts";
-import type { Plan } from "../store/plan.ts";
-import { findProgram } from "../system/find-program.ts";
-import type { Host } from "../system/host.ts";
-import type { Command } from "../system/launch.ts";
-import { gitRootAbove } from "../work/index.ts";
-import { type Copy, insideRun } from "./environment.ts";
+import { FILE } from "../../capture/run-directory.ts";
+import { userOf } from "../../health/ask.ts";
+import { variableRoles } from "../../health/variables.ts";
+import type { Invocation } from "../../registry/adapter.ts";
+import { adapterOf, environmentFor } from "../../registry/clis.ts";
+import { argsUnderReadOnly } from "../../registry/user-args.ts";
+import type { Plan } from "../../store/plan.ts";
+import { findProgram } from "../../system/find-program.ts";
+import type { Host } from "../../system/host.ts";
+import type { Command } from "../../system/launch.ts";
+import { gitRootAbove } from "../../work/index.ts";
+import { type Copy, insideRun } from "../environment.ts";
 
 export interface TurnInput {
   runDirectory: string;

@@ -1,11 +1,11 @@
 /** What a run's result says of its setup and its check. */
-import type { CheckResult } from "../capture/result-check.ts";
-import type { RunResult } from "../capture/result.ts";
-import { needsInput } from "../capture/verdict.ts";
-import type { RunState } from "../store/record.ts";
-import { lastStep, type StepOf, stepsOf } from "../store/steps.ts";
-import { lastAnswer } from "./answers.ts";
-import { currentCheck } from "./check-policy.ts";
+import type { CheckResult } from "../../capture/result-check.ts";
+import type { RunResult } from "../../capture/result.ts";
+import { needsInput } from "../../capture/verdict.ts";
+import type { RunState } from "../../store/record.ts";
+import { lastStep, type StepOf, stepsOf } from "../../store/steps.ts";
+import { lastAnswer } from "../answers.ts";
+import { currentCheck } from "./policy.ts";
 
 export function commandsOf(state: RunState): Pick<RunResult, "setup" | "verify" | "check"> {
   return { setup: commandOf(state, "setup"), verify: verifyOf(state), check: checkOf(state) };

@@ -1,7 +1,7 @@
 /** Where a run stands with its reviewers, read from its history alone. */
-import type { RunState } from "../store/record.ts";
-import type { Review } from "../store/review-step.ts";
-import { type StepOf, stepsOf } from "../store/steps.ts";
+import type { RunState } from "../../store/record.ts";
+import type { Review } from "../../store/review-step.ts";
+import { type StepOf, stepsOf } from "../../store/steps.ts";
 
 type Past = Pick<RunState, "plan" | "history">;
 

@@ -1,9 +1,9 @@
 /** What is said of a run inside a sandbox that ends all of its processes with its command. */
-import type { RunResult } from "../capture/result.ts";
-import type { RunRecord } from "../store/record.ts";
-import { readTerm } from "../store/terms.ts";
-import type { Host } from "../system/host.ts";
-import { LOST, type StopRequest } from "./stops.ts";
+import type { RunResult } from "../../capture/result.ts";
+import type { RunRecord } from "../../store/record.ts";
+import { readTerm } from "../../store/terms.ts";
+import type { Host } from "../../system/host.ts";
+import { LOST, type StopRequest } from "../stops.ts";
 
 export const SANDBOX_WARNING = "the run is in a sandbox that ends all of its processes when the " +
   "command returns: start it outside the sandbox or through the MCP server, or keep the command " +

@@ -1,18 +1,18 @@
 /** Drives a run that may launch: with a watchdog behind it, and within reach of `cancel`. */
 import process from "node:process";
-import { loadValidator } from "../request/schema.ts";
-import { endCustody, HEARTBEAT_MS, startOf } from "../store/custody.ts";
-import { homeOf } from "../store/home.ts";
-import { isCancelRequested } from "../store/records.ts";
-import { dropFromUnfinished } from "../store/run-index.ts";
-import { setHeartbeat } from "../store/terms.ts";
-import { remove } from "../system/files.ts";
-import { drive, performPhase } from "./drive.ts";
-import { review } from "./phases/review.ts";
+import { loadValidator } from "../../request/schema.ts";
+import { endCustody, HEARTBEAT_MS, startOf } from "../../store/custody.ts";
+import { homeOf } from "../../store/home.ts";
+import { isCancelRequested } from "../../store/records.ts";
+import { dropFromUnfinished } from "../../store/run-index.ts";
+import { setHeartbeat } from "../../store/terms.ts";
+import { remove } from "../../system/files.ts";
+import { drive, performPhase } from "../drive.ts";
+import { review } from "../phases/review.ts";
 import { notify } from "./notify.ts";
-import { admitRuns } from "./queue/admission.ts";
-import { type Run, TermEnded } from "./run.ts";
-import { CANCELLED, failure, interruption } from "./stops.ts";
+import { admitRuns } from "../queue/admission.ts";
+import { type Run, TermEnded } from "../run.ts";
+import { CANCELLED, failure, interruption } from "../stops.ts";
 import { startWatchdog } from "./watchdog.ts";
 
 const POLL_MS = 200;

@@ -1,9 +1,9 @@
 /** Takes over a run that nobody drives, and drives it as far as it gets without a launch. */
 import { join } from "node:path";
-import { FILE, RunDirectory } from "../capture/run-directory.ts";
-import { Transcript } from "../capture/transcript.ts";
-import { orUndefined } from "../errors.ts";
-import { adapterOf } from "../registry/clis.ts";
+import { FILE, RunDirectory } from "../../capture/run-directory.ts";
+import { Transcript } from "../../capture/transcript.ts";
+import { orUndefined } from "../../errors.ts";
+import { adapterOf } from "../../registry/clis.ts";
 import {
   type Custody,
   HEARTBEAT_MS,
@@ -11,24 +11,24 @@ import {
   type Inspection,
   lastSignOfLife,
   takeCustody,
-} from "../store/custody.ts";
-import { restoreEnvironment } from "../store/environment.ts";
-import { isEarlierBoot, sharesProcesses } from "../store/location.ts";
-import type { RunRecord } from "../store/record.ts";
-import { isCancelRequested, loadRecord } from "../store/records.ts";
-import type { Fact } from "../store/steps.ts";
-import { readTerm } from "../store/terms.ts";
-import { chunksOf, linkStatus } from "../system/files.ts";
-import type { Host } from "../system/host.ts";
-import { pathWithin } from "../system/platform.ts";
-import { drive } from "./drive.ts";
-import { isAtRest, standstill } from "./next.ts";
-import { judgeTurn } from "./phases/judge-turn.ts";
-import { pendingReviews } from "./review-policy.ts";
-import { keepOwnDirectory } from "./run-files.ts";
-import { Run } from "./run.ts";
+} from "../../store/custody.ts";
+import { restoreEnvironment } from "../../store/environment.ts";
+import { isEarlierBoot, sharesProcesses } from "../../store/location.ts";
+import type { RunRecord } from "../../store/record.ts";
+import { isCancelRequested, loadRecord } from "../../store/records.ts";
+import type { Fact } from "../../store/steps.ts";
+import { readTerm } from "../../store/terms.ts";
+import { chunksOf, linkStatus } from "../../system/files.ts";
+import type { Host } from "../../system/host.ts";
+import { pathWithin } from "../../system/platform.ts";
+import { drive } from "../drive.ts";
+import { isAtRest, standstill } from "../next.ts";
+import { judgeTurn } from "../phases/judge-turn.ts";
+import { pendingReviews } from "../review/policy.ts";
+import { keepOwnDirectory } from "../run-files.ts";
+import { Run } from "../run.ts";
 import { lossOf } from "./sandbox.ts";
-import { CANCELLED, type StopRequest } from "./stops.ts";
+import { CANCELLED, type StopRequest } from "../stops.ts";
 import { whileInCustody } from "./supervise.ts";
 
 /**

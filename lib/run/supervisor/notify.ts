@@ -2,16 +2,16 @@
 import fs from "node:fs";
 import { parse } from "node:path";
 import process from "node:process";
-import type { RunResult } from "../capture/result.ts";
-import { messageOf, orUndefined } from "../errors.ts";
-import { statePath } from "../store/home.ts";
-import { PRIVATE } from "../system/files.ts";
-import { findProgram } from "../system/find-program.ts";
-import { atMost } from "../system/clock.ts";
-import { launch } from "../system/launch.ts";
-import { isWindows } from "../system/platform.ts";
-import { formatDuration, SECOND } from "../text/duration.ts";
-import type { Run } from "./run.ts";
+import type { RunResult } from "../../capture/result.ts";
+import { messageOf, orUndefined } from "../../errors.ts";
+import { statePath } from "../../store/home.ts";
+import { PRIVATE } from "../../system/files.ts";
+import { findProgram } from "../../system/find-program.ts";
+import { atMost } from "../../system/clock.ts";
+import { launch } from "../../system/launch.ts";
+import { isWindows } from "../../system/platform.ts";
+import { formatDuration, SECOND } from "../../text/duration.ts";
+import type { Run } from "../run.ts";
 
 const TIME_LIMIT_MS = 10 * SECOND;
 const STDERR_LIMIT = 4000;

@@ -3,11 +3,11 @@
  * pipe that closes with the supervisor; an empty last line means that all ended well.
  */
 import { join as joinForSh } from "shlex";
-import type { RunRecord } from "../store/record.ts";
-import { atMost } from "../system/clock.ts";
-import type { Host } from "../system/host.ts";
-import { isWindows, SYSTEM_ENVIRONMENT } from "../system/platform.ts";
-import { selfCommand } from "../system/self.ts";
+import type { RunRecord } from "../../store/record.ts";
+import { atMost } from "../../system/clock.ts";
+import type { Host } from "../../system/host.ts";
+import { isWindows, SYSTEM_ENVIRONMENT } from "../../system/platform.ts";
+import { selfCommand } from "../../system/self.ts";
 import { startHelper } from "./helper-process.ts";
 
 const WRITE_MS = 2000;

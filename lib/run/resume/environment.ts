@@ -2,12 +2,12 @@
  * A resume is a new call, and has its caller's environment. But a shell that says nothing about the
  * provider, as after a reboot, must not send the session to the default one.
  */
-import { Refusal } from "../errors.ts";
-import { hadValue, restoreEnvironment, rolesIn } from "../store/environment.ts";
-import type { RunRecord } from "../store/record.ts";
-import type { Host } from "../system/host.ts";
-import { variable } from "../system/platform.ts";
-import { oneLine } from "../text/display.ts";
+import { Refusal } from "../../errors.ts";
+import { hadValue, restoreEnvironment, rolesIn } from "../../store/environment.ts";
+import type { RunRecord } from "../../store/record.ts";
+import type { Host } from "../../system/host.ts";
+import { variable } from "../../system/platform.ts";
+import { oneLine } from "../../text/display.ts";
 
 /** The host for the run that continues `latest`. For a hand-over, the old CLI's account is moot. */
 export function hostForResume(

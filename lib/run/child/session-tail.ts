@@ -1,15 +1,15 @@
 /** Follows what a turn adds to the CLI's own session files. */
 import type { Buffer } from "node:buffer";
 import { statSync } from "node:fs";
-import { LINE_LIMIT, type RecordSource } from "../capture/event-reader.ts";
-import type { Transcript } from "../capture/transcript.ts";
-import { orUndefined } from "../errors.ts";
-import { userOf } from "../health/ask.ts";
-import { adapterOf } from "../registry/clis.ts";
-import type { Launch } from "../store/turn-step.ts";
-import { chunksOf } from "../system/files.ts";
-import { LineSplitter, OVERLONG } from "../text/lines.ts";
-import type { Run } from "./run.ts";
+import { LINE_LIMIT, type RecordSource } from "../../capture/event-reader.ts";
+import type { Transcript } from "../../capture/transcript.ts";
+import { orUndefined } from "../../errors.ts";
+import { userOf } from "../../health/ask.ts";
+import { adapterOf } from "../../registry/clis.ts";
+import type { Launch } from "../../store/turn-step.ts";
+import { chunksOf } from "../../system/files.ts";
+import { LineSplitter, OVERLONG } from "../../text/lines.ts";
+import type { Run } from "../run.ts";
 
 /** Finding the file can take a look into each of the user's projects. */
 const SEARCH_PAUSE_MS = 300;

@@ -1,8 +1,8 @@
 /** Runs that stopped before the model had their task. */
-import type { Outcome } from "../capture/result.ts";
-import { type RunState, sessionOf } from "../store/record.ts";
-import { lastStep, stepsOf } from "../store/steps.ts";
-import { NO_SESSION, NOT_SAVED } from "../store/turn-step.ts";
+import type { Outcome } from "../../capture/result.ts";
+import { type RunState, sessionOf } from "../../store/record.ts";
+import { lastStep, stepsOf } from "../../store/steps.ts";
+import { NO_SESSION, NOT_SAVED } from "../../store/turn-step.ts";
 
 /** Nothing is wrong with the task or the CLI, so the same launch may work the next time. */
 const INTERRUPTIONS: Outcome[] = [

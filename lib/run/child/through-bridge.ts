@@ -1,10 +1,10 @@
 /** An ACP agent is started by our bridge, which to a run is a CLI like any other. */
 import { join as joinForSh } from "shlex";
-import type { Job } from "../registry/acp-bridge.ts";
-import type { Command } from "../system/launch.ts";
-import { isWindows } from "../system/platform.ts";
-import type { ChildCommand } from "./child-command.ts";
-import type { Run } from "./run.ts";
+import type { Job } from "../../registry/acp-bridge.ts";
+import type { Command } from "../../system/launch.ts";
+import { isWindows } from "../../system/platform.ts";
+import type { ChildCommand } from "./command.ts";
+import type { Run } from "../run.ts";
 
 /** `use` gets what to launch for this child: its own command, or the bridge with it as the job. */
 export function withLaunchable<T>(

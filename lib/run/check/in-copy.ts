@@ -1,24 +1,24 @@
 /** Checks a scratch copy outside any run, as `apply --verify` does. */
 import fs from "node:fs";
 import { join, relative } from "node:path";
-import { withCheckLock } from "../check/check-lock.ts";
-import { prepareCopy } from "../check/copy-environment.ts";
-import { type Copy, sideFolderOf } from "../check/copy.ts";
-import { CheckOutput } from "../check/output.ts";
-import { refuseProjectPath } from "../check/own-path.ts";
-import { shellCommand } from "../check/shell.ts";
-import { findUnreachable } from "../check/unreachable.ts";
-import type { Limits } from "../spawn/deadlines.ts";
-import { type Sink, superviseProcess } from "../spawn/supervise-process.ts";
-import { homeOf } from "../store/home.ts";
-import { PRIVATE } from "../system/files.ts";
-import type { Host } from "../system/host.ts";
-import { ProcessTree } from "../system/process-tree.ts";
-import { runSecrets } from "../system/run-secrets.ts";
-import { someOf } from "../text/display.ts";
-import { formatDuration, HOUR, MINUTE } from "../text/duration.ts";
-import { redact } from "../text/secrets.ts";
-import { insideRun, stillLeadOut } from "./environment.ts";
+import { withCheckLock } from "../../check/check-lock.ts";
+import { prepareCopy } from "../../check/copy-environment.ts";
+import { type Copy, sideFolderOf } from "../../check/copy.ts";
+import { CheckOutput } from "../../check/output.ts";
+import { refuseProjectPath } from "../../check/own-path.ts";
+import { shellCommand } from "../../check/shell.ts";
+import { findUnreachable } from "../../check/unreachable.ts";
+import type { Limits } from "../../spawn/deadlines.ts";
+import { type Sink, superviseProcess } from "../../spawn/supervise-process.ts";
+import { homeOf } from "../../store/home.ts";
+import { PRIVATE } from "../../system/files.ts";
+import type { Host } from "../../system/host.ts";
+import { ProcessTree } from "../../system/process-tree.ts";
+import { runSecrets } from "../../system/run-secrets.ts";
+import { someOf } from "../../text/display.ts";
+import { formatDuration, HOUR, MINUTE } from "../../text/duration.ts";
+import { redact } from "../../text/secrets.ts";
+import { insideRun, stillLeadOut } from "../environment.ts";
 
 const LIMITS: Limits = { timeoutMs: 4 * HOUR, idleTimeoutMs: 30 * MINUTE };
 

@@ -1,11 +1,11 @@
 /** A run in place must wake on the branch that it left, or its child would write on another. */
-import { Refusal } from "../errors.ts";
-import { say } from "../message.ts";
-import type { Plan } from "../store/plan.ts";
-import type { RunRecord } from "../store/record.ts";
-import type { Host } from "../system/host.ts";
-import { oneLine } from "../text/display.ts";
-import { gitRootAbove, readBranch } from "../work/index.ts";
+import { Refusal } from "../../errors.ts";
+import { say } from "../../message.ts";
+import type { Plan } from "../../store/plan.ts";
+import type { RunRecord } from "../../store/record.ts";
+import type { Host } from "../../system/host.ts";
+import { oneLine } from "../../text/display.ts";
+import { gitRootAbove, readBranch } from "../../work/index.ts";
 
 /** `undefined` in a worktree, outside git, or if git cannot tell. */
 export async function branchToKeep(

@@ -1,11 +1,11 @@
 /** What a run's result says of its reviews. */
-import type { RunResult } from "../capture/result.ts";
-import type { PlannedCli } from "../store/plan.ts";
-import type { RunState } from "../store/record.ts";
-import type { Review } from "../store/review-step.ts";
-import { stepsOf } from "../store/steps.ts";
-import { conclusionIn, lastAnswer } from "./answers.ts";
-import { approves, latestReviews, openObjections, pendingReviews } from "./review-policy.ts";
+import type { RunResult } from "../../capture/result.ts";
+import type { PlannedCli } from "../../store/plan.ts";
+import type { RunState } from "../../store/record.ts";
+import type { Review } from "../../store/review-step.ts";
+import { stepsOf } from "../../store/steps.ts";
+import { conclusionIn, lastAnswer } from "../answers.ts";
+import { approves, latestReviews, openObjections, pendingReviews } from "./policy.ts";
 
 type Usage = RunResult["usage"];
 

@@ -1,18 +1,18 @@
 /** The second check: does the work also pass with the tests as they were? It is only evidence. */
 import { join, relative } from "node:path";
-import { FILE } from "../capture/run-directory.ts";
-import { type ChangedTests, findChangedTests } from "../check/changed-tests.ts";
-import { prepareCopy } from "../check/copy-environment.ts";
-import { projectPathIn } from "../check/own-path.ts";
-import { messageOf } from "../errors.ts";
-import type { OriginalTests } from "../store/command-step.ts";
-import { writeAtomically } from "../system/files.ts";
-import { withForwardSlashes } from "../system/platform.ts";
-import { MINUTE } from "../text/duration.ts";
-import { gitRootAbove } from "../work/index.ts";
-import { checkFolderOf, copyOf, insideRun } from "./environment.ts";
-import { remainingMs } from "./next.ts";
-import type { Run } from "./run.ts";
+import { FILE } from "../../capture/run-directory.ts";
+import { type ChangedTests, findChangedTests } from "../../check/changed-tests.ts";
+import { prepareCopy } from "../../check/copy-environment.ts";
+import { projectPathIn } from "../../check/own-path.ts";
+import { messageOf } from "../../errors.ts";
+import type { OriginalTests } from "../../store/command-step.ts";
+import { writeAtomically } from "../../system/files.ts";
+import { withForwardSlashes } from "../../system/platform.ts";
+import { MINUTE } from "../../text/duration.ts";
+import { gitRootAbove } from "../../work/index.ts";
+import { checkFolderOf, copyOf, insideRun } from "../environment.ts";
+import { remainingMs } from "../next.ts";
+import type { Run } from "../run.ts";
 import { runUserProcess, type UserFinish } from "./user-process.ts";
 
 /** An old test may hang on new code. A scratch copy has built nothing yet, so it needs longer. */

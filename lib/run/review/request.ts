@@ -1,23 +1,23 @@
 /** The run in which one reviewer reviews another run's present work. */
-import { briefFromText } from "../capture/brief.ts";
-import { FILE } from "../capture/run-directory.ts";
-import { adapterOf } from "../registry/clis.ts";
-import { resumesAfter } from "../request/session.ts";
-import { newRunId, statePath } from "../store/home.ts";
-import type { Plan, PlannedCli } from "../store/plan.ts";
-import { type RunRecord, sessionOf } from "../store/record.ts";
-import { loadRecord } from "../store/records.ts";
-import type { Review } from "../store/review-step.ts";
-import { realPathOfFuture } from "../system/files.ts";
-import { budgetLeft } from "./budget.ts";
-import type { Material } from "./create.ts";
-import { remainingMs } from "./next.ts";
-import { REVIEW_AGAIN, REVIEW_TASK } from "./prompts/review.ts";
-import { wasUnheard } from "./restart.ts";
-import { presentSnapshot, reviewsBy } from "./review-policy.ts";
-import type { Run } from "./run.ts";
+import { briefFromText } from "../../capture/brief.ts";
+import { FILE } from "../../capture/run-directory.ts";
+import { adapterOf } from "../../registry/clis.ts";
+import { resumesAfter } from "../../request/session.ts";
+import { newRunId, statePath } from "../../store/home.ts";
+import type { Plan, PlannedCli } from "../../store/plan.ts";
+import { type RunRecord, sessionOf } from "../../store/record.ts";
+import { loadRecord } from "../../store/records.ts";
+import type { Review } from "../../store/review-step.ts";
+import { realPathOfFuture } from "../../system/files.ts";
+import { budgetLeft } from "../budget.ts";
+import type { Material } from "../create.ts";
+import { remainingMs } from "../next.ts";
+import { REVIEW_AGAIN, REVIEW_TASK } from "../prompts/review.ts";
+import { wasUnheard } from "../resume/restart.ts";
+import { presentSnapshot, reviewsBy } from "./policy.ts";
+import type { Run } from "../run.ts";
 import { backgroundOfReview, DIFF_LIMIT } from "./submission.ts";
-import { imagesIn, runsOfTask } from "./task.ts";
+import { imagesIn, runsOfTask } from "../task.ts";
 
 /** The run that a review belongs to does the checking, the queueing and the waiting. */
 const NOT_FOR_REVIEWERS = {
