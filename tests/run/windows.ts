@@ -68,11 +68,11 @@ function inWine(script: string, args: string[] = [], command?: string[]): boolea
   return succeeds([...isolated, "env", "-i", ...environment, ...shell]);
 }
 
-function denoTestInWine(args: string[], command?: string[]): boolean {
+function denoTestInWine(args: string[], command?: string[], printer = "cat"): boolean {
   // Deno cannot use the handles that Wine makes of a file or a terminal, hence the pipes. A
   // pipeline's status is its last command's, so Deno's goes through a file.
   const script = `cd /stage/source && rm -f ../status && true |
-    { timeout -k 10 15m wine ../deno.exe "$@"; echo $? > ../status; wineserver -k; } 2>&1 | cat
+    { timeout -k 10 15m wine ../deno.exe "$@"; echo $? > ../status; wineserver -k; } 2>&1 | ${printer}
     [ "$(cat ../status)" = 0 ]`;
   return inWine(script, ["test", "-A", "--no-check", ...args], command);
 }
@@ -91,9 +91,10 @@ function testInWine(title: string, selection: string[], command?: string[]): voi
 }
 
 function checkThatFailuresShow(): void {
-  console.log("== a test file that throws as it loads must fail; the next error is expected");
   fs.writeFileSync(join(STAGE, "source/throws_test.ts"), 'throw new Error("as expected");');
-  if (denoTestInWine(["throws_test.ts"])) throw new Error("a failure under Wine went unnoticed");
+  if (denoTestInWine(["throws_test.ts"], undefined, "cat > ../throws.log")) {
+    throw new Error("under Wine, a test file that throws as it loads went unnoticed");
+  }
 }
 
 function replaceWmic(): void {
