@@ -28,7 +28,7 @@ export function formatStat(files: FileStat[]): string {
 
 export function describeApply(delivery: Delivery): Lines {
   const { ids, removed, returned, edited } = delivery;
-  const lost = listed("it removed your uncommitted changes to", removed, MOST_FILES);
+  const lost = listed("it replaced your uncommitted changes to", removed, MOST_FILES);
   const done = [
     `applied ${runsNamed(ids)}`,
     delivery.wasChecked && "check: passed on the merged files",

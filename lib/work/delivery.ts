@@ -149,7 +149,9 @@ export class DeliveryPlan {
   /** Files that lose uncommitted changes of the user's. */
   get removed(): string[] {
     return sortedText(
-      this.plans.flatMap(({ removals }) => pathsOf(removals.filter(({ movedTo }) => !movedTo))),
+      this.plans.flatMap(({ removals }) =>
+        pathsOf(removals.filter(({ isThrownAway }) => isThrownAway))
+      ),
     );
   }
 

@@ -130,7 +130,7 @@ workTestHere("the user's changes that apply removes are named, and outlast clean
   const { id } = await inWorktree(box, "git restore --source=origin/main .");
   assert.match(
     await said(box, ["apply", id]),
-    /removed your uncommitted changes to: a, notes; .* undo/,
+    /replaced your uncommitted changes to: a, notes; .* undo/,
   );
   assert.match(await clean(box), /^removed 0 runs\nkept, with the only copy/);
   await failsWith(box, ["discard", id], /only copy of your uncommitted changes to a, notes/);

@@ -29,7 +29,7 @@ export function toText(path: GitPath): string {
 
 /** The same for all spellings of a name that a file system may take for one. */
 export function foldCase(path: GitPath): string {
-  return toText(path).normalize().toLowerCase();
+  return (isAscii(path) ? path : toText(path).normalize()).toLowerCase();
 }
 
 export function sortedText(paths: Iterable<GitPath>): string[] {

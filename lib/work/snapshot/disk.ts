@@ -15,7 +15,7 @@ export class Disk {
   status(path: GitPath): fs.Stats | undefined {
     if (!this.isFolder(parentOf(path))) return undefined;
     try {
-      return fs.lstatSync(onDisk(this.root, path), { throwIfNoEntry: false });
+      return fs.lstatSync(`${this.root}/${toText(path)}`, { throwIfNoEntry: false });
     } catch (error) {
       if (hasCode(error, "ENOTDIR")) return undefined;
       throw error;

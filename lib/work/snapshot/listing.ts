@@ -1,4 +1,5 @@
 /** Which files of a folder belong to the project, by its repository's index and ignore rules. */
+import type { Buffer } from "node:buffer";
 import fs from "node:fs";
 import { join } from "node:path";
 import { REPORT_PREFIX } from "../../capture/report.ts";
@@ -47,10 +48,10 @@ export interface Listing extends Surroundings {
   untracked: GitPath[];
 }
 
-const ESCAPE = /(?:^|\0)((?:[^\0]*\/)?(?:\.\.?|\.git)(?:\/[^\0]*)?|\/[^\0]*)\0/i;
-const MAY_ESCAPE = /(?:^|[\0/])(?:\.\.?|\.git)[/\0]|(?:^|\0)\//i;
-const SUBMODULES = /(?:^|\0)160000 [^\t]*\t([^\0]*)/g;
-const STAGE_FIELDS = /(?<=^|\0)\d{6} \w+ \d\t/g;
+const STAGED = ["-t", "--stage", "--cached"];
+const SUBMODULE = "160000";
+const ESCAPE = /(^|\/)(\.\.?|\.git)(\/|$)|^\//i;
+const MAY_ESCAPE = /[\t/]\.(\.?|git)[/\0]|\t\//i;
 const VENV_MARK = "/pyvenv.cfg";
 const VENV_PART =
   /^((bin|etc|include|lib|lib64|man|share|scripts)(\/|$)|pyvenv\.cfg$|CACHEDIR\.TAG$)/i;
@@ -137,17 +138,23 @@ async function listOwn(
   { listsIgnored, isStrict }: ListingRules,
 ): Promise<Record<"tracked" | "submodules" | "untracked" | "ignored", GitPath[]>> {
   const { untrackedFolder: folder } = repository;
-  const others = async (each: Git, ...options: string[]): Promise<GitPath[]> => {
-    if (folder === null) return [];
-    const scope = folder === "" ? [] : ["--", `:(literal)${toText(folder)}`];
-    const { stdout, stderr } = await each.finish([...UNTRACKED, ...options, ...scope]);
+  const list = async (each: Git, args: string[]): Promise<Buffer> => {
+    const { stdout, stderr } = await each.finish(args);
     const closed = /could not open directory '(.*)'/.exec(stderr)?.[1];
     if (closed && isStrict) throw new Error(`${join(git.cwd, closed)} cannot be read`);
-    return recordsOf(stdout);
+    return stdout;
   };
-  const [index, untracked, ignored, caseSensitive] = await Promise.all([
-    listIndex(git),
-    others(git),
+  const scope = folder ? ["--", `:(literal)${toText(folder)}`] : [];
+  const others = async (each: Git, ...options: string[]): Promise<GitPath[]> =>
+    folder === null ? [] : recordsOf(await list(each, [...UNTRACKED, ...options, ...scope]));
+  const [[index, untracked], ignored, caseSensitive] = await Promise.all([
+    // One process lists both, unless only a folder's untracked files count.
+    folder === ""
+      ? list(git, [...UNTRACKED, ...STAGED]).then((output) => splitListing(git, output))
+      : Promise.all([
+        git.run(["ls-files", "-z", ...STAGED]).then((output) => splitListing(git, output)[0]),
+        others(git),
+      ]),
     listsIgnored ? others(git, "--ignored", "--directory") : [],
     // With `core.ignorecase`, git lists no file that was only spelled anew.
     isOn(repository, "core.ignorecase", false)
@@ -185,22 +192,25 @@ function outermost(ignored: GitPath[]): GitPath[] {
   );
 }
 
-async function listIndex(git: Git): Promise<Record<"tracked" | "submodules", GitPath[]>> {
-  const staged = (await git.run(["ls-files", "-z", "--stage"])).toString("latin1");
-  const names = staged.replace(STAGE_FIELDS, "");
-  const escape = MAY_ESCAPE.test(names) && ESCAPE.exec(names)?.[1];
-  if (escape) {
-    const entry = quoted(toText(escape));
-    throw new Error(
-      `the index of ${git.cwd} has the entry ${entry}, which is not one of its files`,
-    );
+/** Reads the output of `ls-files -t --stage`: the index's entries, and the untracked files. */
+function splitListing(
+  git: Git,
+  output: Buffer,
+): [Record<"tracked" | "submodules", GitPath[]>, GitPath[]] {
+  const [tracked, submodules, untracked]: [GitPath[], GitPath[], GitPath[]] = [[], [], []];
+  const text = output.toString("latin1");
+  for (let start = 0, end; (end = text.indexOf("\0", start)) >= 0; start = end + 1) {
+    if (text[start] === "?") untracked.push(text.slice(start + 2, end));
+    else {
+      const path = text.slice(text.indexOf("\t", start) + 1, end);
+      tracked.push(path);
+      if (text.startsWith(SUBMODULE, start + 2)) submodules.push(path);
+    }
   }
-  return {
-    tracked: names.split("\0").slice(0, -1),
-    submodules: staged.includes("160000 ")
-      ? Array.from(staged.matchAll(SUBMODULES), ([, path = ""]) => path)
-      : [],
-  };
+  const escape = MAY_ESCAPE.test(text) && tracked.find((path) => ESCAPE.test(path));
+  if (!escape) return [{ tracked, submodules }, untracked];
+  const entry = quoted(toText(escape));
+  throw new Error(`the index of ${git.cwd} has the entry ${entry}, which is not one of its files`);
 }
 
 function respelled(candidates: GitPath[], untracked: GitPath[], tracked: GitPath[]): GitPath[] {

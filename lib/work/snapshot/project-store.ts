@@ -47,7 +47,7 @@ export class ProjectStore extends Store {
         remove(tracker.folder);
         throw error;
       });
-      this.#setRef(join("trackers", name), snapshot.tree);
+      this.#setRef(join("trackers", name), snapshot.indexTree);
       if (!fs.existsSync(join(folder, "refs", refOf(user)))) this.retain(user, [snapshot.tree]);
       if (trackerFolder) tracker.copyTo(trackerFolder);
       if (snapshot.bytesRead > 10 * MB) recordSize(home, folder, ownBytes(folder));

@@ -132,10 +132,13 @@ export function entriesOf(records: string[], idAt: number): Map<GitPath, Entry> 
   }));
 }
 
-/** The bytes of blobs, in order. An id that is missing is an error. */
+/** The bytes of objects, in order. An id that is missing is an error. */
 export async function readBlobs(git: Git, ids: string[]): Promise<Buffer[]> {
   if (ids.length === 0) return [];
-  const output = await git.run(["cat-file", "--batch"], `${ids.join("\n")}\n`);
+  const output = await git.run(
+    ["cat-file", "--batch"],
+    Buffer.from(`${ids.join("\n")}\n`, "latin1"),
+  );
   let at = 0;
   return ids.map((id) => {
     const start = output.indexOf("\n", at) + 1;

@@ -8,15 +8,17 @@ import * as z from "zod/mini";
 import { orUndefined } from "../../errors.ts";
 import { makePrivateFolder, readOrEmpty, remove, writeAtomically } from "../../system/files.ts";
 import { parseJson } from "../../text/json.ts";
-import type { Git } from "../git/git.ts";
-import { foldCase, type GitPath, isReachable, nulSeparated } from "../git/paths.ts";
+import { type Git, recordsOf } from "../git/git.ts";
+import { type GitPath, isReachable, nulSeparated } from "../git/paths.ts";
 import { copyIndex } from "../git/private-git.ts";
 import type { Repository } from "../git/repository.ts";
 import { treeChanges } from "./compare.ts";
 import { Disk, stampOf } from "./disk.ts";
+import { withEdits } from "./edit-tree.ts";
 import { type Change, type Entry, type Files, isKept, MODE, type Version } from "./entry.ts";
 import { type Limits, pastLimits } from "./limits.ts";
 import { listFiles, type Listing, type ListingRules, type Surroundings } from "./listing.ts";
+import { aliases, compareLists } from "./names.ts";
 import { canRead } from "./read-files.ts";
 import type { Store } from "./store.ts";
 
@@ -28,10 +30,14 @@ export interface Rules extends ListingRules {
    * they are ignored by now, or all, since the folder has been emptied to save space.
    */
   keeps: "listed" | "existing" | "all";
+  /** Whether the index must hold the snapshot afterwards. Otherwise it may lag by a few edits. */
+  updatesIndex?: boolean;
 }
 
 export interface Snapshot extends Surroundings {
   tree: string;
+  /** What the index holds, which the next snapshot builds on. */
+  indexTree: string;
   /** The size of the files that had to be read. */
   bytesRead: number;
 }
@@ -45,6 +51,8 @@ const notesSchema = z.object({
 type Notes = z.infer<typeof notesSchema>;
 
 const NOTES = "notes.json";
+/** The paths in the index, which spares a process. It is valid with `tree` in the notes. */
+const NAMES = "names";
 
 export class Tracker {
   /** `folder` is for its own files. `repository` has the files, and the rules for which count. */
@@ -66,6 +74,7 @@ export class Tracker {
     remove(folder);
     makePrivateFolder(folder);
     copyIndex(this.folder, folder);
+    orUndefined(() => fs.copyFileSync(join(this.folder, NAMES), join(folder, NAMES)));
     const copy = new Tracker(store, folder, this.repository);
     copy.#writeNotes(this.#readNotes());
     return copy;
@@ -77,23 +86,40 @@ export class Tracker {
     makePrivateFolder(this.folder);
     // A git that was killed has left it.
     remove(join(this.folder, "index.lock"));
-    const [listing, indexed, touched] = await Promise.all([
-      listFiles(repository, store.env, rules),
-      git.list(["ls-files", "-z"]),
+    const notes = this.#readNotes();
+    const [touched, listing, indexed] = await Promise.all([
       this.#touched(),
+      listFiles(repository, store.env, rules),
+      this.#names(notes),
     ]);
     const { entries, toRead } = await this.#plan(listing, indexed, touched, rules);
-    const notes = this.#readNotes();
-    if (entries.size + toRead.size > 0 || notes.tree === null) {
-      const permissions = this.#permissionsAfter(notes, entries, toRead);
+    const permissions = this.#permissionsAfter(notes, entries, toRead);
+    const mayLag = entries.size === 0 && (!rules.updatesIndex || toRead.size === 0);
+    let tree = notes.tree && mayLag &&
+      await withEdits(store, repository.root, notes.tree, toRead, touched).catch(() => undefined);
+    if (tree) this.#writeNotes({ tree: notes.tree, permissions });
+    else {
       this.#writeNotes({ tree: null, permissions });
+      remove(join(this.folder, NAMES));
       await this.#update(entries, toRead);
-      notes.tree = await git.line(["write-tree", "--missing-ok"]);
-      this.#writeNotes({ tree: notes.tree, permissions });
+      const [written, names] = await Promise.all([
+        git.line(["write-tree", "--missing-ok"]),
+        git.run(["ls-files", "-z"]),
+      ]);
+      writeAtomically(join(this.folder, NAMES), names);
+      this.#writeNotes({ tree: tree = written, permissions });
     }
     const { ignored, nested, foreign, warnings } = listing;
     const bytesRead = [...toRead.values()].reduce((sum, { size }) => sum + size, 0);
-    return { tree: notes.tree, ignored, nested, foreign, warnings, bytesRead };
+    return {
+      tree,
+      indexTree: this.#readNotes().tree ?? tree,
+      ignored,
+      nested,
+      foreign,
+      warnings,
+      bytesRead,
+    };
   }
 
   /** Takes a snapshot, and compares it with the previous one, `tree`, permissions included. */
@@ -110,6 +136,11 @@ export class Tracker {
         to: withPermissions(to, after.get(path)),
       }));
     return { ...snapshot, changes };
+  }
+
+  async #names({ tree }: Notes): Promise<GitPath[]> {
+    const saved = tree && orUndefined(() => fs.readFileSync(join(this.folder, NAMES)));
+    return saved ? recordsOf(saved) : await this.git.list(["ls-files", "-z"]);
   }
 
   /** The files whose size, times or mode are not as the index has them, each with its entry. */
@@ -202,33 +233,4 @@ export class Tracker {
   #writeNotes(notes: Notes): void {
     writeAtomically(join(this.folder, NOTES), JSON.stringify(notes));
   }
-}
-
-function compareLists(
-  indexed: GitPath[],
-  listed: GitPath[],
-): Record<"added" | "unlisted", GitPath[]> {
-  // Most of both lists is the same, and in the same order.
-  let same = 0;
-  while (same < indexed.length && indexed[same] === listed[same]) same++;
-  const [isIndexed, isListed] = [new Set(indexed.slice(same)), new Set(listed.slice(same))];
-  // A file with a merge conflict is listed once for each side.
-  isListed.delete(indexed[same - 1] ?? "");
-  return {
-    added: [...isListed].filter((path) => !isIndexed.has(path)),
-    unlisted: [...isIndexed].filter((path) => !isListed.has(path)),
-  };
-}
-
-/** Where the disk ignores case, the paths that lead to a file which is spelled in another way. */
-function aliases(disk: Disk, indexed: GitPath[], added: GitPath[]): GitPath[] {
-  if (added.length === 0) return [];
-  const counts = new Map<string, number>();
-  const paths = indexed.concat(added);
-  const folded = paths.map(foldCase);
-  for (const name of folded) counts.set(name, (counts.get(name) ?? 0) + 1);
-  return paths.filter((path, at) =>
-    counts.get(folded[at] ?? "") !== 1 && isReachable(path) &&
-    orUndefined(() => disk.file(path)) && !disk.isSpelled(path)
-  );
 }

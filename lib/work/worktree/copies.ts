@@ -1,6 +1,7 @@
 /** The ignored files that come along into a worktree, so that the project's tests run there. */
 import fs from "node:fs";
 import { dirname, join, resolve, sep } from "node:path";
+import process from "node:process";
 import { setImmediate } from "node:timers/promises";
 import { hasCode, messageOf, orUndefined } from "../../errors.ts";
 import { PROJECT_SETTINGS } from "../../registry/clis.ts";
@@ -12,7 +13,15 @@ import {
   remove,
   renamePatiently,
 } from "../../system/files.ts";
-import { type Environment, isWindows, pathWithin } from "../../system/platform.ts";
+import {
+  type Environment,
+  isWindows,
+  pathWithin,
+  SYSTEM_ENVIRONMENT,
+} from "../../system/platform.ts";
+import { findProgram } from "../../system/find-program.ts";
+import { runTool } from "../../system/launch.ts";
+import { MINUTE } from "../../text/duration.ts";
 import { someOf } from "../../text/display.ts";
 import {
   foldersAbove,
@@ -39,6 +48,9 @@ const BUILD_MARK = /(^|\/)(CMakeCache\.txt|config\.status|build\.ninja)$/;
 const SHIM = /(^|\/)node_modules\/\.bin\/[^/]+$/;
 /** Other runs of this process, and our own git commands, need their turn. */
 const FILES_PER_TURN = 20;
+const COPY_TIMEOUT_MS = 20 * MINUTE;
+/** Of a folder that was copied whole, one file in so many is measured. */
+const SIZE_SAMPLE = 8;
 
 /** The files and folders to copy, among those that the project ignores. */
 export async function chooseCopies(
@@ -94,7 +106,7 @@ export function isEnvironment(root: string, path: GitPath): boolean {
 
 /** Copies into a folder of ours first, so that a kill leaves no half of a folder in the worktree. */
 export class Copier {
-  /** The size of what was copied. A clone takes no space. */
+  /** The size of what was copied, about. */
   bytes = 0;
   readonly #failures: string[] = [];
   #paths: GitPath[] = [];
@@ -119,7 +131,8 @@ export class Copier {
       const isShared = pathWithin(this.roots.from, real) === undefined;
       const from = isShared ? real : source;
       const [to, status] = [join(this.incoming, String(at)), linkStatus(from)];
-      const isCloned = status?.isDirectory() && await cloneTree(from, to);
+      const isCloned = status?.isDirectory() &&
+        (await cloneTree(from, to) || await this.#copyWithCp(from, to));
       if (isCloned) this.#retarget(from, to, toText(path));
       else await this.#copy(from, to, toText(path), status);
     }
@@ -157,6 +170,18 @@ export class Copier {
     }
   }
 
+  /** GNU cp is about twice as fast as we are, and works beside git. False if it fails. */
+  async #copyWithCp(from: string, to: string): Promise<boolean> {
+    if (process.platform !== "linux") return false;
+    const program = findProgram("cp", SYSTEM_ENVIRONMENT);
+    const args = ["-R", "-P", "--preserve=mode,timestamps", "--reflink=auto", from, to];
+    const finished = program &&
+      await runTool({ program, args, env: SYSTEM_ENVIRONMENT }, COPY_TIMEOUT_MS);
+    if (finished && finished.code === 0) return true;
+    remove(to);
+    return false;
+  }
+
   /** It keeps its time, so that what was stale in the project is stale in the copy. */
   #copyFile(from: string, to: string, path: string): void {
     const { atimeMs, mtimeMs, size } = fs.statSync(from);
@@ -168,9 +193,14 @@ export class Copier {
 
   #retarget(from: string, to: string, path: string): void {
     for (const entry of fs.readdirSync(to, { withFileTypes: true })) {
-      const [source = "", copy = "", name = ""] = [from, to, path].map((each) =>
-        `${each}/${entry.name}`
-      );
+      const [source, copy, name] = [
+        `${from}/${entry.name}`,
+        `${to}/${entry.name}`,
+        `${path}/${entry.name}`,
+      ];
+      if (entry.isFile() && ++this.#count % SIZE_SAMPLE === 1) {
+        this.bytes += SIZE_SAMPLE * fs.statSync(copy).size;
+      }
       if (entry.isDirectory()) this.#retarget(source, copy, name);
       else if (entry.isFile() && SHIM.test(name)) this.#retargetShim(copy);
       else if (entry.isSymbolicLink()) {

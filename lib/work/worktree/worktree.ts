@@ -56,6 +56,7 @@ export class Worktree {
       wasIgnored: ignoredAtStart,
       listsIgnored: true,
       isStrict: true,
+      updatesIndex: true,
       keeps: files === "present" ? "existing" : "all",
     } as const;
     const snapshot = await tracker.take(rules).catch(() => {
