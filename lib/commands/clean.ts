@@ -29,6 +29,7 @@ export const command = defineCommand({
         keptLine("with changes that were not applied", kept.unapplied),
         keptLine("with ignored files or commits that apply does not bring", kept.leftBehind),
         keptLine("with the only copy of changes of yours that the run removed", kept.thrownAway),
+        keptLine("since work that was not applied builds on them", kept.builtOn),
         ...failed.map(({ id, reason }) => `kept ${id}: ${oneLine(reason, 1000)}`),
         held &&
         say`to give such work up, discard its run; to see it first: ${suggest("status", held)}`,

@@ -44,7 +44,7 @@ export async function clean(host: Host, olderThanMs: number): Promise<Cleaning> 
   const entered = new Set(records.filter(({ result }) => result.worktree).map(workIdOf));
   const guarded = foldersHoldingNamedRuns(records);
 
-  const kept = { unapplied: [], leftBehind: [], thrownAway: [] };
+  const kept = { unapplied: [], leftBehind: [], thrownAway: [], builtOn: [] };
   const cleaning: Cleaning = { removed: 0, kept, failed: [], ...unread };
   const sessions = new Map<string, SessionKey>();
   // A resume may have begun since the records were read.

@@ -5,7 +5,7 @@ import { findRecord } from "../store/lookup.ts";
 import { checkWritable, loadRecords } from "../store/records.ts";
 import type { Host } from "../system/host.ts";
 import { someOf } from "../text/display.ts";
-import { onlyCopies, type WorkFolder } from "../work/index.ts";
+import { onlyCopies, unappliedOnTopOf, type WorkFolder } from "../work/index.ts";
 import {
   expectEnded,
   failingAs,
@@ -79,13 +79,11 @@ async function discard(
 async function expectNoLoss(folder: WorkFolder, id: string, along: Set<string>): Promise<void> {
   // Work that cannot be opened cannot be restored either.
   const held = folder.hasState ? await folder.open().catch(() => undefined) : undefined;
-  const dependent = held && !folder.isApplied && held.work.last > 0 &&
-    held.work.others().find((other) =>
-      other.buildsOn(held.work) && other.written.length === 0 && !along.has(other.runId)
-    );
+  const dependent = held && !folder.isApplied &&
+    unappliedOnTopOf(held.work).find((run) => !along.has(run));
   if (dependent) {
     throw new CommandError(
-      say`run ${dependent.runId} builds on it, and neither is applied; to discard
+      say`run ${dependent} builds on it, and neither is applied; to discard
       it all the same: ${suggest("discard", id, { force: true })}`,
     );
   }

@@ -28,7 +28,7 @@ export {
   type Target,
 } from "./delivery.ts";
 export { InPlace } from "./in-place/in-place.ts";
-export { onlyCopies, type ReasonToKeep, reasonToKeep } from "./keeping.ts";
+export { onlyCopies, type ReasonToKeep, reasonToKeep, unappliedOnTopOf } from "./keeping.ts";
 export { notYetApplied } from "./merge/earlier.ts";
 export { hasPendingWork } from "./merge/pending.ts";
 export type { Action, Transaction } from "./merge/transaction.ts";

@@ -8,7 +8,7 @@ import { pathsOf } from "./snapshot/entry.ts";
 import { readFiles } from "./snapshot/read-files.ts";
 import type { Held } from "./work-folder.ts";
 
-export type ReasonToKeep = "unapplied" | "leftBehind" | "thrownAway";
+export type ReasonToKeep = "unapplied" | "leftBehind" | "thrownAway" | "builtOn";
 
 /** Throws if in doubt. */
 export async function reasonToKeep(held: Held): Promise<ReasonToKeep | undefined> {
@@ -18,8 +18,17 @@ export async function reasonToKeep(held: Held): Promise<ReasonToKeep | undefined
   if ((!isInPlace || held.isUndone) && await hasPendingWork(held.work)) return "unapplied";
   if ((await onlyCopies(held.work)).length > 0) return "thrownAway";
   if (isInPlace) return undefined;
+  if (unappliedOnTopOf(held.work).length > 0) return "builtOn";
   const { ignored, commits } = held.state;
   return held.isIntact && ignored.length + commits.length > 0 ? "leftBehind" : undefined;
+}
+
+/** The runs that began with this work, and whose own work has not been applied. */
+export function unappliedOnTopOf(work: SavedWork): string[] {
+  if (work.last === 0 || !work.state.isBuiltOn) return [];
+  return work.others()
+    .filter((other) => other.buildsOn(work) && other.last > 0 && other.written.length === 0)
+    .map(({ runId }) => runId);
 }
 
 /** The files whose uncommitted changes by the user the work removed, and the project still lacks. */

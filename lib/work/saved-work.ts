@@ -36,6 +36,8 @@ const stateSchema = z.object({
   isInPlace: z.boolean(),
   /** The runs whose work this builds on: those that it came after, or in place its earlier parts. */
   earlier: z.array(runRefSchema),
+  /** Whether a run has begun with this work, which spares a look at all the others. */
+  isBuiltOn: z.optional(z.boolean()),
   /** The snapshot that the work began from; `null` if that is not known. */
   start: text,
   /** The run's files after each turn that changed any. */

@@ -1,31 +1,16 @@
 /** A worktree as 0.1.0 left it. Its first run was applied, and its second was not. */
 import assert from "node:assert/strict";
-import { Buffer } from "node:buffer";
-import fs from "node:fs";
-import { dirname, join } from "node:path";
-import { read, ROOT } from "../support/sandbox.ts";
-import { filesIn, resumed, said, sh, workTest } from "../support/work.ts";
+import { join } from "node:path";
+import { read } from "../support/sandbox.ts";
+import { clean, filesIn, resumed, said, sh, workTest } from "../support/work.ts";
+import { readFixture, unpack } from "../work/fixture.ts";
 
-const { runs: [first, second], files } = JSON.parse(
-  read(ROOT, "tests/fixtures/format-1-worktree.json"),
-);
+const { runs: [first, second], files } = readFixture("format-1-worktree.json");
 const START = "one\ntwo\nthree\nfour\nfive\n";
 
-function unpack(box) {
-  box.repository();
-  fs.rmSync(join(box.project, ".git"), { recursive: true });
-  for (const [name, content] of Object.entries(files)) {
-    const path = join(box.root, name);
-    fs.mkdirSync(name.endsWith("/") ? path : dirname(path), { recursive: true });
-    if (content.base64) fs.writeFileSync(path, Buffer.from(content.base64, "base64"));
-    else if (!name.endsWith("/")) fs.writeFileSync(path, content.replaceAll("$ROOT", box.root));
-  }
-}
-
 workTest("a worktree of 0.1.0 is kept, shown, applied, undone and cleaned", async (box) => {
-  unpack(box);
-  const clean = () => said(box, ["clean", "--older-than", "0"]);
-  assert.match(await clean(), /^removed 0 runs\nkept, with changes that were not applied/);
+  unpack(box, files);
+  assert.match(await clean(box), /^removed 0 runs\nkept, with changes that were not applied/);
   assert.match(
     await said(box, ["diff", first, "--stat"]),
     /^\+1 -0 +a\n\+0 -1 +gone\n\+1 -0 +notes\n/,
@@ -37,12 +22,12 @@ workTest("a worktree of 0.1.0 is kept, shown, applied, undone and cleaned", asyn
   await said(box, ["undo", second]);
   assert.deepEqual(filesIn(box.project), before);
   await said(box, ["apply", second]);
-  assert.equal(await clean(), "removed 2 runs\n");
+  assert.equal(await clean(box), "removed 2 runs\n");
   assert.equal(box.git("worktree", "list").trim().split("\n").length, 1);
 });
 
 workTest("a worktree of 0.1.0 is resumed, without what its check left", async (box) => {
-  unpack(box);
+  unpack(box, files);
   const result = await resumed(
     box,
     { id: second },
@@ -58,7 +43,7 @@ workTest("a worktree of 0.1.0 is resumed, without what its check left", async (b
 workTest(
   "a child in a worktree of 0.1.0 reaches neither the user's refs nor stash",
   async (box) => {
-    unpack(box);
+    unpack(box, files);
     sh(box, "git branch keep; echo stashed > other; git add other; git stash -q -- other");
     const before = filesIn(join(box.project, ".git"));
     const { work } = await resumed(

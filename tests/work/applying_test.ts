@@ -233,8 +233,12 @@ const OTHERS_LINES =
   "git checkout -qb release; sed -i s/five/release/ a; git commit -qam Release; git checkout -q -";
 const AFTER_APPLY = {
   "rewrites its line": ["sed -i s/child/better/ a", []],
-  "rewrites its line, commits and pulls": [
-    "sed -i s/child/better/ a; git commit -qam Mine; git reset -q --hard",
+  "rewrites its line, and stashes that for a moment": [
+    "sed -i s/child/better/ a; git stash -q; git stash pop -q",
+    [],
+  ],
+  "rewrites its line, commits and looks at another branch": [
+    "sed -i s/child/better/ a; git commit -qam Mine; git checkout -q release; git checkout -q -",
     [],
   ],
   "reverts it, and goes to a later branch": ["git checkout -q .; git checkout -q release", ["a"]],

@@ -131,6 +131,12 @@ workTestHere("work that builds on discarded work is applied only with --merge", 
   box.repository({ a: "1\n" });
   const first = await inWorktree(box, "echo 1 > library");
   const { id } = await inWorktree(box, "cat library > user", ["--after", first.id]);
+  await said(box, ["apply", first.id]);
+  assert.match(
+    await said(box, ["clean", "--older-than", "0"]),
+    new RegExp(`builds on them: ${first.id}`),
+  );
+  await said(box, ["undo", first.id]);
   await said(box, ["discard", first.id, "--force"]);
   await failsWith(box, ["apply", id], /whose work was discarded; .* --merge\n/);
   assert.match(await said(box, ["apply", id, "--merge"]), /added: user\n/);

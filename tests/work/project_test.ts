@@ -106,3 +106,25 @@ workTestHere(
     assert.match(await said(box, ["apply", outer.id]), /added: b\nchanged: a\n/);
   },
 );
+
+workTest(
+  "checking out a submodule or another part of a sparse checkout is no work",
+  async (box) => {
+    box.repository({ "x/a": "1\n", "y/b": "1\n", "y/c": "1\n" });
+    const git = "git -c protocol.file.allow=always";
+    sh(
+      box,
+      `git clone -q . ../origin; ${git} submodule -q add "$PWD/../origin" lib; git commit -qm Lib`,
+    );
+    const copied = await begin(box, { inWorktree: true });
+    assert.deepEqual((await turn(box, copied, "git sparse-checkout set x")).files, []);
+
+    sh(box, "git submodule -q deinit lib; git sparse-checkout set x");
+    const run = await begin(box, { inWorktree: false });
+    const script = `${git} submodule -q update --init; git sparse-checkout add y; echo 2 > y/b`;
+    const { changed, thrownAway } = await turn(box, run, script);
+    assert.deepEqual([changed, thrownAway], [["y/b"], []]);
+    await run.undo();
+    assert.equal(box.git("status", "--porcelain"), "");
+  },
+);

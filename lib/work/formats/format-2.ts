@@ -145,7 +145,7 @@ async function convertInPlace(work: SavedWork): Promise<InPlace> {
     owner: "child",
     since,
     tree: work.state.start,
-    unkept: { ignored, entries: [], nested: [] },
+    unkept: { ignored, entries: [], nested: [], unpopulated: [] },
     tips: [],
     branch: null,
     head: repository.head,

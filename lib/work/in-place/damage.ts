@@ -33,13 +33,14 @@ export const unkeptSchema = z.object({
   /** For each ignored folder, the first of the names in it. */
   entries: z._default(z.array(z.tuple([z.string(), z.array(z.string())])), []),
   nested: z.array(z.tuple([z.string(), z.nullable(z.string())])),
+  unpopulated: z._default(z.array(z.string()), []),
 });
 type Unkept = z.infer<typeof unkeptSchema>;
 
-export function noteUnkept(root: string, { ignored, nested }: Surroundings): Unkept {
+export function noteUnkept(root: string, { ignored, nested, unpopulated }: Surroundings): Unkept {
   const entries = ignored.filter((path) => path.endsWith("/") && isWatched(path))
     .map((path): [GitPath, string[]] => [path, visibleNames(root, path).slice(0, MOST_ENTRIES)]);
-  return { ignored, entries, nested };
+  return { ignored, entries, nested, unpopulated };
 }
 
 /** The ignored files that were deleted or written, what ignored folders lost, the deleted repositories. */

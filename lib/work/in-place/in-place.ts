@@ -155,7 +155,8 @@ export class InPlace {
     const until = lastSeenAt ?? Date.now();
     const damaged = findDamage(root, unkept, since);
     const disk = new Disk(root);
-    const all = sparingMoved(root, found, damaged, since);
+    const made = await fromCommitted(store, found, unkept.unpopulated, open.head);
+    const all = sparingMoved(root, made, damaged, since);
     const late = new Set(all.filter(({ path }) => lastSeenAt && changedAt(disk, path) > until + 1));
     const changes = all.filter((change) => !late.has(change));
     const [{ runIds: rivals, isShared }, removals] = await Promise.all([

@@ -22,7 +22,7 @@ export async function areEditsTo(
   if (files.some(({ current }, index) => current?.id === before[index])) return false;
 
   const moves = headMovesSince(gitDirectory, at).slice(earlierMoves)
-    .filter(({ from, to, action }) => from !== to || !action.startsWith("checkout"));
+    .filter(({ from, to }) => from !== to);
   const firstOther = moves.findIndex(({ action }) => !action.startsWith("commit"));
   if (firstOther < 0) return (moves.at(-1)?.to ?? head) === await readCommit(root, env);
   const commit = moves[firstOther - 1]?.to;

@@ -52,6 +52,9 @@ export function recordOf(work: SavedWork): AppliedRecord {
     applications: work.state.applications ?? [],
     areEditsTo: (application, files) => areEditsTo(work, application, files),
     writtenSince: (at) => writtenSince(others(), at),
-    builtOnSince: (at) => writtenSince(others().filter((other) => other.buildsOn(work)), at),
+    builtOnSince: (at) =>
+      work.state.isBuiltOn
+        ? writtenSince(others().filter((other) => other.buildsOn(work)), at)
+        : [],
   };
 }

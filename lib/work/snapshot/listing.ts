@@ -39,6 +39,8 @@ export interface Surroundings {
   nested: [path: GitPath, head: string | null][];
   /** Repositories whose files do not count: linked worktrees, and those that git cannot read. */
   foreign: GitPath[];
+  /** Submodules that are not checked out, and the empty path for a sparse checkout. */
+  unpopulated: GitPath[];
   warnings: string[];
 }
 
@@ -46,6 +48,8 @@ export interface Listing extends Surroundings {
   /** Some of them may be missing on disk. */
   tracked: GitPath[];
   untracked: GitPath[];
+  /** Tracked files that git is told to leave out of the folder. */
+  skipped: GitPath[];
 }
 
 const STAGED = ["-t", "--stage", "--cached"];
@@ -67,6 +71,8 @@ export async function listFiles(
     ignored: [],
     nested: [],
     foreign: [],
+    unpopulated: [],
+    skipped: [],
     warnings: [],
   };
   const isExcluded = exclusionTest(rules.excluded);
@@ -81,11 +87,16 @@ export async function listFiles(
     const folders = untracked.filter((path) => path.endsWith("/")).map(withoutSlash);
     listing.tracked = listing.tracked.concat(counting(found.tracked));
     listing.untracked = listing.untracked.concat(untracked.filter((path) => !path.endsWith("/")));
+    listing.skipped = listing.skipped.concat(counting(found.skipped));
+    if (prefix === "" && found.skipped.length > 0) listing.unpopulated.push("");
     listing.ignored = listing.ignored.concat(counting(found.ignored));
 
     for (const path of new Set([...counting(found.submodules), ...folders])) {
       const folder = onDisk(disk.root, path);
-      if (!orUndefined(() => disk.isFolder(path)) || !fs.existsSync(join(folder, ".git"))) continue;
+      if (!orUndefined(() => disk.isFolder(path)) || !fs.existsSync(join(folder, ".git"))) {
+        listing.unpopulated.push(path);
+        continue;
+      }
       const inner = await findRepository(folder, env)
         .catch((error) => void listing.warnings.push(messageOf(error)));
       if (inner?.root === folder && inner.gitDirectory === inner.commonDirectory) {
@@ -136,7 +147,7 @@ async function listOwn(
   git: Git,
   repository: Repository,
   { listsIgnored, isStrict }: ListingRules,
-): Promise<Record<"tracked" | "submodules" | "untracked" | "ignored", GitPath[]>> {
+): Promise<Record<"tracked" | "submodules" | "skipped" | "untracked" | "ignored", GitPath[]>> {
   const { untrackedFolder: folder } = repository;
   const list = async (each: Git, args: string[]): Promise<Buffer> => {
     const { stdout, stderr } = await each.finish(args);
@@ -196,19 +207,25 @@ function outermost(ignored: GitPath[]): GitPath[] {
 function splitListing(
   git: Git,
   output: Buffer,
-): [Record<"tracked" | "submodules", GitPath[]>, GitPath[]] {
-  const [tracked, submodules, untracked]: [GitPath[], GitPath[], GitPath[]] = [[], [], []];
+): [Record<"tracked" | "submodules" | "skipped", GitPath[]>, GitPath[]] {
+  const [tracked, submodules, skipped, untracked]: [GitPath[], GitPath[], GitPath[], GitPath[]] = [
+    [],
+    [],
+    [],
+    [],
+  ];
   const text = output.toString("latin1");
   for (let start = 0, end; (end = text.indexOf("\0", start)) >= 0; start = end + 1) {
     if (text[start] === "?") untracked.push(text.slice(start + 2, end));
     else {
       const path = text.slice(text.indexOf("\t", start) + 1, end);
       tracked.push(path);
+      if (text[start] === "S") skipped.push(path);
       if (text.startsWith(SUBMODULE, start + 2)) submodules.push(path);
     }
   }
   const escape = MAY_ESCAPE.test(text) && tracked.find((path) => ESCAPE.test(path));
-  if (!escape) return [{ tracked, submodules }, untracked];
+  if (!escape) return [{ tracked, submodules, skipped }, untracked];
   const entry = quoted(toText(escape));
   throw new Error(`the index of ${git.cwd} has the entry ${entry}, which is not one of its files`);
 }

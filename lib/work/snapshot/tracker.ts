@@ -109,7 +109,7 @@ export class Tracker {
       writeAtomically(join(this.folder, NAMES), names);
       this.#writeNotes({ tree: tree = written, permissions });
     }
-    const { ignored, nested, foreign, warnings } = listing;
+    const { ignored, nested, foreign, unpopulated, warnings } = listing;
     const bytesRead = [...toRead.values()].reduce((sum, { size }) => sum + size, 0);
     return {
       tree,
@@ -117,6 +117,7 @@ export class Tracker {
       ignored,
       nested,
       foreign,
+      unpopulated,
       warnings,
       bytesRead,
     };
@@ -154,7 +155,7 @@ export class Tracker {
 
   /** The entries to set or remove in the index, and the files that git has to read. */
   async #plan(
-    { tracked, untracked }: Listing,
+    { tracked, untracked, skipped }: Listing,
     indexed: GitPath[],
     touched: Map<GitPath, Entry>,
     { keeps, limits }: Rules,
@@ -164,6 +165,8 @@ export class Tracker {
     const dropped = [...keeps === "listed" ? unlisted : [], ...aliases(disk, indexed, added)];
     const isDropped = new Set(dropped);
     const isAdded = new Set(added);
+    // A file that leaves a sparse checkout during a run has not been deleted.
+    const staysIfMissing = new Set(keeps === "listed" ? [] : skipped);
     const entries: Files = new Map(dropped.filter((p) => !isAdded.has(p)).map((p) => [p, null]));
     const toRead = new Map<GitPath, fs.Stats>();
     // Only git can reach a file whose name is not UTF-8. It takes the root's status here.
@@ -175,7 +178,7 @@ export class Tracker {
       if (status) {
         const staysUnkept = limits && entry && !isKept(entry) && entry.id === this.#mark(status).id;
         if (!staysUnkept) toRead.set(path, status);
-      } else if (entry && keeps !== "all") entries.set(path, null);
+      } else if (entry && keeps !== "all" && !staysIfMissing.has(path)) entries.set(path, null);
     }
     const past = limits &&
       await pastLimits(toRead, untracked, limits, this.repository, this.store.env);

@@ -143,7 +143,11 @@ async function withWorkOf(
   const lacking = await withProjectLock(site.home, store.repository.root, async () => {
     for (const run of runs) {
       const folder = new WorkFolder({ ...site, ...run });
-      if (folder.hasState) await (await folder.open()).catchUp();
+      if (!folder.hasState) continue;
+      const held = await folder.open();
+      await held.catchUp();
+      held.work.state.isBuiltOn = true;
+      held.work.save();
     }
     return await notYetApplied(runs, site);
   });
