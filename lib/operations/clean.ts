@@ -50,9 +50,12 @@ export async function clean(host: Host, olderThanMs: number): Promise<Cleaning> 
   // A resume may have begun since the records were read.
   const isInUse = (id: string): boolean => !old.has(id) && hasRecord(host, id);
   const fates = new Map<string, Promise<Fate>>();
+  // Oldest first: only the record of a run that built on another explains what it took out.
   const isReview = ({ plan }: RunRecord): number => Number(plan.reviewOf !== null);
   for (
-    const record of records.filter(isOld).sort((one, other) => isReview(one) - isReview(other))
+    const record of records.filter(isOld).reverse().sort((one, other) =>
+      isReview(one) - isReview(other)
+    )
   ) {
     const { plan, sessionId } = record;
     // A review stays for as long as the run that it belongs to.

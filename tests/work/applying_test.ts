@@ -311,3 +311,27 @@ workTest("undo of a run that was never applied leaves the same fix by another", 
   await runs[0].apply();
   assert.deepEqual((await runs[1].undo()).changes, []);
 });
+
+workTest("line endings that git converts are neither an edit nor a sign of one", async (box) => {
+  box.repository({ a: LINES });
+  sh(box, "git config core.autocrlf true; rm a; git checkout -q a; sed -i s/five/mine/ a");
+  const run = await begin(box, { inWorktree: true });
+  await turn(box, run, "sed -i s/mine/child/ a; echo 1 > new");
+  await run.apply();
+  sh(box, "git add new 2>&1; rm new; git checkout -q .");
+  assert.deepEqual([read(box.project, "new"), await run.pending()], ["1\r\n", ["a"]]);
+  assert.deepEqual((await run.undo({ paths: ["new"] })).changes, ["new"]);
+});
+
+workTest("a committed file behind a filter is no change of the user's", async (box) => {
+  box.repository();
+  sh(
+    box,
+    `git config filter.x.clean 'sed y/12/21/'; echo 'a filter=x' > .gitattributes; echo 1 > a
+    touch -t 202001010000 a; git add .; git commit -qm Start`,
+  );
+  const run = await begin(box, { inWorktree: true });
+  await turn(box, run, "echo child > a");
+  await run.apply();
+  assert.equal(await run.reasonToKeep(), undefined);
+});

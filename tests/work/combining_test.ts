@@ -141,3 +141,10 @@ workTestHere("work that builds on discarded work is applied only with --merge", 
   await failsWith(box, ["apply", id], /whose work was discarded; .* --merge\n/);
   assert.match(await said(box, ["apply", id, "--merge"]), /added: user\n/);
 });
+
+workTestHere("clean removes a chain whose second run took out a part of the first", async (box) => {
+  box.repository({ a: "1\n" });
+  const first = await inWorktree(box, "echo 2 > a; echo 1 > n");
+  await said(box, ["apply", first.id, (await inWorktree(box, "rm n", ["--after", first.id])).id]);
+  assert.equal(await said(box, ["clean", "--older-than", "0"]), "removed 2 runs\n");
+});

@@ -150,3 +150,26 @@ export async function skippedPaths(git: Git): Promise<string[]> {
   const tagged = await git.list(["ls-files", "-z", "-t"]);
   return tagged.filter((record) => record.startsWith("S")).map((record) => record.slice(2));
 }
+
+/**
+ * A test for the tracked files that differ from a commit, as git sees them. No filter runs, so a
+ * filtered file differs once it has been touched, and so does every file if git cannot tell.
+ */
+export async function differingFrom(
+  repository: Repository,
+  env: Environment,
+  commit: string | null,
+): Promise<(path: string) => boolean> {
+  if (commit === null) return () => true;
+  const diff = ["diff", "-z", "--name-only", "--no-renames", "--ignore-submodules", commit, "--"];
+  const differing = await withFrozen(repository, env, async (git) => {
+    const [changed, tagged] = await Promise.all([
+      git.list(diff),
+      git.list(["ls-files", "-z", "-v"]),
+    ]);
+    // git is told not to look at those with another tag.
+    const unwatched = tagged.filter((record) => record[0] !== "H").map((record) => record.slice(2));
+    return new Set([...changed, ...unwatched]);
+  }).catch(() => undefined);
+  return (path) => differing?.has(path) ?? true;
+}

@@ -14,6 +14,7 @@ import { LIMITS } from "../snapshot/limits.ts";
 import type { Store } from "../snapshot/store.ts";
 import { type Snapshot, Tracker } from "../snapshot/tracker.ts";
 import { readState } from "../state-file.ts";
+import { fromCommitted } from "./checked-out.ts";
 import {
   findDamage,
   lostInNested,

@@ -1,5 +1,6 @@
 /** Whether the lines that stand in place of applied work are the user's edits to it. */
 import { Git } from "../git/git.ts";
+import { differingFrom } from "../git/private-git.ts";
 import { headMovesSince } from "../git/head-log.ts";
 import { descendsFrom, readBranch, readCommit } from "../git/refs.ts";
 import type { SavedWork } from "../saved-work.ts";
@@ -11,15 +12,20 @@ import { blobsNamed } from "./user-changes.ts";
  * to, or a checkout, reset or pull came before the user had committed the file.
  */
 export async function areEditsTo(
-  { repository: { root, gitDirectory }, env }: SavedWork,
+  { repository, env }: SavedWork,
   { at, head, branch, earlierMoves }: Application,
   files: Subject[],
 ): Promise<boolean> {
+  const { root, gitDirectory } = repository;
   const git = Git.at(root, env);
   const blobsIn = (commit: string | null): Promise<(string | undefined)[]> =>
     blobsNamed(git, files.map(({ current, paths }) => `${commit}:${current?.path ?? paths[0]}`));
   const before = await blobsIn(head);
-  if (files.some(({ current }, index) => current?.id === before[index])) return false;
+  const differs = await differingFrom(repository, env, head);
+  const isAsCommitted = ({ current }: Subject, index: number): boolean =>
+    current?.id === before[index] ||
+    (current !== null && before[index] !== undefined && !differs(current.path));
+  if (files.some(isAsCommitted)) return false;
 
   const moves = headMovesSince(gitDirectory, at).slice(earlierMoves)
     .filter(({ from, to }) => from !== to);

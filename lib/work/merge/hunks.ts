@@ -26,24 +26,32 @@ interface Hunk {
 
 /** For each trace, the fate of each part of its change: its path, its mode and each hunk. */
 export async function fatesOf(store: Store, traces: Trace[]): Promise<Fate[][]> {
-  const pairs = traces.flatMap(({ before, after, now }): [Entry, Entry][] =>
-    before && after && now && new Set([before.id, after.id, now.id]).size === 3
-      ? [[before, after], [after, now]]
-      : []
-  );
+  const pair = (from: Placed, to: Placed): [Entry, Entry][] =>
+    from && to && from.id !== to.id ? [[from, to]] : [];
+  const pairs = traces.filter(({ before, after, now }) =>
+    ![before?.id, after?.id].includes(now?.id)
+  )
+    .flatMap(({ before, after, now }) => [...pair(before, after), ...pair(after, now)]);
   const hunksOf = await readHunks(store, pairs);
   return traces.map(({ before, after, now }) => {
     if (isSamePlaced(before, after)) return [];
-    if (!before || !after || !now) {
-      return [isSamePlaced(now, after) ? "intact" : now?.id === before?.id ? "reverted" : "edited"];
+    if (!after || !now) {
+      return [now === after ? "intact" : now?.id === before?.id ? "reverted" : "edited"];
     }
-    const [change, edits] = [hunksOf(before, after), hunksOf(after, now)];
-    const hasLines = change.length > 0 && edits.length > 0;
+    const [change, edits] = [before ? hunksOf(before, after) : undefined, hunksOf(after, now)];
+    // A checkout may have given it other line endings.
+    const contentFate = (): Fate | Fate[] =>
+      edits?.length === 0 && change?.length !== 0
+        ? "intact"
+        : change?.length && edits
+        ? change.map((hunk) => fateOf(hunk, edits))
+        : "edited";
+    if (!before) return [now.id === after.id ? "intact" : contentFate()].flat();
     return (["path", "mode", "id"] as const).flatMap((key): Fate | Fate[] => {
       if (before[key] === after[key]) return [];
       if (now[key] === after[key]) return "intact";
       if (now[key] === before[key]) return "reverted";
-      return key === "id" && hasLines ? change.map((hunk) => fateOf(hunk, edits)) : "edited";
+      return key === "id" ? contentFate() : "edited";
     });
   });
 }
@@ -86,11 +94,11 @@ function sharesWords(edits: Hunk[], { added }: Hunk): boolean {
   return own.filter((word) => written.has(word)).length > own.length / 2;
 }
 
-/** Compares all pairs in one process. Binary files have no hunks. */
+/** Compares all pairs in one process. The hunks of binary files are `undefined`. */
 async function readHunks(
   store: Store,
   pairs: [Entry, Entry][],
-): Promise<(from: Entry, to: Entry) => Hunk[]> {
+): Promise<(from: Entry, to: Entry) => Hunk[] | undefined> {
   const nameOf = (from: Entry, to: Entry): string => `${from.id}-${to.id}`;
   const side = (at: 0 | 1): Map<string, Entry> =>
     new Map(pairs.map((pair) => [nameOf(...pair), { mode: MODE.file, id: pair[at].id }]));
@@ -98,11 +106,13 @@ async function readHunks(
     ? await new Comparison(store, side(0), side(1)).changedLines()
     : "";
   const byName = new Map<string, Hunk[]>();
+  const binary = new Set<string | undefined>();
   let hunks: Hunk[] = [];
   for (const line of patch.split("\n")) {
     const name = /^diff --git a\/(\S+)/.exec(line)?.[1];
     const header = /^@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@/.exec(line);
     if (name) byName.set(name, hunks = []);
+    else if (line.startsWith("Binary files")) binary.add(/ a\/(\S+)/.exec(line)?.[1]);
     else if (header) {
       const [, oldLine, oldCount, newLine, newCount] = header;
       const [old, next] = [rangeOf(oldLine, oldCount), rangeOf(newLine, newCount)];
@@ -111,7 +121,8 @@ async function readHunks(
       hunks.at(-1)?.[line[0] === "+" ? "added" : "removed"].push(line.slice(1).replace(/\r$/, ""));
     }
   }
-  return (from, to) => byName.get(nameOf(from, to)) ?? [];
+  return (from, to) =>
+    binary.has(nameOf(from, to)) ? undefined : byName.get(nameOf(from, to)) ?? [];
 }
 
 /** An empty range is given by the line before it. */

@@ -56,7 +56,10 @@ export class FileMerger {
     }
     if (isSamePlaced(base, ours)) return { result: theirs, conflict: null };
     if (!ours) return { result: theirs, conflict: "marked" };
-    if (!theirs) return { result: ours, conflict: "unmarked" };
+    if (!theirs) {
+      const isUnedited = base?.path === ours.path && await this.#hasSameLines(base, ours);
+      return isUnedited ? { result: null, conflict: null } : { result: ours, conflict: "unmarked" };
+    }
 
     const path = pick(base?.path, ours.path, theirs.path);
     const mode = pick(base?.mode, ours.mode, theirs.mode);
@@ -73,6 +76,15 @@ export class FileMerger {
       result: { path: path ?? ours.path, mode: mode ?? ours.mode, id: content.id, permissions },
       conflict: path && mode && content.isClean ? null : "marked",
     };
+  }
+
+  /** Whether two text files differ in nothing but their line endings. */
+  async #hasSameLines(one: Entry, other: Entry): Promise<boolean> {
+    const ids = [one.id, other.id];
+    if (one.mode !== other.mode || !isRegular(one)) return false;
+    const [first, second] = (await readBlobs(this.store.git, ids))
+      .map((blob) => blob.toString("latin1").replaceAll("\r\n", "\n"));
+    return first === second && !first?.includes("\0");
   }
 
   #mergeText(base: Placed, ours: Entry, theirs: Entry, favoursTheirs: boolean): Promise<Text> {

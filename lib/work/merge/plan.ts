@@ -1,7 +1,8 @@
 /** Plans an `apply` or an `undo`: the project's new files, and each work's new record. */
+import { Git } from "../git/git.ts";
 import { headMovesSince } from "../git/head-log.ts";
 import { type GitPath, within } from "../git/paths.ts";
-import { skippedPaths, withFrozen } from "../git/private-git.ts";
+import { differingFrom, skippedPaths, withFrozen } from "../git/private-git.ts";
 import type { SavedWork } from "../saved-work.ts";
 import { type Change, isSame, pathsOf, sideOf } from "../snapshot/entry.ts";
 import type { Application } from "./applied.ts";
@@ -11,7 +12,7 @@ import { findMoves } from "./moves.ts";
 import { planWork } from "./pending.ts";
 import type { ProjectFiles } from "./project-files.ts";
 import type { NewRecord } from "./transaction.ts";
-import { findRemovals, type Removal } from "./user-changes.ts";
+import { blobsNamed, findRemovals, type Removal } from "./user-changes.ts";
 
 export interface Conflict {
   path: GitPath;
@@ -62,12 +63,13 @@ export async function planApply(
   const [start, applied] = [chain[0], chain[furthestApplied]];
   const isJudged = ({ path, from }: Change): boolean =>
     isSame(start?.get(path), from) && !isSame(applied?.get(path), from);
-  const removals = await findRemovals(
+  const suspected = await findRemovals(
     project.store,
     application.changes.filter((change) => !isJudged(change)),
     (_, isNested) => !isNested && position.head || "HEAD",
     [...ours, ...work.written],
   );
+  const removals = await withoutCommitted(work, suspected, position.head);
   const isIdle = steps.length === 0 && earlier.at(-1)?.version === work.last &&
     earlier.at(-1)?.lacking.length === 0;
   const record = {
@@ -124,6 +126,20 @@ async function appliedByHand(work: SavedWork, project: ProjectFiles): Promise<Ap
   if (steps.length > 0 || work.changesSince(0).some(({ path }) => isOthers.has(path))) return [];
   const unknown = { at: 0, head: null, branch: null, intended: [], lacking: [] };
   return [{ ...unknown, version: work.last, changes: work.changesSince(0) }];
+}
+
+/** A file behind a filter differs from its blob, though git knows that it has not been edited. */
+async function withoutCommitted(
+  { repository, env }: SavedWork,
+  removals: Removal[],
+  head: string | null,
+): Promise<Removal[]> {
+  if (removals.length === 0) return removals;
+  const [differs, committed] = await Promise.all([
+    differingFrom(repository, env, head),
+    blobsNamed(Git.at(repository.root, env), removals.map(({ path }) => `${head}:${path}`)),
+  ]);
+  return removals.filter(({ path }, at) => !committed[at] || differs(path));
 }
 
 /** Forgets the earlier writes to files that `changes` find as they were before the work. */
