@@ -24,8 +24,6 @@ import { siteOf } from "./site.ts";
 import { failure, stopFact, type StopRequest, TAKEN_OVER } from "./stops.ts";
 import { toResult } from "./to-result.ts";
 
-export { siteOf };
-
 export function secretsOfRun({ env }: Host, { project, setup, verify }: Plan): string[] {
   return runSecrets({ env, project, commands: [setup, verify] });
 }
