@@ -16,6 +16,7 @@ const child = (cli) => {
   const asks = (words) => cli.prompt.includes(words);
   const cart = (body) => cli.write("cart.js", `exports.total = ${body};\n`);
   const { name } = cli.data;
+  const adds = "(prices) => prices.reduce((a, b) => a + b, 0)";
   const done = (
     file,
     code,
@@ -52,7 +53,7 @@ const child = (cli) => {
     );
   }
   if (asks("The check failed")) {
-    cart("(prices) => prices.reduce((a, b) => a + b, 0)");
+    cart(adds);
     return cli.succeed(
       "VERDICT — DONE: the total is right\n\ntotal() subtracted. It now adds, starting from 0.",
     );
@@ -62,13 +63,13 @@ const child = (cli) => {
     return cli.succeed("VERDICT — DONE");
   }
   if (asks("Round")) {
-    const sum = "prices.reduce((a, b) => a + b, 0)";
+    const sum = "sum(prices)";
     const [body, how] = {
       claude: [`Math.round(${sum} * 100) / 100`, "Rounds the sum once, at the end."],
       codex: [`Number(${sum}.toFixed(2))`, "Uses toFixed, and turns the text back into a number."],
       grok: [`${sum}.toFixed(2)`, "Uses toFixed."],
     }[name];
-    cart(`(prices) => ${body}`);
+    cart(`${adds};\nconst sum = exports.total;\nexports.total = (prices) => ${body}`);
     return cli.succeed(`VERDICT — DONE\n\n${how}`);
   }
   if (name !== "codex" || !asks("Write a README")) {
