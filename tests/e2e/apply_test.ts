@@ -197,9 +197,9 @@ workTest("a missing, damaged or discarded worktree fails apply, diff and resume"
     const { id } = await inWorktree(box, "echo 2 > a");
     await harm(join(box.state, "worktrees", id), id);
     const launches = box.launches.length;
-    for (const command of ["apply", "undo", "diff", "resume"]) {
-      await failsWith(box, [command, id], message);
-    }
+    for (const command of ["apply", "undo", "diff"]) await failsWith(box, [command, id], message);
+    if (message.source === "was discarded") await box.refused(["resume", id], message);
+    else await failsWith(box, ["resume", id], message);
     assert.equal(box.launches.length, launches);
   }
   assert.equal((await clean(box)).match(/^kept \S+: .*state\.json/gm).length, 4);

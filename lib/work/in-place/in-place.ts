@@ -1,11 +1,10 @@
 /** The work of a run in the project itself: what changed between the two ends of each turn and check. */
 import fs from "node:fs";
 import { join } from "node:path";
-import * as z from "zod/mini";
 import { remove, writeAtomically } from "../../system/files.ts";
 import { Git } from "../git/git.ts";
 import type { GitPath } from "../git/paths.ts";
-import { type LostCommit, readTips, tipsSchema } from "../git/refs.ts";
+import { type LostCommit, readTips } from "../git/refs.ts";
 import { findRemovals, type Removal, stillRemoved } from "../merge/user-changes.ts";
 import type { SavedWork } from "../saved-work.ts";
 import { changedAt, Disk } from "../snapshot/disk.ts";
@@ -15,50 +14,21 @@ import type { Store } from "../snapshot/store.ts";
 import { type Snapshot, Tracker } from "../snapshot/tracker.ts";
 import { readState } from "../state-file.ts";
 import { fromCommitted } from "./checked-out.ts";
-import {
-  findDamage,
-  lostInNested,
-  noteUnkept,
-  refChanges,
-  sparingMoved,
-  unkeptSchema,
-} from "./damage.ts";
-import { combine, type Interval, intervalSchema, NOTHING_ELSE } from "./intervals.ts";
+import { findDamage, lostInNested, noteUnkept, refChanges, sparingMoved } from "./damage.ts";
+import { combine, type Interval, NOTHING_ELSE } from "./intervals.ts";
+import { type InPlaceState, inPlaceStateSchema, type OpenInterval } from "./state.ts";
 import { Writers } from "./writers.ts";
 
 const FILE = "in-place.json";
 
-const openSchema = z.object({
-  runId: z.string(),
-  owner: z.enum(["child", "check"]),
-  since: z.number(),
-  /** The project at that time. */
-  tree: z.string(),
-  unkept: unkeptSchema,
-  tips: tipsSchema,
-  head: z.nullable(z.string()),
-  branch: z._default(z.nullable(z.string()), null),
-  /** Our own files in the project. */
-  ours: z.array(z.string()),
-  /** The other runs that were writing. */
-  present: z.array(z.string()),
-  /** After a crash, the run's last sign of life. */
-  lastSeenAt: z.optional(z.number()),
-});
-export type OpenInterval = z.infer<typeof openSchema>;
-
-const stateSchema = z.object({
-  intervals: z.array(intervalSchema),
-  /** The turn or check that is under way. */
-  open: z.nullable(openSchema),
-});
-type State = z.infer<typeof stateSchema>;
-
 export class InPlace {
-  constructor(readonly work: SavedWork, public state: State = { intervals: [], open: null }) {}
+  constructor(
+    readonly work: SavedWork,
+    public state: InPlaceState = { intervals: [], open: null },
+  ) {}
 
   static open(work: SavedWork): InPlace | undefined {
-    const state = readState(join(work.folder, FILE), stateSchema);
+    const state = readState(join(work.folder, FILE), inPlaceStateSchema);
     return state && new InPlace(work, state);
   }
 
