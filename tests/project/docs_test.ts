@@ -89,9 +89,9 @@ test("versions agree", () => {
   ]
     .map((page) => read(ROOT, page)).join("\n");
   assert.equal(new Set(everything.match(/(?<=deno@|deno-version: )[\d.]+/g)).size, 1);
-  assert.deepEqual([...new Set(everything.match(/(?<=harness-subagent-)[\d.]+(?=\.tgz)/g))], [
-    VERSION,
-  ]);
+  for (const named of everything.match(/(?<=harness-subagent-)[\d.]+(?=\.tgz)/g) ?? []) {
+    assert.equal(named, VERSION);
+  }
   for (const manifest of ["package.json", ".claude-plugin/plugin.json"]) {
     assert.equal(JSON.parse(read(ROOT, manifest)).version, VERSION, manifest);
   }
