@@ -12,15 +12,18 @@ mustRun([Deno.execPath(), "task", "bundle"]);
 mustRun([Deno.execPath(), "task", "compile", "--runtime", "bun"]);
 installPackage(SKILLS_CLI);
 for (const name of ["claude", "copilot"]) installCli(name);
-runSuite("first installs, from the registry", { paths: ["tests/install"] });
-runSuite("the builds and their installation", { paths: ["tests/builds"], wrap: offline });
+await runSuite("first installs, from the registry", { paths: ["tests/install"] });
+await runSuite("the builds and their installation", { paths: ["tests/builds"], wrap: offline });
 
-runSuite("the source on Deno", { paths: [...DIFFER_BY_RUNTIME, ...DIFFER_BY_PERMISSIONS] });
+await runSuite("the source on Deno", { paths: [...DIFFER_BY_RUNTIME, ...DIFFER_BY_PERMISSIONS] });
 
 // It is copied out alone, to show that it needs no file beside it.
 const folder = Deno.makeTempDirSync();
 const copy = join(folder, basename(BUNDLE));
 fs.copyFileSync(BUNDLE, copy);
-runSuite("the bundle on Node", { paths: DIFFER_BY_RUNTIME, command: [findProgram("node"), copy] });
+await runSuite("the bundle on Node", {
+  paths: DIFFER_BY_RUNTIME,
+  command: [findProgram("node"), copy],
+});
 fs.rmSync(folder, { recursive: true });
 printTotals();

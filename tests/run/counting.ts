@@ -3,12 +3,12 @@ import { execFileSync } from "node:child_process";
 import fs from "node:fs";
 import { join } from "node:path";
 import process from "node:process";
-import { succeeds } from "../../scripts/tools.ts";
+import { runFiles, testFilesIn } from "./pool.ts";
 import { tally } from "./report.ts";
 
 const totals = { passed: 0, failed: 0, skipped: 0 };
 
-const TEST_FLAGS = ["test", "--allow-all", "--no-check", "--parallel"];
+const TEST_FLAGS = ["test", "--allow-all", "--no-check"];
 
 /** `.ci/run` installs all that the tests need, so there a skip is a test that was lost. */
 const isStrict = Boolean(process.env.HARNESS_SUBAGENT_TEST_STRICT);
@@ -21,17 +21,17 @@ export interface Counting {
 }
 
 /** `run` gets the report's path and says whether the tests' process succeeded. */
-export function counted(
-  title: string,
-  run: (report: string) => boolean,
-  { skips = SKIPS_ON_LINUX, isFiltered = false }: Counting = {},
-): void {
+export function counted(title: string, run: (report: string) => boolean, counting: Counting): void {
   console.log(`\n== ${title}`);
   const folder = Deno.makeTempDirSync();
   const report = join(folder, "junit.xml");
   const succeeded = run(report);
-  const xml = fs.existsSync(report) ? fs.readFileSync(report, "utf8") : "";
+  count(fs.existsSync(report) ? fs.readFileSync(report, "utf8") : "", succeeded, counting);
   fs.rmSync(folder, { recursive: true });
+}
+
+function count(xml: string, succeeded: boolean, counting: Counting): void {
+  const { skips = SKIPS_ON_LINUX, isFiltered } = counting;
   const found = tally(xml, { succeeded, isFiltered, skips: isStrict ? skips : undefined });
   for (const test of found.slowest) console.log(`slowest, ${test}`);
   for (const failure of found.failures) console.log(`FAILED: ${failure}`);
@@ -40,7 +40,8 @@ export function counted(
   totals.skipped += found.skipped;
 }
 
-export interface Suite extends Pick<Counting, "skips"> {
+export interface Suite {
+  /** Files and folders, which `--filter TEXT` may follow. */
   paths: string[];
   /** The build that end-to-end tests drive, if not the source. */
   command?: string[];
@@ -50,21 +51,31 @@ export interface Suite extends Pick<Counting, "skips"> {
   wrap?(command: string[]): string[];
 }
 
-export function runSuite(title: string, suite: Suite): void {
-  const { paths, command, skips, jobs = 4, wrap = (same) => same } = suite;
-  const env = {
-    DENO_JOBS: process.env.DENO_JOBS ?? String(jobs),
-    // Each test file would otherwise start a Deno to ask for it.
-    DENO_DIR: JSON.parse(execFileSync(Deno.execPath(), ["info", "--json"])).denoDir,
-    ...(command && { HARNESS_SUBAGENT_TEST_COMMAND: JSON.stringify(command) }),
-    ...suite.env,
-  };
-  counted(
-    title,
-    (report) =>
-      succeeds(wrap([Deno.execPath(), ...TEST_FLAGS, "--junit-path", report, ...paths]), { env }),
-    { skips, isFiltered: paths.includes("--filter") },
+export async function runSuite(title: string, suite: Suite): Promise<void> {
+  console.log(`\n== ${title}`);
+  const { paths, command, jobs = 4, wrap = (same) => same } = suite;
+  const filterAt = paths.includes("--filter") ? paths.indexOf("--filter") : paths.length;
+  const denoTest = wrap([Deno.execPath(), ...TEST_FLAGS, ...paths.slice(filterAt)]);
+  const runs = await runFiles(testFilesIn(paths.slice(0, filterAt)), {
+    jobs: Number(process.env.DENO_JOBS ?? jobs),
+    commandFor: (file, report) => [...denoTest, "--junit-path", report, file],
+    env: {
+      // Each test file would otherwise start a Deno to ask for it.
+      DENO_DIR: JSON.parse(execFileSync(Deno.execPath(), ["info", "--json"])).denoDir,
+      ...(command && { HARNESS_SUBAGENT_TEST_COMMAND: JSON.stringify(command) }),
+      ...suite.env,
+    },
+  });
+  const slowest = runs.toSorted((a, b) => b.seconds - a.seconds).slice(0, 8);
+  console.log(
+    `\nslowest files: ${
+      slowest.map(({ file, seconds }) => `${file} ${Math.round(seconds)} s`).join(", ")
+    }`,
   );
+  const failed = runs.filter(({ succeeded }) => !succeeded);
+  for (const { file } of failed) console.log(`FAILED in ${file}`);
+  const isFiltered = filterAt < paths.length;
+  count(runs.map(({ xml }) => xml).join(""), failed.length === 0, { isFiltered });
 }
 
 export function printTotals(): void {

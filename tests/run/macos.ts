@@ -33,7 +33,7 @@ const pretence =
 fs.writeFileSync(bundle, fs.readFileSync(bundle, "utf8").replace(/^#!.*/, pretence));
 
 const mount = `mount -t overlay -o "lowerdir=${tools}:/usr/bin" none /usr/bin && exec "$@"`;
-runSuite("macOS, simulated", {
+await runSuite("macOS, simulated", {
   paths: Deno.args.length > 0 ? Deno.args : ["tests/macos", ...DIFFER_ON_MACOS],
   command: [findProgram("node"), bundle],
   env: { HARNESS_SUBAGENT_TEST_CLONES: join(folder, "clones") },

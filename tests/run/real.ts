@@ -6,7 +6,7 @@ import { printTotals, runSuite } from "./counting.ts";
 
 if (!isWindows) Object.keys(PINNED).forEach(installCli);
 for (const spec of PACKAGE_WITH_TESTS) installPackage(spec);
-runSuite("the real CLIs, with a scripted model", {
+await runSuite("the real CLIs, with a scripted model", {
   paths: Deno.args.length > 0 ? Deno.args : ["tests/real"],
   wrap: offline,
 });

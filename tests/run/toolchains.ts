@@ -2,5 +2,5 @@
 import { offline } from "../../scripts/tools.ts";
 import { printTotals, runSuite } from "./counting.ts";
 
-runSuite("real toolchains", { paths: ["tests/toolchains"], wrap: offline });
+await runSuite("real toolchains", { paths: ["tests/toolchains"], wrap: offline });
 printTotals();
