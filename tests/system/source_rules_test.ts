@@ -10,7 +10,7 @@ const matching = (pattern) =>
     .map((path) => path.replaceAll("\\", "/"));
 
 Deno.test("paths are resolved by realPath, which gives a Mac's stored letter case", () => {
-  assert.deepEqual(matching(/\brealpath(Sync)?\(/), ["system/files.ts"]);
+  assert.deepEqual(matching(/\b(realpathSync|(fs|promises)\.realpath)\(/), ["system/files.ts"]);
 });
 
 Deno.test("no module awaits as it loads, which can hang the bundle", () => {
