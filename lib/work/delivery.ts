@@ -1,7 +1,7 @@
 /** Merges runs' work into the project, or out of it. One process at a time does so for a project. */
 import { orUndefined } from "../errors.ts";
 import type { Environment } from "../system/platform.ts";
-import { convertJournal } from "./formats/index.ts";
+import { convertJournal } from "./formats/journal.ts";
 import { Git } from "./git/git.ts";
 import { type GitPath, sortedText, toGitPath, toText, within } from "./git/paths.ts";
 import { readTips } from "./git/refs.ts";

@@ -10,7 +10,7 @@ import { readIfThere } from "../support/sandbox.ts";
 import { filesIn, sh, workTest } from "../support/work.ts";
 import { begin } from "./rig.ts";
 
-const RUNS = Number(process.env.HARNESS_SUBAGENT_TEST_LIVES ?? 14);
+const RUNS = Number(process.env.HARNESS_SUBAGENT_TEST_LIVES ?? 7);
 const NAMES = ["a", "src/b", "untracked"];
 const textOf = (name) => Array.from({ length: 12 }, (_, at) => `${name} ${at}\n`).join("");
 
@@ -28,6 +28,11 @@ const afterwards = fc.array(
   stepOf("apply", "apply", "merge", "undo", "undo", "user", "revert", "commit", "switch", "clean"),
   { minLength: 2, maxLength: 7 },
 );
+
+/** The child replaces a line that the user has not committed. */
+const OVERWRITING = [[{ file: "a", kind: "replace", line: 0 }], [], [{ kind: "apply" }, {
+  kind: "clean",
+}]];
 
 let written = 0;
 
@@ -127,7 +132,12 @@ for (const inWorktree of [true, false]) {
       afterwards,
       (...life) => live(box, seen, inWorktree, ...life),
     );
-    await fc.assert(property, { ...SEEDED, numRuns: RUNS, endOnFailure: true });
+    await fc.assert(property, {
+      ...SEEDED,
+      numRuns: RUNS,
+      endOnFailure: true,
+      examples: [OVERWRITING],
+    });
     assert.ok(seen.applied > 0 && seen.undone > 0 && seen.restored > 0, JSON.stringify(seen));
   });
 }

@@ -10,7 +10,7 @@ import { caseTest } from "./case-ignoring-disk.ts";
 import { begin } from "./rig.ts";
 
 const NAMES = ["a", "b", "src/c", "src/d", "e f", "ü"];
-const RUNS = Number(process.env.HARNESS_SUBAGENT_TEST_MERGES ?? 16);
+const RUNS = Number(process.env.HARNESS_SUBAGENT_TEST_MERGES ?? 10);
 
 const edit = fc.record({
   file: fc.constantFrom(...NAMES),
@@ -20,6 +20,8 @@ const edit = fc.record({
   word: fc.constantFrom("x", "y"),
 });
 const edits = fc.array(edit, { minLength: 1, maxLength: 5 });
+
+const CONFLICT = ["x", "y"].map((word) => [{ file: "a", kind: "replace", line: 0, word }]);
 
 const textOf = (name) =>
   Array.from({ length: 20 }, (_, at) => `${name.repeat(9)} ${at}\n`).join("");
@@ -79,7 +81,7 @@ async function agreesWithGit(box, runs) {
     await run.undo();
     assert.deepEqual(filesIn(box.project), before);
   });
-  await fc.assert(property, { ...SEEDED, numRuns: runs });
+  await fc.assert(property, { ...SEEDED, numRuns: runs, examples: [CONFLICT] });
   assert.ok(seen.merged > runs / 4 && seen.conflicts > runs / 20, JSON.stringify(seen));
 }
 

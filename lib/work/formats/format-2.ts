@@ -2,26 +2,22 @@
 import fs from "node:fs";
 import { basename, dirname, join } from "node:path";
 import * as z from "zod/mini";
-import { makePrivateFolder, namesIn, remove, replaceFile } from "../../system/files.ts";
-import type { Environment } from "../../system/platform.ts";
+import { makePrivateFolder, namesIn, replaceFile } from "../../system/files.ts";
 import { linkObjects } from "../git/private-git.ts";
 import { repositorySchema } from "../git/repository.ts";
 import { InPlace } from "../in-place/in-place.ts";
 import { NOTHING_ELSE } from "../in-place/intervals.ts";
 import type { Application } from "../merge/applied.ts";
-import { Transaction } from "../merge/transaction.ts";
 import { findRemovals, type Removal } from "../merge/user-changes.ts";
 import { type Location, SavedWork, WORK_FILE } from "../saved-work.ts";
 import { type Change, changeSchema, filesSchema } from "../snapshot/entry.ts";
 import { LIMITS } from "../snapshot/limits.ts";
-import { projectFolder } from "../snapshot/project-store.ts";
 import { Tracker } from "../snapshot/tracker.ts";
 import { expectState, readState } from "../state-file.ts";
 import type { Held } from "../work-folder.ts";
 import { NEW_WORKTREE, WORKTREE_FILE, worktreeStateSchema } from "../worktree/state.ts";
 import { Worktree } from "../worktree/worktree.ts";
 import { readBaseline, startOf } from "./format-2-baseline.ts";
-import { convert } from "./index.ts";
 
 const paths = z.array(z.string());
 
@@ -32,18 +28,10 @@ const stateSchema = z.object({
   snapshots: z.array(filesSchema),
 });
 
-const ledgerSchema = z.object({
+export const ledgerSchema = z.object({
   snapshot: z.number(),
   unmarked: paths,
   landings: z.nullable(z.array(z.array(changeSchema))),
-});
-
-const journalSchema = z.object({
-  action: z.enum(["apply", "undo"]),
-  runId: z.string(),
-  folder: z.string(),
-  changes: z.array(changeSchema),
-  ledger: ledgerSchema,
 });
 
 export async function convertFormat2(location: Location): Promise<Held> {
@@ -65,25 +53,6 @@ export async function convertFormat2(location: Location): Promise<Held> {
     work.state.removals.push(...await removalsAmong(work, changes, landings.slice(0, at).flat()));
   }
   return held;
-}
-
-/** An apply or undo that 0.2.0 left half done. The caller holds the project's lock. */
-export async function convertJournal(home: string, root: string, env: Environment): Promise<void> {
-  const file = join(projectFolder(home, root), "journal.json");
-  const journal = readState(file, journalSchema);
-  if (!journal) return;
-  const { action, runId, folder, changes, ledger } = journal;
-  await convert({ env, home, folder }, true);
-  const work = SavedWork.open({ env, home, folder });
-  if (work) {
-    const record = {
-      folder,
-      applications: applicationsOf(ledger, work, Date.now()),
-      removals: work.state.removals,
-    };
-    new Transaction(home, root, env).begin({ action, runIds: [runId], changes, records: [record] });
-  }
-  remove(file);
 }
 
 async function convertWorktree(work: SavedWork): Promise<Worktree> {
@@ -163,7 +132,7 @@ function removalsAmong(
   return findRemovals(store, changes, (_, isNested) => !isNested && head || "HEAD", earlier);
 }
 
-function applicationsOf(
+export function applicationsOf(
   { snapshot, unmarked, landings }: z.infer<typeof ledgerSchema>,
   { repository: { head } }: SavedWork,
   at: number,

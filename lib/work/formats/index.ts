@@ -11,7 +11,6 @@ import { convertFormat1 } from "./format-1.ts";
 import { convertFormat2 } from "./format-2.ts";
 
 export { detach, unregister } from "./format-1.ts";
-export { convertJournal } from "./format-2.ts";
 
 const OLD_FILES = ["store", "baseline", "ledger.json", "notes.json", "unapplied.patch"];
 
