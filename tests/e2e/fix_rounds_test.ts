@@ -120,7 +120,7 @@ test(
 test("--fix-rounds needs a check, a writing run and a number", async (box) => {
   box.stub("codex");
   const task = ["--backend", "codex", "--task", "x"];
-  await box.refused([...task, "--fix-rounds", "1"], /needs a check: add --verify/);
+  await box.refused([...task, "--fix-rounds", "1"], /needs a check or a reviewer: add --verify/);
   await box.refused([...task, "--read-only", ...rounds(1)], /leave it out of a read-only run/);
   await box.refused([...task, "--fix-rounds", "many"], /give a whole number from 0 to 20/);
   const { id } = await box.task("codex", rounds(1), 1);
