@@ -18,7 +18,10 @@ export async function reap(host: Host, line: string): Promise<void> {
 }
 
 async function endRun(host: Host, line: string): Promise<void> {
-  const told = migrate(orUndefined(() => JSON.parse(line)));
+  const sent = orUndefined(() => JSON.parse(line));
+  // The check of an `apply` belongs to no run.
+  if (sent?.checkTree) return void await new ProcessTree(sent.checkTree).end();
+  const told = migrate(sent);
   if (typeof told === "string") return;
   const { plan, supervisor } = told;
   // A temporary state directory is within the child's reach, so only the pipe counts for it.

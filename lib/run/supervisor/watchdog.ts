@@ -7,13 +7,14 @@ import type { RunRecord } from "../../store/record.ts";
 import { atMost } from "../../system/clock.ts";
 import type { Host } from "../../system/host.ts";
 import { isWindows, SYSTEM_ENVIRONMENT } from "../../system/platform.ts";
+import type { TreeIdentity } from "../../system/process-members.ts";
 import { selfCommand } from "../../system/self.ts";
 import { startHelper } from "./helper-process.ts";
 
 const WRITE_MS = 2000;
 
 export interface Watchdog {
-  tell(record: RunRecord): Promise<void>;
+  tell(record: RunRecord | { checkTree: TreeIdentity }): Promise<void>;
   /** Lets it go with nothing to do. */
   dismiss(): Promise<void>;
   /** Lets it act on the last record, as if we had died. */
