@@ -14,6 +14,7 @@ import {
   type FileChanges,
   finishInterrupted,
   HalfWritten,
+  type Hazards,
   type Interrupted,
   type Target,
   type Transaction,
@@ -21,7 +22,7 @@ import {
 } from "../work/index.ts";
 import { expectEnded, folderOf, lockingProjectOf, sharesWork } from "./work.ts";
 
-export interface Delivery extends FileChanges {
+export interface Delivery extends FileChanges, Hazards {
   ids: string[];
   /** With `merge`: files that now have conflict markers, or that one side had deleted or moved. */
   conflicts: string[];
@@ -125,7 +126,7 @@ export async function deliver(
   isPending: (run: OpenRun) => boolean,
 ): Promise<Delivery> {
   const { changes, conflicts, unmerged, moves, edited, returned, removed } = plan;
-  await plan.commit(transaction);
+  const hazards = await plan.commit(transaction);
   for (const run of runs) {
     for (const record of records.filter(sharesWork(run.record))) {
       orUndefined(() => noteDelivery(host, record, isPending(run) ? "unapplied" : "applied"));
@@ -135,6 +136,7 @@ export async function deliver(
   return {
     ids,
     ...changes,
+    ...hazards,
     conflicts,
     unmerged,
     moves,

@@ -6,7 +6,7 @@ import { checkWritable } from "../store/records.ts";
 import type { Host } from "../system/host.ts";
 import { pathWithin } from "../system/platform.ts";
 import { quoted, someOf } from "../text/display.ts";
-import { DeliveryPlan, InPlace, sortedText, WorkFolder } from "../work/index.ts";
+import { DeliveryPlan, hasPendingWork, InPlace, sortedText, WorkFolder } from "../work/index.ts";
 import { deliver, type Delivery, expectNoObstacle, type OpenRun, withOpenRuns } from "./deliver.ts";
 import {
   expectEnded,
@@ -47,7 +47,8 @@ export function undo(host: Host, name: string, options: UndoOptions = {}): Promi
       const plan = await DeliveryPlan.toUndo(run, places);
       expectNoObstacle(plan, { action: "undo", operands: [id, ...paths], merge });
       const delivery = await deliver(host, project, plan, ({ held }) => held.work.last > 0);
-      return { ...delivery, warnings: places ? [] : leftInPlace(run) };
+      const warnings = [...places ? [] : leftInPlace(run), ...await alsoUndone(run, delivery)];
+      return { ...delivery, warnings };
     });
   });
 }
@@ -60,6 +61,23 @@ function placeOf(host: Host, { held: { work }, site }: OpenRun, path: string): s
   );
   if (place !== undefined) return place;
   throw new Refusal(`run ${site.runId} has no change to ${quoted(path)} that could be undone`);
+}
+
+/** A change that two runs had made was written once, and goes with the first of them. */
+async function alsoUndone({ held: { work } }: OpenRun, delivery: Delivery): Promise<Text[]> {
+  const undone = new Set([...delivery.added, ...delivery.changed, ...delivery.deleted]);
+  const warnings: Text[] = [];
+  for (const other of work.others()) {
+    if (other.state.isInPlace || !other.state.applications?.length) continue;
+    const paths = sortedText(other.changesSince(0).map(({ path }) => path));
+    if (other.buildsOn(work) || !paths.some((path) => undone.has(path))) continue;
+    // The files are written, so an error here is no failure.
+    if (!await hasPendingWork(other).catch(() => false)) continue;
+    warnings.push(
+      say`the project now lacks a part of run ${other.runId}: ${suggest("apply", other.runId)}`,
+    );
+  }
+  return warnings;
 }
 
 function leftInPlace({ held, site }: OpenRun): Text[] {
@@ -84,7 +102,9 @@ function leftInPlace({ held, site }: OpenRun): Text[] {
     switched &&
     `the files are as they were on the branch ${switched.from}, but the run left that branch`,
     lostCommits.length > 0 &&
-    say`undo restores no commits, and the run lost some: ${suggest("status", site.runId)}`,
+    say`undo restores no commits or staged files, and the run lost some: ${
+      suggest("status", site.runId)
+    }`,
     ...earlier.map(({ runId }) =>
       say`the work of run ${runId}, which this one continued, stays: ${suggest("undo", runId)}`
     ),

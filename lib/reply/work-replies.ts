@@ -73,7 +73,15 @@ function describeDelivery(delivery: Delivery, done: Lines, idle: Lines): Lines {
     listed("conflicts that cannot be marked, left as you had them", unmerged, MOST_FILES),
   ];
   const headline = own.some(Boolean) ? done : String(finished?.ids) === String(ids) ? [] : idle;
-  const notes = warnings.map((warning): Text => say`warning: ${warning}`);
+  const notes = [
+    listed("warning: no longer ignored, so git add would take", delivery.exposed, 10),
+    listed(
+      "warning: still staged, so git commit would take the work",
+      delivery.staged,
+      10,
+    ),
+    ...warnings.map((warning): Text => say`warning: ${warning}`),
+  ];
   return [...earlier, ...headline, ...own, ...notes];
 }
 

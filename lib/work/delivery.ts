@@ -8,6 +8,7 @@ import { readTips } from "./git/refs.ts";
 import { findRepository, isStillThere } from "./git/repository.ts";
 import { InPlace } from "./in-place/in-place.ts";
 import { Writers } from "./in-place/writers.ts";
+import { exposedAmong, ignoredBefore, stagedAmong } from "./merge/next-commit.ts";
 import { planApply, planUndo, type RunPlan } from "./merge/plan.ts";
 import { ProjectFiles } from "./merge/project-files.ts";
 import { type Action, Transaction } from "./merge/transaction.ts";
@@ -28,6 +29,14 @@ export interface FileChanges {
   added: string[];
   changed: string[];
   deleted: string[];
+}
+
+/** What the user's next commit could take unawares. */
+export interface Hazards {
+  /** Files and folders that were ignored until now. */
+  exposed: string[];
+  /** Files whose undone version is still in git's index. */
+  staged: string[];
 }
 
 /** An earlier command that was cut short, and has now been finished. */
@@ -179,9 +188,14 @@ export class DeliveryPlan {
     return own === (await this.result()).snapshot;
   }
 
-  async commit(transaction: Transaction): Promise<void> {
+  async commit(transaction: Transaction): Promise<Hazards> {
     const { action, targets, project, plans } = this;
     const [{ site, held: { work } }] = targets;
+    // A child may have wrecked the index, and its files must still be restored.
+    const [ignored, staged] = await Promise.all([
+      ignoredBefore(work.store, project.changes).catch(() => []),
+      action === "undo" ? stagedAmong(work.store, project.changes).catch(() => []) : [],
+    ]);
     const since = Date.now();
     const runIds = targets.map((target) => target.site.runId);
     await transaction.commit(project, {
@@ -190,12 +204,14 @@ export class DeliveryPlan {
       records: plans.map(({ record }) => record),
     });
     for (const [at, { held }] of targets.entries()) {
-      const { applications = null, removals = [] } = plans[at]?.record ?? {};
-      held.work.state = { ...held.work.state, applications, removals };
+      const { applications = null, removals = [], undone = [] } = plans[at]?.record ?? {};
+      held.work.state = { ...held.work.state, applications, removals, undone };
     }
     orUndefined(() =>
       new Writers(work.store).noteWritten(site.runId, since, pathsOf(project.changes))
     );
+    const exposed = await exposedAmong(work.store, ignored).catch(() => []);
+    return { exposed: sortedText(exposed), staged: sortedText(staged) };
   }
 
   #conflicts(isMarked: boolean): string[] {

@@ -23,6 +23,7 @@ export {
   DeliveryPlan,
   type FileChanges,
   finishInterrupted,
+  type Hazards,
   type Interrupted,
   lockingProject,
   type Target,

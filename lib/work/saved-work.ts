@@ -50,6 +50,8 @@ const stateSchema = z.object({
   versions: z.array(filesSchema),
   /** What has been written to the project and not been undone; `null` if nothing ever was. */
   applications: z.nullable(z.array(applicationSchema)),
+  /** The writes that `undo` last took back for each file, with the time when it did. */
+  undone: z._default(z.array(applicationSchema), []),
   /** The latest version that was ever written, even if it has been undone. */
   furthestApplied: z._default(z.number(), 0),
   /** Uncommitted changes of the user's that the work has removed from the project. */
@@ -87,7 +89,7 @@ export class SavedWork {
     state: Pick<WorkState, "repository" | "isInPlace"> & Partial<WorkState>,
   ): SavedWork {
     makePrivateFolder(location.folder);
-    const lists = { earlier: [], snapshots: [], base: [], versions: [], removals: [] };
+    const lists = { earlier: [], snapshots: [], base: [], versions: [], removals: [], undone: [] };
     const unknown = {
       branch: null,
       start: null,
@@ -176,7 +178,9 @@ export class SavedWork {
 
   save(): void {
     const { start, afterCheck, snapshots, base, versions, applications, removals } = this.state;
-    const written = (applications ?? []).flatMap(({ changes, intended }) => [
+    const written = [...applications ?? [], ...this.state.undone].flatMap((
+      { changes, intended },
+    ) => [
       ...versionsOf(changes),
       ...intended.map(([, version]) => version),
     ]);

@@ -28,6 +28,7 @@ export async function convertJournal(home: string, root: string, env: Environmen
   const work = SavedWork.open({ env, home, folder });
   if (work) {
     const record = {
+      undone: [],
       folder,
       applications: applicationsOf(ledger, work, Date.now()),
       removals: work.state.removals,

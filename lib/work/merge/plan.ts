@@ -9,7 +9,7 @@ import type { Application } from "./applied.ts";
 import { type Plan, planMerge, type Step } from "./merge.ts";
 import { unplaced } from "./merge-file.ts";
 import { findMoves } from "./moves.ts";
-import { planWork } from "./pending.ts";
+import { planWork, recordOf } from "./pending.ts";
 import type { ProjectFiles } from "./project-files.ts";
 import type { NewRecord } from "./transaction.ts";
 import { blobsNamed, findRemovals, type Removal } from "./user-changes.ts";
@@ -76,6 +76,7 @@ export async function planApply(
     folder: work.folder,
     applications: isIdle ? earlier : [...withoutReverted(work, earlier, changes), application],
     removals: [...work.state.removals, ...removals],
+    undone: work.state.undone,
   };
   return { record, conflicts, moves: movesOf(steps), edited, returned, removals };
 }
@@ -89,7 +90,9 @@ export async function planUndo(
   project: ProjectFiles,
   { label, isChosen }: { label: string; isChosen: (path: GitPath) => boolean },
 ): Promise<RunPlan> {
-  const applications = work.state.applications ?? await appliedByHand(work, project);
+  const applications = work.state.applications
+    ? [...await backAgain(work, project), ...work.state.applications]
+    : await appliedByHand(work, project);
   const steps: Step[] = [];
   for (const application of applications.toReversed()) {
     const changes = application.changes.filter(({ path }) => isChosen(path));
@@ -100,14 +103,19 @@ export async function planUndo(
     steps.push(...plan.steps);
   }
   const undone = applications.flatMap(({ changes }) => pathsOf(changes)).filter(isChosen);
-  const left = applications.map((application) => ({
-    ...application,
-    changes: application.changes.filter(({ path }) => !isChosen(path)),
-    lacking: [...new Set([...application.lacking, ...undone])],
-  })).filter(({ changes }) => changes.length > 0);
+  const isUndone = new Set(undone);
+  const left = writesTo(work.state.applications ?? applications, (path) => !isChosen(path))
+    .map((each) => ({ ...each, lacking: [...new Set([...each.lacking, ...undone])] }));
   const isUntouched = work.state.applications === null && applications.length === 0;
-  const { folder, state: { removals } } = work;
-  const record = { folder, applications: isUntouched ? null : left, removals };
+  const record = {
+    folder: work.folder,
+    applications: isUntouched ? null : left,
+    removals: work.state.removals,
+    undone: [
+      ...writesTo(work.state.undone, (path) => !isUndone.has(path)),
+      ...writesTo(applications, isChosen).map((each) => ({ ...each, at: Date.now() })),
+    ],
+  };
   return {
     record,
     conflicts: conflictsOf(steps),
@@ -116,6 +124,30 @@ export async function planUndo(
     returned: [],
     removals: [],
   };
+}
+
+function writesTo(applications: Application[], test: (path: GitPath) => boolean): Application[] {
+  return applications
+    .map((each) => ({ ...each, changes: each.changes.filter(({ path }) => test(path)) }))
+    .filter(({ changes }) => changes.length > 0);
+}
+
+/**
+ * The undone writes to files that have the work again, though no run has brought it: from a stash,
+ * a commit or another branch.
+ */
+async function backAgain(work: SavedWork, project: ProjectFiles): Promise<Application[]> {
+  const { undone } = work.state;
+  if (undone.length === 0) return [];
+  const { steps } = await planWork(work, project, "work");
+  project.leaveAlone([...project.planned.keys()]);
+  const lacking = steps.flatMap(({ base, goal }) => [base ?? [], goal ?? []].flat());
+  const isWork = new Set(pathsOf(work.changesSince(0)));
+  const { writtenSince } = recordOf(work);
+  return undone.flatMap((application) => {
+    const others = new Set(pathsOf([...lacking, ...work.written, ...writtenSince(application.at)]));
+    return writesTo([application], (path) => isWork.has(path) && !others.has(path));
+  });
 }
 
 /** Only a project that has all of the work, and none of it from another run, got it from this one. */

@@ -22,6 +22,7 @@ const recordSchema = z.object({
   folder: z.string(),
   applications: z.nullable(z.array(applicationSchema)),
   removals: z.array(removalSchema),
+  undone: z._default(z.array(applicationSchema), []),
 });
 /** What a saved work's record will be once the files have changed. */
 export type NewRecord = z.infer<typeof recordSchema>;
@@ -111,7 +112,8 @@ export class Transaction {
     for (const record of records) {
       const work = this.#open(record);
       if (!work) continue;
-      work.state = { ...work.state, applications: record.applications, removals: record.removals };
+      const { applications, removals, undone } = record;
+      work.state = { ...work.state, applications, removals, undone };
       work.save();
     }
     remove(this.#file);
