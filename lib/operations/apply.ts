@@ -1,10 +1,11 @@
 import { CommandError, Refusal } from "../errors.ts";
 import { joinTexts, say, suggest } from "../message.ts";
-import { checkInCopy } from "../run/check/in-copy.ts";
+import { checkInCopy, type CopyChecked } from "../run/check/in-copy.ts";
 import type { RunRecord } from "../store/record.ts";
 import { checkWritable } from "../store/records.ts";
 import type { Host } from "../system/host.ts";
 import { pathWithin, withForwardSlashes } from "../system/platform.ts";
+import { someOf } from "../text/display.ts";
 import {
   DeliveryPlan,
   freeSpace,
@@ -141,30 +142,32 @@ async function checkMerged(
   records: Records,
   { merge, verify, signal }: ApplyOptions & { merge: boolean; verify: string },
 ): Promise<{ snapshot: string; warnings: string[] }> {
-  const { contents, work } = await withOpenRuns(host, records, async (project) => ({
+  const { contents, work, changes } = await withOpenRuns(host, records, async (project) => ({
     contents: await (await planFor(host, project, merge)).result(),
     work: project.runs[0].held.work,
+    changes: project.runs.flatMap(({ held }) => held.work.changesSince(0)),
   }));
   const { plan } = records[0];
   const isInside = pathWithin(work.repository.root, host.cwd) !== undefined;
   const project = isInside ? host.cwd : plan.project;
   const place = { store: work.store, parent: work.folder, project };
-  const { exitCode, failure, warning } = await withScratchCopy(
-    place,
-    contents,
-    ({ root, projectRoot }) =>
-      checkInCopy({
-        host,
-        command: verify,
-        project,
-        copy: { from: projectRoot, to: root },
-        signal,
-      }),
-  );
-  if (exitCode === 0) return { snapshot: contents.snapshot, warnings: warning ? [warning] : [] };
+  return await withScratchCopy(place, contents, async ({ root, projectRoot, writtenByCheck }) => {
+    const copy = { from: projectRoot, to: root };
+    const checked = await checkInCopy({ host, command: verify, project, copy, signal });
+    if (checked.exitCode !== 0) throw failureOf(checked);
+    const written = someOf(await writtenByCheck(changes), 10);
+    const warnings = [
+      checked.warning,
+      written && `the check saw changes of its own, which apply does not bring: ${written}`,
+    ];
+    return { snapshot: contents.snapshot, warnings: warnings.flatMap((each) => each || []) };
+  });
+}
+
+function failureOf({ exitCode, failure }: CopyChecked): CommandError {
   const ending = exitCode === null ? "was stopped" : `failed (exit ${exitCode})`;
   const quoted = failure.split("\n").filter(Boolean).map((line) => `  | ${line}`);
-  throw new CommandError(joinTexts([`the check of the merged files ${ending}`, ...quoted], "\n"));
+  return new CommandError(joinTexts([`the check of the merged files ${ending}`, ...quoted], "\n"));
 }
 
 async function freeWorktrees({ runs, records }: LockedProject): Promise<void> {

@@ -18,7 +18,13 @@ import { changedMeanwhile, watchProject } from "./snapshot/watch.ts";
 import { NO_WORK, type Place, type Work } from "./summary.ts";
 import { recordSize, sizeOnDisk } from "./usage.ts";
 import { WorkReader } from "./work-reader.ts";
-import { adoptSetup, commandsChanges, putBack, secureIgnored } from "./worktree/commands.ts";
+import {
+  adoptSetup,
+  commandsChanges,
+  putBack,
+  secureIgnored,
+  writtenByCheck,
+} from "./worktree/commands.ts";
 import { enterWorktree } from "./worktree/create.ts";
 
 type Warn = (warning: string) => void;
@@ -115,11 +121,11 @@ export class Workspace extends WorkReader {
     ];
   }
 
-  /** Right after a check in a worktree: the saved files that it has changed, and that will be put back. */
+  /** Right after a check in a worktree: the files that it may have mended or generated for itself. */
   async rewrittenByCheck(): Promise<string[]> {
     if (!this.site.worktree) return [];
-    const { undoing } = await commandsChanges(await this.folder.openIntactWorktree());
-    return sortedText(undoing.filter(({ to }) => to).map(({ path }) => path));
+    const worktree = await this.folder.openIntactWorktree();
+    return writtenByCheck((await commandsChanges(worktree)).undoing, worktree.work.changesSince(0));
   }
 
   /**

@@ -1,9 +1,16 @@
 /** What the setup and the check change in a worktree. None of it is work. */
 import fs from "node:fs";
-import { dirname, join } from "node:path";
+import { dirname, join, posix } from "node:path";
 import { orUndefined } from "../../errors.ts";
 import { linkStatus, makePrivateFolder, remove, renamePatiently } from "../../system/files.ts";
-import { foldersAbove, type GitPath, isReachable, onDisk, within } from "../git/paths.ts";
+import {
+  foldersAbove,
+  type GitPath,
+  isReachable,
+  onDisk,
+  sortedText,
+  within,
+} from "../git/paths.ts";
 import { treeChanges } from "../snapshot/compare.ts";
 import { changedAt, Disk } from "../snapshot/disk.ts";
 import { type Change, isWhole, pathsOf } from "../snapshot/entry.ts";
@@ -71,6 +78,17 @@ export async function commandsChanges(
   const undoing = (await treeChanges(store.git, tree, snapshot ?? tree))
     .filter((change) => isWhole(change) && !wasIgnored(change.path));
   return { undoing, ignored };
+}
+
+/**
+ * Of the changes that take back a check's, the files on which its pass may rest: those that it
+ * rewrote or deleted, and new ones of a type that `work` has. Other new ones pass for its output.
+ */
+export function writtenByCheck(undoing: Change[], work: Change[]): string[] {
+  const types = new Set(work.map(({ path }) => posix.extname(path)).filter(Boolean));
+  return sortedText(
+    pathsOf(undoing.filter(({ path, to }) => to || types.has(posix.extname(path)))),
+  );
 }
 
 function restoreIgnored(worktree: Worktree): void {

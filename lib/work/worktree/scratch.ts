@@ -1,14 +1,17 @@
 /** Copies of files that exist nowhere else, for a check or a reviewer. */
 import fs from "node:fs";
 import { join, relative } from "node:path";
-import { remove } from "../../system/files.ts";
+import { realPath, remove } from "../../system/files.ts";
 import { randomHex } from "../../system/platform.ts";
 import { type GitPath, parentOf, within, withoutSlash } from "../git/paths.ts";
+import { type Change, isWhole, reversed } from "../snapshot/entry.ts";
+import { LIMITS } from "../snapshot/limits.ts";
 import { listFiles } from "../snapshot/listing.ts";
 import type { ProjectStore } from "../snapshot/project-store.ts";
 import type { Held } from "../work-folder.ts";
+import { writtenByCheck } from "./commands.ts";
 import { chooseCopies, isEnvironment } from "./copies.ts";
-import { type Contents, fillFolder } from "./fill.ts";
+import { type Contents, fillFolder, trackerOf } from "./fill.ts";
 import { Worktree } from "./worktree.ts";
 
 export interface Copy {
@@ -17,6 +20,8 @@ export interface Copy {
   projectRoot: string;
   /** The folder in it that stands for the run's project. */
   cwd: string;
+  /** After a check of this work there: the files that it may have mended or generated for itself. */
+  writtenByCheck(work: Change[]): Promise<string[]>;
 }
 
 /** A run's files as it leaves them. `ignored` are the project's ignored files, if they are known. */
@@ -52,11 +57,16 @@ export async function withScratchCopy<T>(
 ): Promise<T> {
   const folder = join(parent, `scratch-${randomHex(4)}`);
   try {
-    const { root } = await fillFolder(folder, store, contents);
+    const { root, snapshot } = await fillFolder(folder, store, contents);
     const projectRoot = store.repository.root;
     const cwd = join(root, relative(projectRoot, project));
     fs.mkdirSync(cwd, { recursive: true });
-    return await use({ root, projectRoot, cwd });
+    const written = async (work: Change[]): Promise<string[]> => {
+      const rules = { excluded: contents.copies, limits: LIMITS, keeps: "existing" } as const;
+      const { changes } = await trackerOf(realPath(folder), store).changesSince(snapshot, rules);
+      return writtenByCheck(changes.filter(isWhole).map(reversed), work);
+    };
+    return await use({ root, projectRoot, cwd, writtenByCheck: written });
   } finally {
     remove(folder);
   }
