@@ -8,6 +8,7 @@ import { changedOf, isPlainSuccess, linesOf } from "./facts.ts";
 import { type Lines, listed } from "./lines.ts";
 
 const MOST_COMMITS = 5;
+const MOST_PATHS = 5;
 
 export function changedLine(result: RunResult): string | null {
   const [changed, lines] = [changedOf(result), linesOf(result)];
@@ -60,16 +61,19 @@ export function workRemarks(result: RunResult): Lines {
 function inPlaceRemarks({ work, id }: RunResult): Lines {
   if (!work) return [];
   const byCheck = new Set(work.changed_by_check.filter((path) => !work.files.includes(path)));
-  const thrownBy = (who: string, isChecks: boolean): Lines[0] => {
-    const paths = work.thrown_away.filter((path) => byCheck.has(path) === isChecks);
+  const isUncertain = new Set(work.uncertain);
+  const whoThrew = (path: string): string =>
+    isUncertain.has(path) ? "someone" : byCheck.has(path) ? "the check" : "the child";
+  const thrownBy = (who: string): Lines[0] => {
+    const paths = work.thrown_away.filter((path) => whoThrew(path) === who);
     const thrown = listed(`${who} threw away uncommitted changes to`, paths);
-    return thrown && say`${thrown}; to get them back: ${suggest("undo", id)}`;
+    const named = paths.filter((path) => isUncertain.has(path)).slice(0, MOST_PATHS);
+    return thrown && say`${thrown}; to get them back: ${suggest("undo", [id, ...named])}`;
   };
   const { switched_branch: switched } = work;
   const moreCommits = work.lost_commits.length - MOST_COMMITS;
   return [
-    thrownBy("the child", false),
-    thrownBy("the check", true),
+    ...["the child", "the check", "someone"].map(thrownBy),
     listed("changed by the check", work.changed_by_check),
     listed("also wrote in the project meanwhile", work.concurrent_runs.map((run) => `run ${run}`)),
     listed("uncertain whose changes these are, so undo needs their paths", work.uncertain),
@@ -82,7 +86,7 @@ function inPlaceRemarks({ work, id }: RunResult): Lines {
         joinForSh(restore)
       }`
     ),
-    moreCommits > 0 && `${moreCommits} more lost commits are in the result`,
+    moreCommits > 0 && `${moreCommits} more losses are in the result`,
     listed("not kept, so undo cannot restore them", work.not_kept),
   ];
 }

@@ -42,7 +42,7 @@ export const workSchema = z.object({
   reverted: addedPaths,
   /** In place, what the check has changed. */
   changedByCheck: addedPaths,
-  /** In place, changed files that may be another run's, or the user's after a crash. */
+  /** In place, changed files that may be another run's, another program's or the user's. */
   uncertain: addedPaths,
   /** The other runs that wrote in the project at the same time. */
   concurrentRuns: addedPaths,

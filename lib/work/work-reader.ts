@@ -99,8 +99,9 @@ export class WorkReader {
     const changes = since && left && [start, ...snapshots].includes(since)
       ? (await treeChanges(store.git, since, left)).filter(isWhole)
       : await asLeft(held, await changesOfTask(held));
+    const own = held instanceof InPlace ? changes.filter(held.isInProject) : changes;
     return await store.withScratch((scratch) =>
-      new Comparison(scratch, ...sidesOf(changes)).text(limitBytes)
+      new Comparison(scratch, ...sidesOf(own)).text(limitBytes)
     );
   }
 

@@ -4,6 +4,7 @@ import fs from "node:fs";
 import { join } from "node:path";
 import { exists, read } from "../support/sandbox.ts";
 import {
+  childRuns,
   failsWith,
   filesIn,
   inPlace,
@@ -49,6 +50,24 @@ for (const [kind, make] of Object.entries(REPOSITORIES)) {
     assert.deepEqual([read(box.project, ".login"), holdsKey(box)], ["new\n", false]);
   });
 }
+
+workTestHere("a tracked file elsewhere in HOME is not the child's work", async (box) => {
+  const cwd = dotfiles(box, box.home, "echo mine >> .profile");
+  childRuns(box, "echo 2 >> a; echo token > ../.profile");
+  const summary = await said(box, ["--backend", "codex", "--task", "x"], 0, { cwd });
+  assert.match(summary, /^changed: app\/a .*\nsomeone threw away .* undo \S+ \.profile$/m);
+  assert.doesNotMatch(await said(box, ["diff", "last"], 0, { cwd }), /token/);
+  await said(box, ["undo", "last"], 0, { cwd });
+  assert.deepEqual([read(cwd, "a"), read(box.home, ".profile")], ["1\n", "token\n"]);
+  await said(box, ["undo", "last", ".profile"], 0, { cwd });
+  assert.equal(read(box.home, ".profile"), "1\nmine\n");
+
+  const run = await begin(box, { inWorktree: false, project: cwd });
+  const { fingerprint } = await turn(box, run, "echo 3 > a");
+  await run.workspace().beforeTurn();
+  await turn(box, run, "echo 4 > a; echo token > ../.profile");
+  assert.doesNotMatch(await run.workspace().diffText(10_000, fingerprint), /token/);
+});
 
 workTest("a run in HOME itself takes only tracked files, and says so", async (box) => {
   dotfiles(box, box.home);

@@ -112,3 +112,12 @@ workTest("a partial clone that lacks the base's files says how to fetch them", a
   sh(box, `cd ../partial; ${/run (git diff --stat \w+) there/.exec(message)[1]}`);
   assert.deepEqual(changedLines(await diff()), ["-1", "+2"]);
 });
+
+workTest("a review leaves out a Python environment that nothing ignores", async (box) => {
+  box.repository({ a: "1\n" });
+  for (const path of ["venv/pyvenv.cfg", "venv/bin/activate", "venv/lib/x.py"]) {
+    box.write(path, "x\n");
+  }
+  box.write("b", "new\n");
+  assert.deepEqual(changedLines(await review(box, "HEAD")), ["+new"]);
+});

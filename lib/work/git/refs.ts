@@ -13,7 +13,7 @@ type Tips = z.infer<typeof tipsSchema>;
 export const lostCommitSchema = z.object({
   id: z.string(),
   subject: z.string(),
-  /** What led to it: a branch's name, `stash` or `HEAD`. */
+  /** What led to it: a branch's name, `stash` or `HEAD`. With `index`, it is a staged file. */
   ref: z.string(),
   /** The git command that makes it reachable again. */
   restore: z.array(z.string()),

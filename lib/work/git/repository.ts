@@ -84,14 +84,24 @@ function untrackedFolderOf(
   settings: string[],
   env: Environment,
 ): GitPath | null {
-  const named = userHome(env);
-  const home = named ? orUndefined(() => realPath(named)) : undefined;
-  const holdsHome = (folder: string): boolean =>
-    home !== undefined && pathWithin(folder, home) !== undefined;
-  if (holdsHome(project)) return null;
-  if (!holdsHome(root) && isOn({ settings }, "status.showuntrackedfiles", true)) return "";
+  if (holdsHome(project, env)) return null;
+  if (!holdsHome(root, env) && isOn({ settings }, "status.showuntrackedfiles", true)) return "";
   const below = pathWithin(root, project);
   return below ? `${toGitPath(below)}/` : "";
+}
+
+function holdsHome(folder: string, env: Environment): boolean {
+  const named = userHome(env);
+  const home = named ? orUndefined(() => realPath(named)) : undefined;
+  return home !== undefined && pathWithin(folder, home) !== undefined;
+}
+
+/**
+ * The folder whose tracked files belong to the project, spelled as `untrackedFolder` is. Those of a
+ * home folder hold tokens too, and other programs rewrite them.
+ */
+export function trackedFolderOf({ root, untrackedFolder }: Repository, env: Environment): GitPath {
+  return untrackedFolder && holdsHome(root, env) ? untrackedFolder : "";
 }
 
 /** Whether an untracked file or folder belongs to the project. */

@@ -5,6 +5,7 @@ import { remove, writeAtomically } from "../../system/files.ts";
 import { Git } from "../git/git.ts";
 import type { GitPath } from "../git/paths.ts";
 import { type LostCommit, readTips } from "../git/refs.ts";
+import { trackedFolderOf } from "../git/repository.ts";
 import { findRemovals, type Removal, stillRemoved } from "../merge/user-changes.ts";
 import type { SavedWork } from "../saved-work.ts";
 import { changedAt, Disk } from "../snapshot/disk.ts";
@@ -16,6 +17,7 @@ import { readState } from "../state-file.ts";
 import { fromCommitted } from "./checked-out.ts";
 import { findDamage, lostInNested, noteUnkept, refChanges, sparingMoved } from "./damage.ts";
 import { combine, type Interval, NOTHING_ELSE } from "./intervals.ts";
+import { lostFromIndex, noteStaged } from "./staged.ts";
 import { type InPlaceState, inPlaceStateSchema, type OpenInterval } from "./state.ts";
 import { Writers } from "./writers.ts";
 
@@ -34,6 +36,16 @@ export class InPlace {
 
   get trackerFolder(): string {
     return join(this.work.folder, "tracker");
+  }
+
+  get #stagedFolder(): string {
+    return join(this.trackerFolder, "staged");
+  }
+
+  /** A test for the changes that can be the run's at all. */
+  get isInProject(): (change: Change) => boolean {
+    const folder = trackedFolderOf(this.work.repository, this.work.env);
+    return ({ path }) => path.startsWith(folder);
   }
 
   /** Changed files that may not be the run's, which `undo` touches only if it is given their paths. */
@@ -93,6 +105,7 @@ export class InPlace {
       readTips(Git.at(root, work.env)),
     ]);
     const { tree } = snapshot;
+    noteStaged(store, this.#stagedFolder);
     const present = new Writers(store).enter({ runId, since, from: tree });
     const unkept = noteUnkept(root, snapshot);
     this.state.open = { runId, owner, since, tree, unkept, tips, head, branch, ours, present };
@@ -118,18 +131,24 @@ export class InPlace {
     const { store, repository } = work;
     const { root } = repository;
     const { runId, owner, since, unkept, lastSeenAt } = open;
-    const [{ tree, changes: found, nested }, refs] = await Promise.all([
+    const [{ tree, changes: found, nested }, refs, unstaged] = await Promise.all([
       this.#changesSince(open, new Tracker(store, this.trackerFolder, repository)),
       // The files matter more than the refs of a repository that has been wrecked.
       refChanges(Git.at(root, work.env), open).catch(() => NOTHING_ELSE),
+      lostFromIndex(store, this.#stagedFolder, open).catch(() => []),
     ]);
     const until = lastSeenAt ?? Date.now();
     const damaged = findDamage(root, unkept, since);
     const disk = new Disk(root);
     const made = await fromCommitted(store, found, unkept.unpopulated, open.head);
     const all = sparingMoved(root, made, damaged, since);
-    const late = new Set(all.filter(({ path }) => lastSeenAt && changedAt(disk, path) > until + 1));
-    const changes = all.filter((change) => !late.has(change));
+    const isOwn = this.isInProject;
+    const doubtful = new Set(
+      all.filter((change) =>
+        !isOwn(change) || lastSeenAt && changedAt(disk, change.path) > until + 1
+      ),
+    );
+    const changes = all.filter((change) => !doubtful.has(change));
     const [{ runIds: rivals, isShared }, removals] = await Promise.all([
       new Writers(store).leave({ runId, since, until, from: open.tree, to: tree }, open.present),
       this.#removalsAmong(all.filter(isWhole), open),
@@ -147,19 +166,20 @@ export class InPlace {
         damaged,
         lostCommits: [
           ...refs.lostCommits,
+          ...unstaged,
           ...await lostInNested(root, work.env, unkept.nested, nested),
         ],
         switched: refs.switched,
         removals,
       },
     ];
-    if (late.size > 0) {
+    if (doubtful.size > 0) {
       intervals.push({
         ...NOTHING_ELSE,
         owner: "unknown",
         since: until,
         until,
-        changes: [...late],
+        changes: [...doubtful],
       });
     }
     if (changes.length > 0) work.state.afterCheck = owner === "check" ? tree : null;
@@ -194,7 +214,8 @@ export class InPlace {
     if (open?.owner !== "child") return saved;
     const tracker = new Tracker(this.work.store, this.trackerFolder, this.work.repository)
       .copyTo(join(scratch.folder, "tracker"), scratch);
-    return await combine(scratch, [...saved, ...(await this.#changesSince(open, tracker)).changes]);
+    const { changes } = await this.#changesSince(open, tracker);
+    return await combine(scratch, [...saved, ...changes.filter(this.isInProject)]);
   }
 
   /** After the run. Of a turn that was never saved, nobody knows when it ended. */

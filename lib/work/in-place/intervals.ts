@@ -10,7 +10,7 @@ import type { Store } from "../snapshot/store.ts";
 const paths = z.array(z.string());
 
 export const intervalSchema = z.object({
-  /** `unknown`: what changed after the last sign of life of a run that crashed. */
+  /** `unknown`: what changed after a crashed run's last sign of life, or elsewhere in a home folder. */
   owner: z.enum(["child", "check", "unknown"]),
   since: z.number(),
   until: z.number(),

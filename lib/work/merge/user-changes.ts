@@ -106,7 +106,7 @@ async function lossesAmong(
 }
 
 /** Whether a file is what git makes of this blob: with other line endings, or from LFS. */
-function isCheckoutOf(blob: Content, file: Content): boolean {
+export function isCheckoutOf(blob: Content, file: Content): boolean {
   if (!blob || !file) return false;
   const hash = lfsHashOf(blob);
   if (hash) return hash === createHash("sha256").update(file).digest("hex");
@@ -152,11 +152,11 @@ export function isMostlyLost(committed: Content, before: Content, after: Content
   return reverted.length > touched.length / 2;
 }
 
-/** Without blank lines and lone brackets, which any edit may add. */
+/** Without blank lines and lone brackets, which any edit may add, and git's conflict markers. */
 function countLines(content: Content): Map<string, number> {
   const counts = new Map<string, number>();
   for (const line of content?.toString("latin1").split(/\r?\n/) ?? []) {
-    if (/[\w\x80-\xff]/.test(line)) counts.set(line, (counts.get(line) ?? 0) + 1);
+    if (/^(?![<|>]{7} ).*[\w\x80-\xff]/s.test(line)) counts.set(line, (counts.get(line) ?? 0) + 1);
   }
   return counts;
 }

@@ -6,12 +6,12 @@
 import fs from "node:fs";
 import { join } from "node:path";
 import { messageOf } from "../../errors.ts";
-import { realPathOfFuture } from "../../system/files.ts";
-import { type Environment, pathWithin, userHome } from "../../system/platform.ts";
+import type { Environment } from "../../system/platform.ts";
 import { Git } from "../git/git.ts";
 import { type GitPath, nulSeparated, onDisk, toText, withoutSlash } from "../git/paths.ts";
-import { copyIndex, inTemporaryFolder } from "../git/private-git.ts";
-import { findRepository, type Repository } from "../git/repository.ts";
+import { copyIndex, inTemporaryFolder, UNTRACKED } from "../git/private-git.ts";
+import { findRepository, type Repository, trackedFolderOf } from "../git/repository.ts";
+import { environmentsAmong, exclusionTest } from "../snapshot/listing.ts";
 import { forkPoint, nestedForkPoint } from "./base.ts";
 
 /** Plumbing, which the user's settings for `git diff` do not reformat. */
@@ -47,10 +47,7 @@ export async function reviewDiff(
 ): Promise<string> {
   const project = await findRepository(folder, env);
   if (!project) throw new Error("it needs git and a project in a git repository");
-  // The tracked files of a home folder hold tokens too, and are no part of a project in it.
-  const home = userHome(env);
-  const spansHome = home && pathWithin(project.root, realPathOfFuture(home)) !== undefined;
-  const scope = spansHome ? project.untrackedFolder ?? "" : "";
+  const scope = trackedFolderOf(project, env);
   const review: Review = { project, env, scope, limitBytes, isLeftOut, parts: [], bytes: 0 };
   await addRepository(
     review,
@@ -102,7 +99,9 @@ async function listUntracked(git: Git, project: Repository, prefix: GitPath): Pr
   const { untrackedFolder } = project;
   if (untrackedFolder === null || !overlaps(untrackedFolder, prefix)) return [];
   const scope = pathspecOf(untrackedFolder, prefix);
-  return await git.list(["ls-files", "-z", "--others", "--exclude-standard", "--", ...scope]);
+  const files = await git.list([...UNTRACKED, "--", ...scope]);
+  const isEnvironment = exclusionTest(environmentsAmong(files));
+  return files.filter((path) => !isEnvironment(path));
 }
 
 function overlaps(folder: GitPath, prefix: GitPath): boolean {

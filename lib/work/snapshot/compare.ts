@@ -83,7 +83,11 @@ export class Comparison {
 /** From one tree or commit to another. */
 export async function treeChanges(git: Git, before: string, after: string): Promise<Change[]> {
   if (before === after) return [];
-  const output = await git.run(["diff-tree", "-r", "-z", "--raw", before, after]);
+  return rawChanges(await git.run(["diff-tree", "-r", "-z", "--raw", before, after]));
+}
+
+/** Reads what git's comparisons print with `-z --raw`. */
+export function rawChanges(output: Buffer): Change[] {
   const version = (mode = "", id = ""): Version => Number(mode) === 0 ? null : { mode, id };
   return Array.from(
     output.toString("latin1").matchAll(/:(\d+) (\d+) (\w+) (\w+) \w\0([^\0]+)\0/g),
