@@ -4,6 +4,7 @@ import { checkInCopy } from "../../lib/run/check/in-copy.ts";
 import { fakeClock } from "../support/histories.ts";
 import { COMMAND, eventually, exists, isAlive, read } from "../support/sandbox.ts";
 import { NEEDS, test } from "../support/test.ts";
+import { inWorktree, workTest } from "../support/work.ts";
 
 function check(box, command, more = {}) {
   const host = { env: box.env, cwd: box.project, home: box.state, clock: fakeClock() };
@@ -33,3 +34,14 @@ test("the check of an apply takes its turn, and can be interrupted", async (box)
   await interrupted;
   assert.deepEqual(holders, ["an apply"]);
 }, NEEDS.posix);
+
+workTest("the check of an apply that is killed ends too", async (box) => {
+  box.repository({ a: "1\n" });
+  const { id } = await inWorktree(box, "echo 2 > a");
+  const line = `sleep 100 & echo $! > ${box.root}/new; mv ${box.root}/new ${box.root}/pid; wait`;
+  const { child } = box.start(["apply", id, "--verify", line]);
+  await eventually(() => exists(box.root, "pid"));
+  child.kill("SIGKILL");
+  await eventually(async () => !await isAlive(Number(read(box.root, "pid"))));
+  assert.equal(read(box.project, "a"), "1\n");
+});

@@ -19,6 +19,7 @@ import { someOf } from "../../text/display.ts";
 import { formatDuration, HOUR, MINUTE } from "../../text/duration.ts";
 import { redact } from "../../text/secrets.ts";
 import { insideRun, stillLeadOut } from "../environment.ts";
+import { startWatchdog } from "../supervisor/watchdog.ts";
 
 const LIMITS: Limits = { timeoutMs: 4 * HOUR, idleTimeoutMs: 30 * MINUTE };
 
@@ -68,17 +69,20 @@ async function runCheck(check: CopyCheck): Promise<CopyChecked> {
       progress++;
     },
   };
+  const [tree, watchdog] = [new ProcessTree(), startWatchdog(host, undefined)];
+  const tellWatchdog = (): Promise<void> => watchdog.tell({ checkTree: tree.identity });
+  await tellWatchdog();
   const { code, error, expired } = await superviseProcess({
     command: shellCommand(command, cwd, insideRun(host.env, copy.to, cwd, copy), host.env),
     limits,
     stdout: sink,
     stderr: sink,
     secrets,
-    tree: new ProcessTree(),
+    tree,
     signal,
     look: () => ({ progress }),
-    onTreeChange: () => Promise.resolve(),
-  });
+    onTreeChange: tellWatchdog,
+  }).finally(() => watchdog.dismiss());
   signal.throwIfAborted();
   if (error !== undefined) throw error;
   if (code === 0) return { exitCode: 0, failure: "", warning: stillLeadOut(left) };
