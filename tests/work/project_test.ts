@@ -96,19 +96,18 @@ workTest("a file that the user has since ignored stays out of the next worktree"
 });
 
 workTest("a worktree has the CLIs' ignored settings, and no Python environment", async (box) => {
-  box.repository({ ".gitignore": ".claude/\n" });
+  box.repository({ ".gitignore": ".claude/\n.venv\n", ".worktreeinclude": ".venv\n" });
+  const environments = ["venv", ".venv"].flatMap((
+    name,
+  ) => [`${name}/pyvenv.cfg`, `${name}/bin/activate`]);
   for (
-    const path of [
-      ".claude/settings.local.json",
-      ".claude/notes",
-      "venv/pyvenv.cfg",
-      "venv/bin/activate",
-    ]
+    const path of [".claude/settings.local.json", ".claude/notes", ".venv/.lock", ...environments]
   ) {
     box.write(path, "{}");
   }
   const { cwd } = await begin(box, { inWorktree: true });
-  assert.deepEqual(Object.keys(filesIn(cwd)).sort(), [".claude/settings.local.json", ".gitignore"]);
+  const expected = [".claude/settings.local.json", ".gitignore", ".worktreeinclude"];
+  assert.deepEqual(Object.keys(filesIn(cwd)).sort(), expected);
 });
 
 workTestHere(

@@ -76,6 +76,7 @@ export async function chooseCopies(
   const isTaken = within([
     ...always,
     ...settings,
+    ...ignored.filter((path) => path.endsWith("/") && isEnvironment(root, path)),
     ...environmentsAmong(named),
     ...buildsAmong(named),
   ]);
