@@ -212,7 +212,7 @@ export class Workspace extends WorkReader {
     }
     try {
       const inPlace = await this.#openInPlace();
-      await inPlace.end();
+      await inPlace.end(warn);
       return await describeInPlace(inPlace);
     } catch (error) {
       warn(`the changed files are unknown: ${messageOf(error)}`);

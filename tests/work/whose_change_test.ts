@@ -137,6 +137,16 @@ workTestHere("what a check changes is named, and undo takes it back too", async 
   assert.deepEqual(filesIn(box.project), before);
 });
 
+workTestHere(
+  "in a wrecked repository the files are saved, and lost commits are unknown",
+  async (box) => {
+    box.repository({ a: "1\n" });
+    const { changed_files, warnings } = await inPlace(box, "echo 2 > a; rm .git/HEAD");
+    assert.deepEqual(changed_files, ["a"]);
+    assert.match(warnings[0], /whether commits or staged files were lost is unknown/);
+  },
+);
+
 workTestHere("lost commits are named, with the commands that bring them back", async (box) => {
   box.repository({ a: "1\n" });
   sh(

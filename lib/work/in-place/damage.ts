@@ -104,7 +104,7 @@ export async function lostInNested(
   for (const [path, head] of before) {
     if (!head || !heads.has(path) || heads.get(path) === head) continue;
     const git = Git.at(onDisk(root, path), env);
-    for (const commit of await lostCommits(git, [[head, "HEAD"]], []).catch(() => [])) {
+    for (const commit of await lostCommits(git, [[head, "HEAD"]], [])) {
       const restore = commit.restore.toSpliced(1, 0, "-C", git.cwd);
       lost.push({ ...commit, ref: toText(path), restore });
     }

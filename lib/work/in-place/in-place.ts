@@ -1,6 +1,7 @@
 /** The work of a run in the project itself: what changed between the two ends of each turn and check. */
 import fs from "node:fs";
 import { join } from "node:path";
+import { messageOf } from "../../errors.ts";
 import { remove, writeAtomically } from "../../system/files.ts";
 import { Git } from "../git/git.ts";
 import type { GitPath } from "../git/paths.ts";
@@ -125,18 +126,21 @@ export class InPlace {
   }
 
   /** Ends the turn or check that is under way, if any. */
-  async end(): Promise<void> {
+  async end(warn?: (warning: string) => void): Promise<void> {
     const { work, state: { open } } = this;
     if (!open) return;
     const { store, repository } = work;
     const { root } = repository;
     const { runId, owner, since, unkept, lastSeenAt } = open;
+    // The files are saved even if the repository has been wrecked.
+    const unknown = (error: unknown): undefined =>
+      void warn?.(`whether commits or staged files were lost is unknown: ${messageOf(error)}`);
     const [{ tree, changes: found, nested }, refs, unstaged] = await Promise.all([
       this.#changesSince(open, new Tracker(store, this.trackerFolder, repository)),
-      // The files matter more than the refs of a repository that has been wrecked.
-      refChanges(Git.at(root, work.env), open).catch(() => NOTHING_ELSE),
-      lostFromIndex(store, this.#stagedFolder, open).catch(() => []),
+      refChanges(Git.at(root, work.env), open).catch(unknown),
+      lostFromIndex(store, this.#stagedFolder, open).catch(unknown),
     ]);
+    const inNested = await lostInNested(root, work.env, unkept.nested, nested).catch(unknown);
     const until = lastSeenAt ?? Date.now();
     const damaged = findDamage(root, unkept, since);
     const disk = new Disk(root);
@@ -164,12 +168,8 @@ export class InPlace {
         rivals,
         shared,
         damaged,
-        lostCommits: [
-          ...refs.lostCommits,
-          ...unstaged,
-          ...await lostInNested(root, work.env, unkept.nested, nested),
-        ],
-        switched: refs.switched,
+        lostCommits: [refs?.lostCommits, unstaged, inNested].flatMap((lost) => lost ?? []),
+        switched: refs?.switched ?? null,
         removals,
       },
     ];
