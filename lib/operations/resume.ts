@@ -19,7 +19,7 @@ import { readSchema } from "../request/schema.ts";
 import { choiceOf, newSessionAfter, type Session, sessionAfter } from "../request/session.ts";
 import { readSettings, type Settings } from "../request/settings.ts";
 import { refuseOnOtherBranch } from "../run/supervisor/branch.ts";
-import { forHandOver, forResume } from "../run/resume/carry-over.ts";
+import { forHandOver, forResume, lacksOnlyReview } from "../run/resume/carry-over.ts";
 import { recoverIfCut } from "../run/supervisor/recover.ts";
 import { needsRestart, neverBegan, wasUnheard } from "../run/resume/restart.ts";
 import { hostForResume } from "../run/resume/environment.ts";
@@ -131,11 +131,13 @@ async function planResume(host: Host, call: Call, { signal }: Caller): Promise<P
     : forResume(host, latest, brief, session.resumes === null);
   const seemsReadOnly = latest.plan.readOnly || (latest.plan.opensSession && wasUnheard(latest));
   const opensSession = seemsReadOnly && !readOnly && session.resumes !== null;
+  const keepsAnswer = !brief && session.resumes !== null &&
+    plans[0]?.schema === latest.plan.schema && await lacksOnlyReview(host, latest);
   const { rivals } = latest.plan;
   return {
     host: resuming,
     launch: {
-      plans: plans.map((each) => ({ ...each, failedCheck, opensSession, rivals })),
+      plans: plans.map((each) => ({ ...each, failedCheck, keepsAnswer, opensSession, rivals })),
       warnings: [...warnings, ...images.warnings],
       earlierInstructions: instructionsIn(host, runs),
       ...withSubject(material, subject),
@@ -216,7 +218,7 @@ function sessionFor(
   const models = listModels(host);
   const [successor]: Choice[] = model
     ? chooseModels({ model }, models, host.env, latest.plan.project, agents)
-    : needsRestart(latest, latest.result.outcome)
+    : needsRestart(latest)
     ? [choiceOf(latest.plan, agents)]
     : [];
   const session = successor

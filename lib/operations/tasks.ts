@@ -2,13 +2,14 @@
 import { createHash } from "node:crypto";
 import type { RunResult } from "../capture/result.ts";
 import { orUndefined } from "../errors.ts";
+import { limitedReviewer, reviewUsage } from "../run/review/result.ts";
 import { secretsOfRun } from "../run/run.ts";
 import { usageOf } from "../run/usage.ts";
 import { loadBrief } from "../store/briefs.ts";
 import { finderOfLostSecrets } from "../store/fingerprints.ts";
 import { usesQueue } from "../store/queue-files.ts";
 import type { RunRecord } from "../store/record.ts";
-import { lastStep, stepsOf } from "../store/steps.ts";
+import { lastStep } from "../store/steps.ts";
 import type { Host } from "../system/host.ts";
 import { redact, spellingsOf } from "../text/secrets.ts";
 import { type Relations, RunGraph, UNRELATED } from "./relations.ts";
@@ -28,6 +29,8 @@ export interface Task extends Relations {
   request: string;
   /** How long each run has taken, without its time in the queue. */
   elapsedMs: number[];
+  /** The CLI whose limit `reset_at` is about, which may be a reviewer's. */
+  limitedCli: string;
   /** What each CLI used, as the child or as a reviewer. */
   spending: { cli: string; usage: RunResult["usage"] }[];
 }
@@ -59,6 +62,7 @@ export function tasksOf(host: Host, results: readonly RunResult[]): Task[] {
       request: brief ? `${brief.key} ${first?.plan.after}` : latest.id,
       ...(last ? graph.relationsOf(last) : UNRELATED),
       elapsedMs: runs.map((result, index) => elapsedOf(result, records[index], host.clock.now())),
+      limitedCli: (last && limitedReviewer(last)?.backend) ?? latest.backend,
       spending: first
         ? records.flatMap(spendingOf)
         : [{ cli: latest.backend, usage: latest.usage }],
@@ -92,7 +96,7 @@ function briefOf(host: Host, record: RunRecord): { start: string; key: string } 
 
 function spendingOf(record: RunRecord): Task["spending"] {
   const { backend, reviewers } = record.plan;
-  const reviews = stepsOf(record, "reviewed").flatMap(({ reviews }) => reviews)
+  const reviews = reviewUsage(record)
     .map(({ reviewer, usage }) => ({ cli: reviewers[reviewer]?.backend ?? backend, usage }));
   const usage = reviews.length > 0 ? usageOf(record) : record.result.usage;
   return [{ cli: backend, usage }, ...reviews];

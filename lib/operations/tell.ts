@@ -2,6 +2,7 @@ import type { RunResult } from "../capture/result.ts";
 import { CommandError, Refusal } from "../errors.ts";
 import { say, suggest } from "../message.ts";
 import { toldMessages } from "../run/messages.ts";
+import { needsRestart } from "../run/resume/restart.ts";
 import { recoverIfCut } from "../run/supervisor/recover.ts";
 import { secretsOfRun } from "../run/run.ts";
 import { finderOfLostSecrets } from "../store/fingerprints.ts";
@@ -69,7 +70,7 @@ function refusal(record: RunRecord, text: string, name?: string): CommandError {
   const resume = suggest("resume", id);
   const isShort = oneLine(text, 200) === text;
   const resumeWithTask = suggest("resume", id, { task: isShort ? text : "YOUR MESSAGE" });
-  const hasNoSession = phase.is === "ended" && record.sessionId === null;
+  const hasNoSession = phase.is === "ended" && record.sessionId === null && !needsRestart(record);
   const fix = hasNoSession
     ? "it has no session, so start a new task with it"
     : toldMessages(record).some((message) => message.name === name)

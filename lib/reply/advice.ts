@@ -36,6 +36,9 @@ export function nextStep(result: RunResult, heldBy?: RunResult): Text {
           limit until ${localTime(heldBy.resume_at)}; after that: ${wait}`
         : say`it starts by itself, so do not start it again: ${wait}`;
     case "skipped":
+      if (heldBy?.worktree?.state === "discarded") {
+        return `it builds on run ${heldBy.id}, whose work was discarded: start it as a new run`;
+      }
       return heldBy
         ? say`resume it once the runs before it have ended well. The first that has not:
           ${suggest("status", heldBy.id)}`
@@ -95,8 +98,9 @@ function afterReport(result: RunResult): Text {
     return say`judge the findings; ${orResume(result, "to send them back")}`;
   }
   const lacksAReview = !isApproved(result) && result.conclusion !== "blocked";
+  const when = result.reset_at ? "after the reset, " : "";
   return lacksAReview
-    ? orResume(result, "to ask for the review again")
+    ? orResume(result, `${when}to ask for the review again`)
     : say`judge the report; ${orResume(result, "to continue")}`;
 }
 
@@ -120,7 +124,8 @@ function afterStop(result: RunResult): Text {
     }
     default:
       return result.setup?.exit_code && result.session_id === null
-        ? say`read ${FILE.setupLog} beside the report, mend --setup and start the task again`
+        ? say`read ${FILE.setupLog} beside the report, mend --setup and start the task again, or
+          ${orResume(result, "if the cause is gone")}`
         : orResume(result, "to go on");
   }
 }

@@ -1,5 +1,5 @@
 /** A run in a few lines: how it ended, the evidence, the report, and what to do next. */
-import type { RunResult } from "../capture/result.ts";
+import { isUnfinished, type RunResult } from "../capture/result.ts";
 import { FILE } from "../capture/run-directory.ts";
 import { joinTexts, option, say, suggest } from "../message.ts";
 import type { Task } from "../operations/tasks.ts";
@@ -69,7 +69,7 @@ function pendingWork({ latest: result, applyFirst, appliedRival }: Task): Lines 
   const caution = endedBadly(result) && "it did not end well, so only if you accept that: ";
   return [
     say`${state}; to see the work: ${suggest("diff", id)}`,
-    say`apply: ${caution}${suggest("apply", [...applyFirst, id])}`,
+    !isUnfinished(result) && say`apply: ${caution}${suggest("apply", [...applyFirst, id])}`,
   ];
 }
 
@@ -97,7 +97,9 @@ export function remarksOn(result: RunResult): Lines {
     listed("denied", result.denials, 3),
     ...result.warnings.map((warning) => `warning: ${oneLine(warning, 600)}`),
     listed(
-      `not delivered${result.session_id ? ", but resume passes it on" : ""}`,
+      `not delivered${
+        result.session_id ?? result.resume_command ? ", but resume passes it on" : ""
+      }`,
       result.undelivered,
       3,
     ),

@@ -98,10 +98,11 @@ function noteOn(task: Task): string {
 
 /** For each CLI, the newest text of its limit. */
 function limitLines(tasks: readonly Task[]): Lines {
-  const stopped = tasks.map(({ latest }) => latest).filter(isAtALimit)
-    .sort((a, b) => (b.ended_at ?? b.started_at).localeCompare(a.ended_at ?? a.started_at));
-  return [...new Set(stopped.map(({ backend }) => backend))].flatMap((cli) => {
-    const own = stopped.filter(({ backend }) => backend === cli);
+  const timeOf = ({ latest }: Task): string => latest.ended_at ?? latest.started_at;
+  const stopped = tasks.filter(({ latest }) => isAtALimit(latest))
+    .sort((a, b) => timeOf(b).localeCompare(timeOf(a)));
+  return [...new Set(stopped.map(({ limitedCli }) => limitedCli))].flatMap((cli) => {
+    const own = stopped.filter(({ limitedCli }) => limitedCli === cli).map(({ latest }) => latest);
     const [{ evidence = null, reset_at: resetAt = null } = {}] = own;
     const reset = resetAt ? `it resets at ${localTime(resetAt)}` : "its reset time is unknown";
     return [

@@ -116,14 +116,26 @@ function stateOf({ outcome, conclusion, exit_code: exitCode }: RunResult): strin
   return isClaim && exitCode !== 0 ? "not-passed" : conclusion ?? outcome;
 }
 
-function factsOf({ latest, spending, elapsedMs }: Task): string[] {
+/** A worktree's result covers the whole task. In place, each run has only its own changes. */
+function sizeOf({ latest, runs }: Task): string {
+  const parts = latest.worktree ? [latest] : runs;
+  const files = new Set(parts.flatMap((run) => changedOf(run) ?? [])).size;
+  if (files === 0) return "";
+  const lines = (key: "lines_added" | "lines_removed"): number =>
+    parts.reduce((sum, { work }) => sum + (work?.[key] ?? 0), 0);
+  const counts = parts.some(linesOf) ? ` +${lines("lines_added")} -${lines("lines_removed")}` : "";
+  return `${files} file${files > 1 ? "s" : ""}${counts}`;
+}
+
+function factsOf(task: Task): string[] {
+  const { latest, spending, elapsedMs } = task;
   const total = { usage: totalUsage(spending.map(({ usage }) => usage)) };
-  const files = changedOf(latest)?.length ?? 0;
-  const size = files > 0 ? `${files} file${files > 1 ? "s" : ""} ${linesOf(latest)}`.trim() : "";
   return [
     checkOf(latest).replace(/ \(exit \d+\)| after \d+ fix rounds?/g, ""),
     reviewOf(latest),
-    [size, latest.worktree?.unapplied ? "not applied" : latest.worktree?.state].filter(Boolean)
+    [sizeOf(task), latest.worktree?.unapplied ? "not applied" : latest.worktree?.state].filter(
+      Boolean,
+    )
       .join(", "),
     formatDuration(elapsedMs.reduce((sum, each) => sum + each, 0)),
     costOf(total, true) || tokensOf(total),

@@ -121,7 +121,8 @@ export function advance<State extends RunState>(state: State, steps: readonly St
   const history = [...state.history, ...steps];
   const launch = steps.some(({ is }) => is === "turn") ? null : state.launch;
   const command = steps.some(({ is }) => is === state.command?.is) ? null : state.command;
-  return { ...state, history, launch, command, phase: next({ ...state, history }) };
+  const collected = steps.some(({ is }) => is === "reviewed") && { liveReviews: [] };
+  return { ...state, history, launch, command, ...collected, phase: next({ ...state, history }) };
 }
 
 /** A stop cuts these phases short. The others only put on record what has happened. */

@@ -140,7 +140,11 @@ export class Run {
   }
 
   /** Notes what is known in the middle of a phase. In memory, until `save`. */
-  note(changes: Partial<Pick<RunState, "sessionId" | "launch" | "command" | "activity">>): void {
+  note(
+    changes: Partial<
+      Pick<RunState, "sessionId" | "launch" | "command" | "liveReviews" | "activity">
+    >,
+  ): void {
     const state = { ...this.#record, ...changes };
     this.#record = { ...state, result: toResult(state) };
   }

@@ -19,10 +19,10 @@ import { type Ending, endingOf } from "./ending.ts";
 import { undeliveredMessages } from "./messages.ts";
 import { advance, hasFixRound, isAtRest, isStoppable, standstill, turnsFor } from "./next.ts";
 import { needsRestart } from "./resume/restart.ts";
-import { freshObjections, latestReviews, wasDisputed } from "./review/policy.ts";
-import { reviewEvidence, reviewsOf, reviewUsage, totalUsage } from "./review/result.ts";
+import { freshObjections, wasDisputed } from "./review/policy.ts";
+import { limitedReviewer, reviewEvidence, reviewsOf, totalUsage } from "./review/result.ts";
 import { LOST } from "./stops.ts";
-import { usageOf } from "./usage.ts";
+import { allUsage } from "./usage.ts";
 import { fateOf, filesOf } from "./work-result.ts";
 
 export function toResult(state: RunState): RunResult {
@@ -63,9 +63,7 @@ function fromHistory(state: RunState): RunResult {
   const { plan, phase, activity } = state;
   const turns = stepsOf(state, "turn");
   const turn = lastAnswer(state);
-  // What the run waits for, or ended at, may be a reviewer's limit.
-  const reviewerLimit = latestReviews(state).find((review) => review?.resetAt);
-  const resetAt = turn?.resetAt ?? reviewerLimit?.resetAt;
+  const resetAt = turn?.resetAt ?? limitedReviewer(state)?.resetAt;
   const closed = lastStep(state, "closed");
   const ending = closed && endingOf(state);
   const isWaiting = phase.is === "waiting";
@@ -108,7 +106,7 @@ function fromHistory(state: RunState): RunResult {
     ended_at: closed ? new Date(closed.at).toISOString() : null,
     last_action: activity.action,
     last_action_at: activity.at === null ? null : new Date(activity.at).toISOString(),
-    usage: totalUsage([usageOf(state), ...reviewUsage(state)]),
+    usage: totalUsage(allUsage(state)),
     ...filesOf(state),
     ...commandsOf(state),
     reviews: reviewsOf(state),
@@ -136,7 +134,7 @@ function warningsOf(state: RunState, ending: Ending | undefined): string[] {
     stepsOf(state, "turn").some(({ why }) => why === "limit");
   const gaveUp = ending && lastStep(state, "check")?.exitCode && isStuck(state) &&
     hasFixRound(state);
-  const { otherVerdict } = lastAnswer(state) ?? {};
+  const { otherVerdict, question } = lastAnswer(state) ?? {};
   const isDisputed = ending && freshObjections(state).length > 0 && wasDisputed(state);
   const draft = join(directoryOf(state), FILE.draft);
   return [
@@ -145,6 +143,9 @@ function warningsOf(state: RunState, ending: Ending | undefined): string[] {
       // The first stop is the outcome; trouble after it must not go unsaid.
       ...stepsOf(state, "stop").slice(1).map(({ reason }) => reason),
       ...(otherVerdict ? [`the child also concluded: ${oneLine(otherVerdict)}`] : []),
+      ...(question === "answered"
+        ? ["the verdict is not the report's: it had to be asked for"]
+        : []),
       ...(gaveUp ? ["the last fix round changed nothing, so no more were tried"] : []),
       ...(isDisputed ? ["the last fix round changed nothing, and the objection stands"] : []),
       ...(wasSetAside ? [`the report from before the limit is in ${draft}`] : []),
@@ -155,7 +156,7 @@ function warningsOf(state: RunState, ending: Ending | undefined): string[] {
 function resumeCommand(state: RunState, ending: Ending | undefined): string | null {
   const { plan, sessionId } = state;
   const byId = shellLine([...plan.self, "resume", plan.reviewOf ?? plan.id]);
-  if (plan.recorded && ending && needsRestart(state, ending.outcome)) return byId;
+  if (plan.recorded && ending && needsRestart(state)) return byId;
   if (sessionId === null || sessionOf(state).unavailable !== null) return null;
   if (plan.recorded) return byId;
   const session = ["--backend", plan.backend, "--resume-id", sessionId, "--project", plan.project];

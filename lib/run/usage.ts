@@ -6,6 +6,7 @@ import type { Plan } from "../store/plan.ts";
 import type { RunState } from "../store/record.ts";
 import { stepsOf } from "../store/steps.ts";
 import type { TurnUsage } from "../store/turn-step.ts";
+import { reviewUsage } from "./review/result.ts";
 
 /** One turn's own use. */
 type Share = Omit<TurnUsage, "scope">;
@@ -17,6 +18,11 @@ export function usageIn({ usage, liveTokens, end }: Transcript): TurnUsage | und
     (end !== undefined || size(usage.tokens) >= size(liveTokens ?? NO_TOKENS));
   if (liveTokens && !isTotal) return { scope: "run", tokens: liveTokens };
   return usage && { scope: usage.scope, tokens: usage.tokens, costUsd: usage.costUsd };
+}
+
+/** The child's usage, then each review's. */
+export function allUsage(state: RunState): RunResult["usage"][] {
+  return [usageOf(state), ...reviewUsage(state).map(({ usage }) => usage)];
 }
 
 export function usageOf(state: RunState): RunResult["usage"] {

@@ -68,6 +68,8 @@ export const planSchema = z.object({
   fixRounds: z.number(),
   /** The check that failed in the run that this one continues. */
   failedCheck: z.nullable(z.object({ exitCode: z.nullable(z.number()), failure: z.string() })),
+  /** That run lacked only its review, so its child's answer stands in for the first turn. */
+  keepsAnswer: z.optional(z.boolean()),
   review: z.nullable(z.object({
     /** A git revision, or the id of a run. */
     base: z.string(),

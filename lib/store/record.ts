@@ -5,6 +5,7 @@ import { runningCommandSchema } from "./command-step.ts";
 import { custodyFields } from "./custody-fields.ts";
 import { planSchema } from "./plan.ts";
 import { reasonSchema } from "./reason.ts";
+import { liveReviewsSchema } from "./review-step.ts";
 import { lastStep, stepSchema } from "./steps.ts";
 import { launchSchema, NO_SESSION, type SessionState } from "./turn-step.ts";
 
@@ -38,6 +39,7 @@ const stateSchema = z.object({
   sessionId: text,
   launch: z.nullable(launchSchema),
   command: z.nullable(runningCommandSchema),
+  liveReviews: z.optional(liveReviewsSchema),
   activity: z.object({ action: text, at: z.nullable(z.number()) }),
 });
 export type RunState = z.infer<typeof stateSchema>;

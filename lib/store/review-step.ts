@@ -31,6 +31,9 @@ const reviewSchema = z.object({
 });
 export type Review = z.infer<typeof reviewSchema>;
 
+/** What each review that is under way has used so far. */
+export const liveReviewsSchema = z.array(z.object({ reviewer: z.number(), usage: usageSchema }));
+
 export const reviewedSchema = z.object({
   is: z.literal("reviewed"),
   reviews: z.array(reviewSchema),

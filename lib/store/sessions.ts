@@ -77,8 +77,11 @@ export function registerSession(host: Host, session: SessionKey, runId: string):
 export function refuseIfUnfinished(record: RunRecord | undefined): void {
   if (!record || record.phase.is === "ended") return;
   const { id } = record.plan;
+  const why = record.phase.is === "queued"
+    ? `run ${id} is still queued`
+    : `the session is in use by run ${id}`;
   throw new Refusal(
-    say`the session is in use by run ${id}: cancel it, or wait with: ${suggest("wait", id)}`,
+    say`${why}: cancel it, or wait with: ${suggest("wait", id)}`,
   );
 }
 

@@ -32,7 +32,7 @@ testHere(
     assert.ok(passed.replaceAll(suggestedCommand(), "harness-subagent").length < 500, passed);
     const failed = (await box.run([...task, "--verify", "exit 1"])).stdout;
     assert.match(failed, /\napply: .* apply \S+\nnext: .* resume /);
-    assert.equal(occurrences(failed, "/runs/"), 1);
+    assert.equal(occurrences(failed.replaceAll(suggestedCommand(), ""), "/runs/"), 1);
   },
   NEEDS.git,
 );

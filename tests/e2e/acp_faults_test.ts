@@ -184,7 +184,11 @@ test("an error after a sentence that only mentions the verdict fails the turn", 
 });
 
 test("a message for an agent with only one turn is not said to go with a resume", async (box) => {
-  stubAgent(box, (agent) => (agent.signal("working"), agent.hang()), { data: { can: {} } });
+  stubAgent(
+    box,
+    async (agent) => (await agent.say("On it."), agent.signal("working"), agent.hang()),
+    { data: { can: {} } },
+  );
   const { id } = await box.task("bot", ["--wait", "0"], 75);
   await box.until("working");
   const told = box.run(["tell", id, "THE-MESSAGE"]);

@@ -110,6 +110,26 @@ test("an error, BLOCKED or no verdict is not a review, and costs no round", asyn
   }
 });
 
+for (const place of [["--worktree"], []]) {
+  test(`a resume that lacks only the review spares the child, ${place[0] ?? "in place"}`, async (box) => {
+    box.stub("codex", [
+      says("VERDICT — DONE\n\nFIRST", { a: "2\n" }),
+      says("VERDICT — DONE\n\nMENDED", { a: "3\n" }),
+    ]);
+    box.stub("claude", [fails("Internal error"), fails("Internal error"), OBJECT, APPROVE]);
+    const args = [...place, ...REVIEWED, "--verify", "test -s a", "--fix-rounds", "1"];
+    const { id } = await box.task("codex", args, 1);
+    const again = await box.json(["resume", id], 1);
+    assert.deepEqual([again.report.text, again.check.state], ["FIRST", "passed"]);
+    assert.match((await box.run(["status"])).stdout, /not reviewed +1 file \+1 -1/);
+    assert.deepEqual(conclusions(await box.json(["resume", id])), ["approve"]);
+    const names = box.launches.map(({ name }) => name);
+    assert.deepEqual(names, ["codex", "claude", "claude", "claude", "codex", "claude"]);
+    assert.match(box.launches[3].prompt, /FIRST/);
+    assert.equal(box.launches[4].sessionId, box.launches[0].sessionId);
+  });
+}
+
 test("a child that is blocked, asks or fails its check is not reviewed", async (box) => {
   box.stub("claude", APPROVE);
   for (
@@ -128,12 +148,15 @@ test("a reviewer's limit is waited out by the run, also across a power cut", asy
   box.stub("claude", says("VERDICT — DONE", { a: "2\n" }));
   box.stub("codex", [fails("You've hit your usage limit. Try again in 2 hours."), APPROVE]);
   const { id, outcome, evidence } = await box.task("claude", [
+    "--worktree",
     "--reviewer",
     "Astra",
     "--wait",
     "1m",
   ], 75);
   assert.deepEqual([outcome, /usage limit/.test(evidence)], ["waiting", true]);
+  assert.match((await box.run(["status"])).stdout, /^limit of codex,/m);
+  assert.doesNotMatch((await box.run(["status", id])).stdout, /^apply:/m);
   await endEverything(box);
   const file = join(box.state, "records", id, "record.json");
   fs.writeFileSync(file, read(file).replace(/"until":\d+/, `"until":${Date.now()}`));
@@ -244,6 +267,26 @@ test("the budget and the time limits cover the reviewers", async (box) => {
   box.stub("claude", (cli) => (cli.init(), cli.hang()));
   const late = await box.task("codex", [...args, "--idle-timeout", "4s"], 124);
   assert.deepEqual([conclusions(late), box.survivors()], [[null], []]);
+});
+
+test("reviewers' usage is live, and they share one cap", async (box) => {
+  box.stub("codex", says("VERDICT — DONE", { a: "2\n" }));
+  box.stub("opencode", async (cli) => {
+    cli.init();
+    for (const sign of ["first", "second", "never"]) {
+      await cli.until(sign);
+      cli.tool("ls");
+      const tokens = { input: 1000, output: 0, reasoning: 0, cache: { read: 0 } };
+      cli.emit({ type: "step_finish", part: { reason: "tool-calls", tokens } });
+    }
+  });
+  const reviewers = ["--reviewer", "opencode", "--reviewer", "opencode"];
+  const { id } = await box.task("codex", [...reviewers, "--max-tokens", "3500", "--wait", "0"], 75);
+  box.signal("first");
+  await eventually(() => box.record(id).result.usage.input_tokens === 2100);
+  box.signal("second");
+  const { outcome, usage } = await box.json(["wait", id], 1);
+  assert.deepEqual([outcome, usage.input_tokens], ["over-budget", 4100]);
 });
 
 test("a resume by an earlier id keeps the reviewer, who sees each change once", async (box) => {

@@ -31,7 +31,8 @@ test("of two verdicts that disagree, the child is asked which is its own", async
     ["VERDICT — FAILED\nLater:\nVERDICT — DONE", "VERDICT — FAILED"].map((text) => says(text)),
   );
   const { verdict, other_verdict, conclusion, warnings } = await box.task("codex");
-  assert.deepEqual([verdict, other_verdict, conclusion, warnings], ["FAILED", null, "failed", []]);
+  assert.deepEqual([verdict, other_verdict, conclusion], ["FAILED", null, "failed"]);
+  assert.deepEqual(warnings, ["the verdict is not the report's: it had to be asked for"]);
 });
 
 test("a question that fails leaves the run as it was, and the check still runs", () => {

@@ -40,8 +40,12 @@ export async function review(
   publishResult(run);
   await run.checkpoint();
 
-  const running = requests.flatMap((request) => start(run, request) ?? []);
-  const watching = setInterval(() => watch(run, running), POLL_MS);
+  const started = requests.map((request) => start(run, request));
+  const running = started.flatMap((each) => each ?? []);
+  const watching = setInterval(() => {
+    noteUsage(run, due, started);
+    watch(run, running);
+  }, POLL_MS);
   await Promise.allSettled(running.map((each) => supervise(each, run.stopSignal)));
   clearInterval(watching);
 
@@ -69,9 +73,18 @@ function start(run: Run, { plan, material }: ReviewRequest): Run | undefined {
   }
 }
 
+function noteUsage(run: Run, reviewers: number[], started: readonly (Run | undefined)[]): void {
+  const liveReviews = reviewers.flatMap((reviewer, at) => {
+    const usage = started[at]?.record.result.usage;
+    return usage ? { reviewer, usage } : [];
+  });
+  const isNew = JSON.stringify(liveReviews) !== JSON.stringify(run.record.liveReviews);
+  if (isNew) run.note({ liveReviews });
+}
+
 /** Holds the reviewers together to the budget, and shows their latest action as the run's own. */
 function watch(run: Run, running: readonly Run[]): void {
-  const spent = overBudget(run.record, running.map(({ record }) => record.result.usage));
+  const spent = overBudget(run.record);
   // One that has ended keeps its verdict, and a single one stops itself within its turn.
   if (spent && running.length > 1) { for (const review of running) review.requestStop(spent); }
   const [latest] = running.map(({ record }) => record).filter(({ activity }) => activity.action)

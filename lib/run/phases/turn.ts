@@ -18,10 +18,13 @@ import type { Run } from "../run.ts";
 import { sessionOffset } from "../child/session-tail.ts";
 import { briefTurn } from "./brief-turn.ts";
 import { judgeTurn } from "./judge-turn.ts";
+import { keepAnswer } from "./keep-answer.ts";
 import { launchCli, type Launched } from "./launch-cli.ts";
 import { cwdOf } from "./process.ts";
 
 export async function takeTurn(run: Run, why: Reason): Promise<Fact[]> {
+  const kept = why === "task" && keepAnswer(run);
+  if (kept) return kept;
   const spent = overBudget(run.record);
   if (spent) return [{ is: "stop", ...spent }];
   const adapter = adapterOf(run.plan);

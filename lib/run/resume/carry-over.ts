@@ -1,6 +1,7 @@
 /** What a resume or a hand-over takes from the task's last run. */
 import { Buffer } from "node:buffer";
 import { type Brief, briefFromText } from "../../capture/brief.ts";
+import { isSuccess } from "../../capture/conclusion.ts";
 import { TEXT_LIMIT } from "../../capture/report.ts";
 import { FILE, RunDirectory, type RunFile } from "../../capture/run-directory.ts";
 import { Refusal } from "../../errors.ts";
@@ -13,6 +14,7 @@ import { lastStep } from "../../store/steps.ts";
 import { chunksOf, linkStatus } from "../../system/files.ts";
 import type { Host } from "../../system/host.ts";
 import { Workspace } from "../../work/index.ts";
+import { conclusionIn, lastAnswer } from "../answers.ts";
 import { failureToPassOn } from "../check/policy.ts";
 import type { Material } from "../create.ts";
 import { aboutTheTask, FINISH_TASK, type SoFar } from "../prompts/hand-over.ts";
@@ -20,6 +22,8 @@ import { INLINE_DIFF_LIMIT, paragraphs } from "../prompts/quote.ts";
 import { CONTINUE_TASK, REPEATED } from "../prompts/requests.ts";
 import { afterFindings } from "../prompts/review.ts";
 import { neverBegan, wasUnheard } from "./restart.ts";
+import { freshObjections } from "../review/policy.ts";
+import { failsReview } from "../review/result.ts";
 import { holdsThisRun } from "../run-files.ts";
 import { siteOf } from "../site.ts";
 import { briefOf, instructionsIn, lastReportOf, openFindingsIn, runsOfTask } from "../task.ts";
@@ -39,6 +43,14 @@ export function forResume(
   const findings = openFindingsIn(host, runsOfTask(host, last));
   const background = findings.length > 0 ? afterFindings(findings) : undefined;
   return { brief: briefFromText(CONTINUE_TASK), background, ...failedCheckOf(last), messages };
+}
+
+/** Whether the child has done all that it was asked, and only a reviewer's answer is missing. */
+export async function lacksOnlyReview(host: Host, last: RunRecord): Promise<boolean> {
+  const answer = lastAnswer(last);
+  const isDone = answer?.outcome === "reported" && isSuccess(conclusionIn(last, answer));
+  return isDone && failsReview(last) && freshObjections(last).length === 0 &&
+    !failureToPassOn(last) && !await new Workspace(siteOf(host, last)).isUndone();
 }
 
 /** For another model, which knows nothing of the task. */

@@ -30,6 +30,7 @@ const NOT_FOR_REVIEWERS = {
   reviewers: [],
   fixRounds: 0,
   failedCheck: null,
+  keepsAnswer: false,
   schema: null,
   addDirs: [],
   web: false,

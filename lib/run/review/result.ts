@@ -56,8 +56,22 @@ export function failsReview(state: RunState): boolean {
   return !latestReviews(state).every((review) => approves(state, review));
 }
 
-export function reviewUsage(state: Pick<RunState, "history">): Usage[] {
-  return stepsOf(state, "reviewed").flatMap(({ reviews }) => reviews.map(({ usage }) => usage));
+/** The reviewer whose limit the run waits for or ended at, unless that is the child's. */
+export function limitedReviewer(state: RunState): (PlannedCli & { resetAt: number }) | undefined {
+  if (lastAnswer(state)?.resetAt) return undefined;
+  const limited = latestReviews(state).flatMap((review, reviewer) => {
+    const cli = state.plan.reviewers[reviewer];
+    return cli && review?.resetAt ? { ...cli, resetAt: review.resetAt } : [];
+  });
+  return limited.sort((a, b) => b.resetAt - a.resetAt)[0];
+}
+
+/** What each review has used, those under way included. */
+export function reviewUsage(state: RunState): Pick<Review, "reviewer" | "usage">[] {
+  return [
+    ...stepsOf(state, "reviewed").flatMap(({ reviews }) => reviews),
+    ...state.liveReviews ?? [],
+  ];
 }
 
 /** The cost is unknown if one part has used tokens at an unknown price. */
