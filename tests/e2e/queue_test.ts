@@ -180,6 +180,68 @@ test("--after follows a task to its latest run", async (box) => {
   assert.deepEqual(resolveAfter(hostOf(box), [id, resumed.id], box.project), [resumed.id]);
 }, NEEDS.git);
 
+test("--after heeds what happens to the earlier tasks while it is queued", async (box) => {
+  box.repository({ a: "1" });
+  box.stub("codex", worker);
+  const ended = async (name, options) => {
+    const id = await queue(box, name, options);
+    await wait(hostOf(box), [id], {});
+    return id;
+  };
+  const rework = (id, name) =>
+    box.json(["resume", id, "--task", `task:${name}`, "--wait", "0"], 75);
+  const good = await ended("good", { worktree: true });
+  const bad = await ended("bad", { worktree: true });
+  const middle = await ended("middle", { after: [bad] });
+  const undone = await ended("undone", {});
+  box.stub("claude", async (cli) => (await cli.until("open"), cli.succeed()));
+  const gate = await queue(box, "gate", { backend: "claude", worktree: true });
+  const ids = [];
+  for (const id of [good, bad, middle, undone]) {
+    ids.push(await queue(box, "next", { after: [id, gate] }));
+  }
+  await box.run(["undo", undone]);
+  box.stub("codex", async (cli) => {
+    const [, name] = /task:(\w+)/.exec(cli.prompt);
+    cli.init();
+    if (name !== "next") await cli.until("go");
+    cli.write(`${name}.txt`, cli.fs.readdirSync(".").join());
+    name === "broken" ? cli.fail("broke") : cli.succeed();
+  });
+  await rework(good, "better");
+  const { id: broken } = await rework(bad, "broken");
+  box.signal("open");
+  assert.match((await wait(hostOf(box), [ids[3]], {}))[0].evidence, /whose work was undone/);
+  assert.deepEqual(ids.slice(0, 3).map((id) => box.record(id).phase.is), Array(3).fill("queued"));
+
+  box.signal("go");
+  const results = await wait(hostOf(box), ids, {});
+  assert.deepEqual(outcomesOf(results), ["reported", "skipped", "skipped", "skipped"]);
+  assert.match(read(results[0].worktree.path, "next.txt"), /better/);
+  for (const at of [1, 2]) assert.match(results[at].evidence, RegExp(`${broken}, which did not`));
+  await box.run(["discard", broken, "--force"]);
+  assert.match((await box.run(["status", ids[1]])).stdout, /discarded: start it as a new run/);
+}, NEEDS.git);
+
+test(
+  "a run whose CLI failed as it started can be resumed, and so can those after it",
+  async (box) => {
+    box.repository({ a: "1" });
+    box.stub("codex", (cli) => cli.exit(1));
+    const first = await queue(box, "first", {});
+    const second = await queue(box, "second", { after: [first] });
+    assert.deepEqual(outcomesOf(await wait(hostOf(box), [first, second], {})), [
+      "failed",
+      "skipped",
+    ]);
+    assert.match((await box.run(["tell", second, "Be brief"])).stderr, /say it with: .* resume/);
+    box.stub("codex", worker);
+    for (const id of [first, second]) await box.json(["resume", id]);
+    assert.deepEqual(startedTasks(box), ["first", "first", "second"]);
+  },
+  NEEDS.git,
+);
+
 test("bad input for the queue is refused before anything is written", async (box) => {
   box.repository({ a: "1" });
   box.stub("codex");

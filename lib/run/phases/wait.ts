@@ -1,9 +1,11 @@
 /** The phases in which nothing runs. The world moves on meanwhile, so each checks it as it wakes. */
-import { hasTicket } from "../../store/queue-files.ts";
+import { hasTicket, ticketFile } from "../../store/queue-files.ts";
 import type { Fact } from "../../store/steps.ts";
 import { sleep, waitUntil } from "../../system/clock.ts";
+import { remove } from "../../system/files.ts";
 import { changeOfBranch } from "../supervisor/branch.ts";
-import { standingOf } from "../queue/admission.ts";
+import { admitRuns } from "../queue/admission.ts";
+import { standingOf, undoneWork } from "../queue/predecessors.ts";
 import { keepOwnDirectory } from "../run-files.ts";
 import type { Run } from "../run.ts";
 import { MOST_LATE_MS, notLaunched, tooLate } from "../stops.ts";
@@ -27,11 +29,15 @@ export async function waitInQueue(run: Run): Promise<Fact[]> {
   while (!run.stop && !hasTicket(host, plan.id)) await sleep(POLL_MS, run.stopSignal);
   keepOwnDirectory(run, "after a wait");
   if (run.stop) return [];
-  const [badPredecessor] = plan.after.flatMap((id) => {
-    const { fault } = standingOf(host, id);
-    return fault ? [`it comes after run ${id}, which ${fault}`] : [];
-  });
-  const obstacle = badPredecessor ?? await changeOfBranch(host, run.record);
+  const { awaited, fault } = standingOf(host, plan);
+  if (!fault && awaited.length > 0) {
+    // One of them was resumed just after the ticket came, so the run stays in the queue.
+    remove(ticketFile(host, plan.id));
+    await admitRuns(host).catch(() => {});
+    await sleep(POLL_MS, run.stopSignal);
+    return [];
+  }
+  const obstacle = fault ?? await undoneWork(host, plan) ?? await changeOfBranch(host, run.record);
   return [obstacle ? stopFor(run, obstacle) : { is: "admitted" }];
 }
 

@@ -1,13 +1,13 @@
 /** Decides which queued runs may start. There is no daemon: whoever changes the queue calls it. */
-import { endedWell } from "../../capture/result.ts";
 import { Refusal } from "../../errors.ts";
 import { say, suggest } from "../../message.ts";
 import { exclusively } from "../../store/mutex.ts";
 import type { Plan } from "../../store/plan.ts";
 import { giveTicket, hasTicket } from "../../store/queue-files.ts";
-import { isCancelRequested, loadRecord } from "../../store/records.ts";
+import { isCancelRequested } from "../../store/records.ts";
 import { loadUnfinished, unfinishedEntries } from "../../store/run-index.ts";
 import type { Host } from "../../system/host.ts";
+import { standingOf } from "./predecessors.ts";
 
 const MOST_QUEUED = 1000;
 
@@ -38,14 +38,9 @@ export async function admitRuns(host: Host): Promise<string[]> {
     const runs = loadUnfinished(host);
     const unfinished = new Set(runs.map(({ plan }) => plan.id));
     const stateOf = (plan: Plan): Contender["state"] => {
-      const ended = plan.after.filter((id) => !unfinished.has(id));
-      const standings = ended.map((id) => standingOf(host, id));
-      if (isCancelRequested(host, plan.id) || standings.some(({ fault }) => fault)) {
-        return "leaving";
-      }
-      return ended.length === plan.after.length && standings.every(({ hasEnded }) => hasEnded)
-        ? "ready"
-        : "blocked";
+      const { awaited, fault } = standingOf(host, plan, unfinished);
+      if (fault || isCancelRequested(host, plan.id)) return "leaving";
+      return awaited.length > 0 ? "blocked" : "ready";
     };
     const chosen = chooseRuns(runs.map(({ plan, phase }) => ({
       ...plan,
@@ -54,20 +49,6 @@ export async function admitRuns(host: Host): Promise<string[]> {
     for (const id of chosen) giveTicket(host, id);
     return chosen;
   });
-}
-
-/** How a run stands that another comes after. With a `fault`, the other never starts. */
-export function standingOf(host: Host, id: string): { hasEnded: boolean; fault?: string } {
-  const record = loadRecord(host, id);
-  if (!record) return { hasEnded: true, fault: "has no record that can be read" };
-  const { phase, result } = record;
-  if (phase.is !== "ended" || endedWell(result)) return { hasEnded: phase.is === "ended" };
-  const how = result.outcome !== "reported"
-    ? result.outcome
-    : result.exit_code === 0
-    ? result.conclusion ?? "its verdict does not say that it is done"
-    : "a check or a review did not pass it";
-  return { hasEnded: true, fault: `did not end well (${how})` };
 }
 
 export function queueLength(host: Host): number {
