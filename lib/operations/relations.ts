@@ -28,6 +28,11 @@ export const UNRELATED: Relations = {
   appliedRival: undefined,
 };
 
+/** Whoever has applied work has accepted it, so a resume does not wait for its run. */
+function isInTheWay(result: RunResult): boolean {
+  return !isUnfinished(result) && !endedWell(result) && result.worktree?.state !== "applied";
+}
+
 /** One look at the runs, which reads each record once. */
 export class RunGraph {
   readonly #records = new Map<string, RunRecord | undefined>();
@@ -60,7 +65,7 @@ export class RunGraph {
         .find((rival) => rival?.result.worktree?.state === "applied")?.plan.id,
       heldBy: outcome === "queued"
         ? [record, ...ancestors].map((each) => this.#limitAhead(each)).find(Boolean)
-        : results.find((each) => outcome === "skipped" && !isUnfinished(each) && !endedWell(each)),
+        : results.find((each) => outcome === "skipped" && isInTheWay(each)),
     };
   }
 

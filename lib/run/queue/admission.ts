@@ -7,7 +7,7 @@ import { giveTicket, hasTicket } from "../../store/queue-files.ts";
 import { isCancelRequested } from "../../store/records.ts";
 import { loadUnfinished, unfinishedEntries } from "../../store/run-index.ts";
 import type { Host } from "../../system/host.ts";
-import { standingOf } from "./predecessors.ts";
+import { standings } from "./predecessors.ts";
 
 const MOST_QUEUED = 1000;
 
@@ -36,9 +36,9 @@ export async function admitRuns(host: Host): Promise<string[]> {
   if (queueLength(host) === 0) return [];
   return await exclusively(host, "queue", () => {
     const runs = loadUnfinished(host);
-    const unfinished = new Set(runs.map(({ plan }) => plan.id));
+    const standingOf = standings(host, runs);
     const stateOf = (plan: Plan): Contender["state"] => {
-      const { awaited, fault } = standingOf(host, plan, unfinished);
+      const { awaited, fault } = standingOf(plan);
       if (fault || isCancelRequested(host, plan.id)) return "leaving";
       return awaited.length > 0 ? "blocked" : "ready";
     };

@@ -9,7 +9,7 @@ import type { Run } from "../run.ts";
 import { supervise } from "../supervisor/supervise.ts";
 import { takeUp } from "../supervisor/take-up.ts";
 import { admitRuns } from "./admission.ts";
-import { standingOf } from "./predecessors.ts";
+import { standings } from "./predecessors.ts";
 import { PATROL_SECONDS } from "./waiter.ts";
 
 /** It never throws: a failure here is no failure of the caller's run, and the next patrol retries. */
@@ -31,8 +31,8 @@ function runsInTheWay(host: Host): RunRecord[] {
   const runs = loadUnfinished(host);
   const queued = runs.filter(({ phase }) => phase.is === "queued").map(({ plan }) => plan);
   const capped = new Set(queued.filter(({ parallel }) => parallel).map(({ backend }) => backend));
-  const unfinished = new Set(runs.map(({ plan }) => plan.id));
-  const awaited = new Set(queued.flatMap((plan) => standingOf(host, plan, unfinished).awaited));
+  const standingOf = standings(host, runs);
+  const awaited = new Set(queued.flatMap((plan) => standingOf(plan).awaited));
   const listed = runs.filter(({ plan: { id, backend }, phase }) => {
     const isAwaited = awaited.delete(id);
     return phase.is === "queued" ? hasTicket(host, id) : isAwaited || capped.has(backend);

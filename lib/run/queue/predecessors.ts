@@ -3,6 +3,7 @@
  * counts is the latest run of each task: one may have been resumed since it was named.
  */
 import { endedWell, type RunResult } from "../../capture/result.ts";
+import { orUndefined } from "../../errors.ts";
 import type { Plan } from "../../store/plan.ts";
 import type { RunRecord } from "../../store/record.ts";
 import { loadRecord } from "../../store/records.ts";
@@ -19,18 +20,25 @@ export interface Standing {
   fault?: string;
 }
 
-/** `unfinished` spares it reading the records of runs that are known to go on. */
-export function standingOf(
-  host: Host,
-  { after }: Plan,
-  unfinished: ReadonlySet<string> = new Set(),
-): Standing {
+/** One look at a whole queue, in which many runs may come after the same ones. */
+export function standings(host: Host, unfinished: readonly RunRecord[]): (plan: Plan) => Standing {
+  const ids = new Set(unfinished.map(({ plan }) => plan.id));
+  const known = new Map<string, Standing>();
+  return (plan) => {
+    const standing = known.get(plan.after.join()) ?? standingOf(host, plan, ids);
+    known.set(plan.after.join(), standing);
+    return standing;
+  };
+}
+
+export function standingOf(host: Host, { after }: Plan, unfinished = new Set<string>()): Standing {
   const awaited = after.filter((id) => unfinished.has(id));
   const done: RunRecord[] = [];
   for (const id of after.filter((id) => !unfinished.has(id))) {
-    const named = loadRecord(host, id);
-    if (!named) return { awaited, fault: `it comes after run ${id}, which has no readable record` };
-    const latest = latestOfTask(host, named);
+    const latest = latestRun(host, id);
+    if (!latest) {
+      return { awaited, fault: `it comes after run ${id}, which has no readable record` };
+    }
     if (latest.phase.is !== "ended") awaited.push(latest.plan.id);
     else if (endedWell(latest.result)) done.push(latest);
     else return { awaited, fault: faultOf(latest.result) };
@@ -50,8 +58,8 @@ export function standingOf(
 
 /** Work in place is nowhere but in the project, so after `undo` there is nothing to start from. */
 export async function undoneWork(host: Host, { after }: Plan): Promise<string | undefined> {
-  for (const named of after.flatMap((id) => loadRecord(host, id) ?? [])) {
-    const writer = runsOfTask(host, latestOfTask(host, named))
+  for (const latest of after.flatMap((id) => latestRun(host, id) ?? [])) {
+    const writer = runsOfTask(host, latest)
       .findLast(({ result }) => result.changed_files?.length);
     if (writer && await new Workspace(siteOf(host, writer)).isUndone()) {
       return `it comes after run ${writer.plan.id}, whose work was undone`;
@@ -65,12 +73,18 @@ function builtOn(host: Host, runs: readonly RunRecord[]): RunRecord[] {
   const [all, seen] = [[...runs], new Set<string>()];
   for (const run of all) {
     for (const id of runsOfTask(host, run).flatMap(({ plan }) => plan.after)) {
-      const named = seen.has(id) ? undefined : loadRecord(host, id);
+      const latest = seen.has(id) ? undefined : latestRun(host, id);
       seen.add(id);
-      if (named) all.push(latestOfTask(host, named));
+      if (latest) all.push(latest);
     }
   }
   return all.slice(runs.length);
+}
+
+/** A record that a later release wrote must not stop the whole queue. */
+function latestRun(host: Host, id: string): RunRecord | undefined {
+  const named = loadRecord(host, id);
+  return named && orUndefined(() => latestOfTask(host, named));
 }
 
 function faultOf({ id, outcome, exit_code: exitCode, conclusion }: RunResult): string {

@@ -5,7 +5,7 @@ import type { RunRecord } from "../../store/record.ts";
 import { loadUnfinished } from "../../store/run-index.ts";
 import type { Host } from "../../system/host.ts";
 import { isAtRest } from "../next.ts";
-import { standingOf } from "./predecessors.ts";
+import { standings } from "./predecessors.ts";
 import { whyNotTakenUp } from "../supervisor/take-up.ts";
 
 /** The ids of the queued runs whose every way forward is held by runs that rest past `deadline`. */
@@ -16,11 +16,11 @@ export async function heldUntil(host: Host, deadline: number): Promise<Set<strin
   const [queued, started] = [runs.filter(isInQueue), runs.filter((run) => !isInQueue(run))];
   const held = new Set<string>();
   for (const run of started) if (await restsUntil(host, run, deadline)) held.add(run.plan.id);
-  const unfinished = new Set(runs.map(({ plan }) => plan.id));
+  const standingOf = standings(host, runs);
   // A run mostly comes after older ones, so those have been decided. If not, it is waited for.
   for (const { plan } of queued) {
     const { id, backend, parallel } = plan;
-    const { awaited } = standingOf(host, plan, unfinished);
+    const { awaited } = standingOf(plan);
     const places = started.filter(({ plan }) => plan.backend === backend && held.has(plan.id));
     const isHeld = awaited.length > 0
       ? awaited.every((each) => held.has(each))
