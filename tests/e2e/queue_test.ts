@@ -242,6 +242,15 @@ test(
   NEEDS.git,
 );
 
+test("a skipped run is no longer held by work that the user has applied", async (box) => {
+  box.repository({ a: "1" });
+  box.stub("codex", (cli) => (cli.write("a", "2"), cli.succeed("VERDICT — PARTIAL")));
+  const { id } = await box.task("codex", ["--worktree"]);
+  const skipped = await box.task("codex", ["--after", id], 1);
+  await box.run(["apply", id]);
+  assert.match((await box.run(["status", skipped.id])).stdout, /queue it again: .* resume/);
+}, NEEDS.git);
+
 test("bad input for the queue is refused before anything is written", async (box) => {
   box.repository({ a: "1" });
   box.stub("codex");
