@@ -42,6 +42,7 @@ import { redact } from "../text/secrets.ts";
 import { gitRootAbove, treePath } from "../work/index.ts";
 import type { Caller } from "./caller.ts";
 import { launch } from "./launch.ts";
+import { keyOfLaunch } from "./repeats.ts";
 import { refuseInsideARun } from "./nesting.ts";
 import { lastRunOfTask, type Planned } from "./resume.ts";
 import { findSubject, renewSubject, withSubject } from "./review-subject.ts";
@@ -54,7 +55,18 @@ export async function spawn(
   caller: Caller = {},
 ): Promise<RunResult[]> {
   const planned = await plan(host, brief, options, caller);
-  return await launch(planned.host, planned.launch, planned.resolved.values.wait, caller);
+  const { plans, ...material } = planned.launch;
+  // To a repeat of the call, `last` is the run that the first one started, so the key has the word.
+  const after = options.after?.includes("last") && options.after;
+  const key = after
+    ? await keyOfLaunch(host, plans.map((each) => ({ ...each, after })), material)
+    : undefined;
+  return await launch(
+    planned.host,
+    { ...planned.launch, key },
+    planned.resolved.values.wait,
+    caller,
+  );
 }
 
 export interface DryRun extends Pick<Plan, "backend" | "model" | "effort"> {

@@ -178,3 +178,15 @@ test("a wait lasts no longer when the clock is set back an hour", async (box) =>
   const [{ outcome }] = await wait(hostOf(box, { clock: setBack }), [id], { wait: 1000 }, caller);
   assert.equal(outcome, "running");
 });
+
+test("a repeated call with --after last does not come after itself", async (box) => {
+  box.repository({ a: "1" });
+  box.stub("codex", workUntilGo);
+  const start = async (text, options) =>
+    (await spawn(hostOf(box), briefFromText(text), { ...IN_BACKGROUND, ...options }))[0].id;
+  await start("First", { worktree: true });
+  const second = await start("Second", { after: ["last"] });
+  assert.equal(await start("Second", { after: ["last"] }), second);
+  const third = await start("Third", { after: ["last"] });
+  assert.deepEqual(box.record(third).plan.after, [second]);
+}, NEEDS.git);
