@@ -1,4 +1,4 @@
-/** Runs as 0.2.0 left them. `write-fixture.ts` says what each did. */
+/** Runs as earlier releases left them. `write-fixture.ts` says what each of 0.2.0 did. */
 import assert from "node:assert/strict";
 import fs from "node:fs";
 import { join } from "node:path";
@@ -87,4 +87,19 @@ workTestHere("an apply that 0.2.0 left half done is finished", async (box) => {
   fs.rmSync(join(box.project, "gone"));
   assert.match(await said(box, ["apply", runs.resumed]), /^finished the interrupted apply/);
   assert.match(read(box.project, "a"), /second/);
+});
+
+workTestHere("a resumed run in place of 0.2.0 knows the run that it continued", async (box) => {
+  unpackEnded(box);
+  // A copy of the run stands in for its resume.
+  const id = runs.inPlace.replace(/.{6}$/, "abcdef");
+  for (const area of ["records", "snapshots"]) {
+    fs.cpSync(join(box.state, area, runs.inPlace), join(box.state, area, id), { recursive: true });
+  }
+  const file = join(box.state, "records", id, "record.json");
+  const record = JSON.parse(read(file).replaceAll(runs.inPlace, id));
+  const { sessionId, plan } = JSON.parse(read(box.state, "records", runs.inPlace, "record.json"));
+  record.plan.resumes = { sessionId, originRun: plan.directory, runId: plan.id, tokens: null };
+  fs.writeFileSync(file, JSON.stringify(record));
+  assert.match(await said(box, ["undo", id]), new RegExp(`${plan.id}, which this one continued`));
 });

@@ -2,7 +2,8 @@
 import fs from "node:fs";
 import { basename, dirname, join } from "node:path";
 import * as z from "zod/mini";
-import { makePrivateFolder, namesIn, replaceFile } from "../../system/files.ts";
+import { makePrivateFolder, namesIn, readOrEmpty, replaceFile } from "../../system/files.ts";
+import { parseJson } from "../../text/json.ts";
 import { linkObjects } from "../git/private-git.ts";
 import { repositorySchema } from "../git/repository.ts";
 import { InPlace } from "../in-place/in-place.ts";
@@ -10,6 +11,7 @@ import { NOTHING_ELSE } from "../in-place/intervals.ts";
 import type { Application } from "../merge/applied.ts";
 import { findRemovals, type Removal } from "../merge/user-changes.ts";
 import { type Location, SavedWork, WORK_FILE } from "../saved-work.ts";
+import type { RunRef } from "../site.ts";
 import { type Change, changeSchema, filesSchema } from "../snapshot/entry.ts";
 import { LIMITS } from "../snapshot/limits.ts";
 import { Tracker } from "../snapshot/tracker.ts";
@@ -90,6 +92,7 @@ async function convertInPlace(work: SavedWork): Promise<InPlace> {
   const notesSchema = z.object({ isSaved: z.boolean(), thrownAway: paths, notKept: paths });
   const notes = expectState(join(folder, "notes.json"), notesSchema);
   const inPlace = new InPlace(work);
+  work.state.earlier = resumedRuns(store.home, work.runId);
   const baseline = notes.isSaved ? undefined : readBaseline(folder);
   if (!baseline) {
     const changes = work.changesSince(0);
@@ -122,6 +125,16 @@ async function convertInPlace(work: SavedWork): Promise<InPlace> {
     present: [],
   };
   return inPlace;
+}
+
+/** The runs that a run continued, oldest first. Only the records of 0.2.0 name them. */
+function resumedRuns(home: string, runId: string): RunRef[] {
+  const schema = z.object({ plan: z.object({ resumes: z.object({ runId: z.string() }) }) });
+  const resumedBy = (id: string): string | undefined =>
+    parseJson(readOrEmpty(join(home, "records", id, "record.json")), schema)?.plan.resumes.runId;
+  const chain = [runId];
+  for (let id = resumedBy(runId); id && !chain.includes(id); id = resumedBy(id)) chain.unshift(id);
+  return chain.slice(0, -1).map((id) => ({ runId: id, worktree: null }));
 }
 
 function removalsAmong(

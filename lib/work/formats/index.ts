@@ -5,6 +5,7 @@ import { readOrEmpty, remove } from "../../system/files.ts";
 import { withLock } from "../../system/lock.ts";
 import { parseJson } from "../../text/json.ts";
 import { type Location, WORK_FILE } from "../saved-work.ts";
+import { workFolderOf } from "../site.ts";
 import type { Held } from "../work-folder.ts";
 import { Worktree } from "../worktree/worktree.ts";
 import { convertFormat1 } from "./format-1.ts";
@@ -30,6 +31,12 @@ export async function convert(location: Location, isFinal: boolean): Promise<Hel
     const held =
       await (format === 1 ? convertFormat1(location, isFinal) : convertFormat2(location));
     if (!isFinal) return held;
+    // They are read as part of this work. One that is damaged says so when it is opened itself.
+    for (const run of held.work.state.earlier) {
+      await convert({ ...location, folder: workFolderOf(location.home, run) }, true).catch(
+        () => {},
+      );
+    }
     if (held instanceof Worktree) held.update({});
     else held.save();
     // Until this step the old state holds, so after a kill the conversion starts again.
