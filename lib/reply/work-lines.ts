@@ -4,6 +4,7 @@ import type { RunResult } from "../capture/result.ts";
 import { say, suggest } from "../message.ts";
 import { withForwardSlashes } from "../system/platform.ts";
 import { oneLine, someOf } from "../text/display.ts";
+import { gitRootAbove } from "../work/index.ts";
 import { changedOf, isPlainSuccess, linesOf } from "./facts.ts";
 import { type Lines, listed } from "./lines.ts";
 
@@ -17,9 +18,11 @@ export function changedLine(result: RunResult): string | null {
     return `changed: ${names || "no files"}${lines && ` (${lines})`}`;
   }
   // A run in git whose snapshot failed has a warning that says why.
-  const isOutsideGit = result.ended_at && result.session_id && !result.read_only &&
+  const isUnexplained = result.ended_at && result.session_id && !result.read_only &&
     !result.worktree && !result.warnings.some((each) => each.includes("changed files are unknown"));
-  return isOutsideGit ? "changed: not recorded, since the project is not in git" : null;
+  if (!isUnexplained) return null;
+  const why = gitRootAbove(result.project) ? "" : ", since the project is not in git";
+  return `changed: not recorded${why}`;
 }
 
 /** Up to ten, as far as they fit a line. If some do not, the deleted ones come first. */

@@ -10,13 +10,14 @@ import { sortedText } from "./git/paths.ts";
 import { findRepository, type Repository } from "./git/repository.ts";
 import { InPlace } from "./in-place/in-place.ts";
 import { SavedWork } from "./saved-work.ts";
-import { ownPaths, workFolderOf } from "./site.ts";
+import { ownPaths } from "./site.ts";
 import { editedDependencies, type Period } from "./snapshot/dependencies.ts";
 import { LIMITS } from "./snapshot/limits.ts";
 import { ProjectStore } from "./snapshot/project-store.ts";
 import { changedMeanwhile, watchProject } from "./snapshot/watch.ts";
 import { NO_WORK, type Place, type Work } from "./summary.ts";
 import { recordSize, sizeOnDisk } from "./usage.ts";
+import { WorkFolder } from "./work-folder.ts";
 import { WorkReader } from "./work-reader.ts";
 import {
   adoptSetup,
@@ -165,13 +166,10 @@ export class Workspace extends WorkReader {
       const store = new ProjectStore(home, repository, env);
       return (await watchProject(folder.watchPath, store, ours, LIMITS)).warnings;
     }
-    const previous = resumes ? [{ runId: resumes, worktree: null }] : [];
-    const earlier = previous.flatMap((run) => {
-      const work = orUndefined(() =>
-        SavedWork.open({ env, home, folder: workFolderOf(home, run) })
-      );
-      return [...work?.state.earlier ?? [], run];
-    });
+    const previous = resumes ? { runId: resumes, worktree: null } : undefined;
+    const before = previous &&
+      await new WorkFolder({ env, home, ...previous }).open().catch(() => undefined);
+    const earlier = previous ? [...before?.work.state.earlier ?? [], previous] : [];
     const location = { env, home, folder: folder.path };
     const work = SavedWork.begin(location, { repository, isInPlace: true, earlier });
     const { warnings, present } = await new InPlace(work).begin({ runId, owner: "child", ours });

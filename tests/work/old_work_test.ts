@@ -3,7 +3,16 @@ import assert from "node:assert/strict";
 import fs from "node:fs";
 import { join } from "node:path";
 import { exists, read } from "../support/sandbox.ts";
-import { clean, failsWith, LINES, resumed, said, workTestHere } from "../support/work.ts";
+import {
+  clean,
+  failsWith,
+  inPlace,
+  LINES,
+  resumed,
+  said,
+  sh,
+  workTestHere,
+} from "../support/work.ts";
 import { readFixture, unpack } from "./fixture.ts";
 
 const { runs, files } = readFixture("format-2-work.json");
@@ -102,4 +111,39 @@ workTestHere("a resumed run in place of 0.2.0 knows the run that it continued", 
   record.plan.resumes = { sessionId, originRun: plan.directory, runId: plan.id, tokens: null };
   fs.writeFileSync(file, JSON.stringify(record));
   assert.match(await said(box, ["undo", id]), new RegExp(`${plan.id}, which this one continued`));
+});
+
+workTestHere("a lost run of 0.1.0 is not said to be outside git", async (box) => {
+  const [name, text] = Object.entries(readFixture("format-1.json"))
+    .find(([name]) => name.endsWith("record.json"));
+  const record = JSON.parse(text.replaceAll("SANDBOX", box.root));
+  Object.assign(record.result, { outcome: "lost", exit_code: 1, changed_files: null });
+  unpack(box, { [`state/${name}`]: JSON.stringify(record) });
+  box.git("init");
+  assert.match(await said(box, ["status", record.result.id]), /^changed: not recorded$/m);
+});
+
+workTestHere("a run in place of 0.2.0 is reviewed on its own files", async (box) => {
+  unpackEnded(box);
+  box.write("new", "edited since\n");
+  await inPlace(box, "grep -x 1 new; test -f a", ["--review", runs.inPlace]);
+});
+
+workTestHere(
+  "the resume of a run in place of 0.2.0 is reviewed with its first part",
+  async (box) => {
+    unpackEnded(box);
+    const { id } = await resumed(box, { id: runs.inPlace }, "echo 2 > second");
+    const { run } = await inPlace(box, "true", ["--review", id]);
+    assert.match(read(run, "review.diff"), /b\/new$[^]*b\/second$/m);
+  },
+);
+
+workTestHere("a worktree that 0.2.0 has freed is reviewed with dependencies", async (box) => {
+  unpackEnded(box);
+  sh(box, "echo node_modules >> .git/info/exclude; mkdir node_modules; echo 1 > node_modules/m");
+  const file = join(box.state, "worktrees", runs.applied, "worktree.json");
+  const freed = { ...JSON.parse(read(file)), copies: ["node_modules"], setup: "due" };
+  fs.writeFileSync(file, JSON.stringify(freed));
+  await inPlace(box, "test -f node_modules/m", ["--review", runs.resumed]);
 });

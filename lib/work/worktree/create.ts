@@ -76,7 +76,7 @@ async function create(site: Site, folder: WorkFolder, repository: Repository): P
       ? await contentsOfRun(
         await new WorkFolder({ ...site, ...copyOf }).open(),
         site.project,
-        project.ignored,
+        project,
       )
       : {
         snapshot: await withWorkOf(earlier, site, store, project.tree),

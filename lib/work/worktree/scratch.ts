@@ -4,7 +4,7 @@ import { join, relative } from "node:path";
 import { realPath, remove } from "../../system/files.ts";
 import { randomHex } from "../../system/platform.ts";
 import { type GitPath, parentOf, within, withoutSlash } from "../git/paths.ts";
-import { type Change, isWhole, reversed } from "../snapshot/entry.ts";
+import { type Change, isWhole, reversed, sideOf } from "../snapshot/entry.ts";
 import { LIMITS } from "../snapshot/limits.ts";
 import { listFiles } from "../snapshot/listing.ts";
 import type { ProjectStore } from "../snapshot/project-store.ts";
@@ -24,18 +24,20 @@ export interface Copy {
   writtenByCheck(work: Change[]): Promise<string[]>;
 }
 
-/** A run's files as it leaves them. `ignored` are the project's ignored files, if they are known. */
+/** A run's files as it leaves them. `present` is a snapshot of the project, if there is one. */
 export async function contentsOfRun(
   held: Held,
   project: string,
-  ignored?: GitPath[],
+  present?: { tree: string; ignored: GitPath[] },
 ): Promise<Contents> {
-  const { repository, env, state } = held.work;
-  const snapshot = state.afterCheck ?? held.work.snapshot;
-  if (snapshot === null) throw new Error("the run's files were not recorded as a whole");
+  const { repository, env, state, store } = held.work;
+  // Some work of earlier releases has only the files that it changed.
+  const snapshot = state.afterCheck ?? held.work.snapshot ??
+    (present && await store.treeWith(present.tree, sideOf(held.work.changesSince(0), "to")));
+  if (!snapshot) throw new Error("the run's files were not recorded as a whole");
   const listing = { excluded: [], listsIgnored: true };
-  if (held instanceof Worktree && held.isIntact && held.state.files === "present") {
-    // It has the child's installs and the setup's output.
+  if (held instanceof Worktree && held.isIntact && held.state.setup !== "due") {
+    // Until it is freed, it has the child's installs and the setup's output.
     const own = (await listFiles(held.child.asRepository, env, listing)).ignored;
     const places = [...new Set([...own.map(withoutSlash), ...held.state.copies])];
     const isInside = within(places);
@@ -44,7 +46,7 @@ export async function contentsOfRun(
     );
     return { snapshot, copies, source: held.path, takesUnkept: true };
   }
-  const places = ignored ?? (await listFiles(repository, env, listing)).ignored;
+  const places = present?.ignored ?? (await listFiles(repository, env, listing)).ignored;
   const copies = await chooseCopies(repository, env, places, project);
   return { snapshot, copies, source: repository.root, takesUnkept: true };
 }
