@@ -1,3 +1,4 @@
+import fs from "node:fs";
 import { type Brief, titleOf } from "../capture/brief.ts";
 import type { RunResult } from "../capture/result.ts";
 import { Refusal } from "../errors.ts";
@@ -91,7 +92,7 @@ export async function resume(
 async function planResume(host: Host, call: Call, { signal }: Caller): Promise<Planned> {
   const { settings, named, brief, given } = call;
   const latest = await lastRunOfTask(host, named);
-  refuseIfDiscarded(host, latest);
+  refuseWithoutWorktree(host, latest);
   const project = checkProject(host.cwd, latest.plan.project);
   if (!brief && !given.model) await refuseOnOtherBranch(host, latest);
   // Whoever names a read-only run expects one, whatever its session has done since.
@@ -163,10 +164,19 @@ export async function lastRunOfTask(host: Host, run: RunRecord): Promise<RunReco
   return record;
 }
 
-function refuseIfDiscarded(host: Host, latest: RunRecord): void {
+function refuseWithoutWorktree(host: Host, latest: RunRecord): void {
   const { id, worktree } = latest.plan;
-  if (!worktree || worktree.throwaway || !new Workspace(siteOf(host, latest)).isDiscarded) return;
-  throw new Refusal(`the worktree of run ${id} was discarded: start the task as a new run`);
+  if (!worktree || worktree.throwaway) return;
+  if (new Workspace(siteOf(host, latest)).isDiscarded) {
+    throw new Refusal(`the worktree of run ${id} was discarded: start the task as a new run`);
+  }
+  const path = latest.result.worktree?.path;
+  if (path === undefined || fs.existsSync(path)) return;
+  throw new Refusal(
+    say`the worktree of run ${id} is gone: start a new run, and for the saved work: ${
+      suggest("apply", id)
+    }`,
+  );
 }
 
 /** A caller who names an earlier run must not lose what a later one has added to judge or cap it. */

@@ -29,6 +29,8 @@ export interface Task extends Relations {
   request: string;
   /** How long each run has taken, without its time in the queue. */
   elapsedMs: number[];
+  /** An `apply` or an `undo` has been run on its work. */
+  wasDelivered: boolean;
   /** The CLI whose limit `reset_at` is about, which may be a reviewer's. */
   limitedCli: string;
   /** What each CLI used, as the child or as a reviewer. */
@@ -62,6 +64,7 @@ export function tasksOf(host: Host, results: readonly RunResult[]): Task[] {
       request: brief ? `${brief.key} ${first?.plan.after}` : latest.id,
       ...(last ? graph.relationsOf(last) : UNRELATED),
       elapsedMs: runs.map((result, index) => elapsedOf(result, records[index], host.clock.now())),
+      wasDelivered: records.some((record) => lastStep(record, "delivered")),
       limitedCli: (last && limitedReviewer(last)?.backend) ?? latest.backend,
       spending: first
         ? records.flatMap(spendingOf)

@@ -57,7 +57,7 @@ export function whereToRead(result: RunResult): Line {
     : `data: the value fits the schema, and is "data" in ${fileOf(result, FILE.result)}`;
 }
 
-function pendingWork({ latest: result, applyFirst, appliedRival }: Task): Lines {
+function pendingWork({ latest: result, applyFirst, appliedRival, wasDelivered }: Task): Lines {
   const { id, worktree, changed_meanwhile: meanwhile } = result;
   if (!worktree?.unapplied) return [];
   if (appliedRival) {
@@ -65,7 +65,9 @@ function pendingWork({ latest: result, applyFirst, appliedRival }: Task): Lines 
       say`not applied, and its rival ${appliedRival} is; to see the work: ${suggest("diff", id)}`,
     ];
   }
-  const state = meanwhile?.length ? "the work is not applied" : "the project is unchanged";
+  const state = meanwhile?.length || wasDelivered
+    ? "the work is not applied"
+    : "the project is unchanged";
   const caution = endedBadly(result) && "it did not end well, so only if you accept that: ";
   return [
     say`${state}; to see the work: ${suggest("diff", id)}`,

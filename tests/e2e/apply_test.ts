@@ -69,6 +69,7 @@ workTest("a conflict that no marker can show keeps the user's file, and the work
   box.write("binary", "\0c");
   assert.match(await said(box, ["apply", id, "--merge"], 1), /cannot be marked.*: binary\n/);
   assert.deepEqual([read(box.project, "binary"), read(box.project, "text")], ["\0c", "2\n"]);
+  assert.match(await said(box, ["status", id]), /the work is not applied; to see/);
   assert.match(await clean(box), /^removed 0 runs\nkept, with changes that were not applied/);
 });
 

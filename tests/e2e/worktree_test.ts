@@ -201,6 +201,7 @@ test(
     const { id, changed_files, worktree } = await box.task("codex", ["--worktree"]);
     assert.deepEqual(changed_files, ["kept.log"]);
     fs.rmSync(worktree.path, { recursive: true });
+    await box.refused(["resume", id], /is gone: start a new run, .* apply \d/);
     assert.match((await box.run(["apply", id])).stdout, /\nadded: kept.log\nwarning: .* is gone/);
   },
   NEEDS.git,
