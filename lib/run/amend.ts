@@ -2,6 +2,7 @@
 import { RunDirectory } from "../capture/run-directory.ts";
 import type { RunRecord } from "../store/record.ts";
 import { saveRecord } from "../store/records.ts";
+import { lastStep } from "../store/steps.ts";
 import type { Host } from "../system/host.ts";
 import { advance } from "./next.ts";
 import { holdsThisRun } from "./run-files.ts";
@@ -13,7 +14,8 @@ export function noteDelivery(
   record: RunRecord,
   fate: "unapplied" | "applied" | "discarded",
 ): void {
-  if (!record.result.worktree || record.result.worktree.state === fate) return;
+  const { worktree } = record.result;
+  if (!worktree || (worktree.state === fate && lastStep(record, "delivered"))) return;
   const state = advance(record, [{
     is: "delivered",
     unapplied: fate === "unapplied",

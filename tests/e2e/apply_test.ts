@@ -199,7 +199,7 @@ workTest("a missing, damaged or discarded worktree fails apply, diff and resume"
     await harm(join(box.state, "worktrees", id), id);
     const launches = box.launches.length;
     for (const command of ["apply", "undo", "diff"]) await failsWith(box, [command, id], message);
-    if (message.source === "was discarded") await box.refused(["resume", id], message);
+    if (/was discarded|is gone/.test(message.source)) await box.refused(["resume", id], message);
     else await failsWith(box, ["resume", id], message);
     assert.equal(box.launches.length, launches);
   }

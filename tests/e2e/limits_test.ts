@@ -1,4 +1,6 @@
 import assert from "node:assert/strict";
+import fs from "node:fs";
+import { join } from "node:path";
 import { eventually, exists, read } from "../support/sandbox.ts";
 import { inParallel, test } from "../support/test.ts";
 
@@ -49,6 +51,17 @@ const WAITED_OUT = {
     assert.match(read(run, "events.jsonl"), /usage limit/);
     assert.match(read(read(run, "wait-run.txt").trim(), "events.jsonl"), /turn\.completed/);
     assert.match((await box.run(["logs", run])).stdout, /failed: You've hit[^]*end +done/);
+  },
+
+  async "a run whose record was deleted meanwhile launches nothing"(box) {
+    box.stub("codex", [hitLimit, (cli) => cli.succeed()], { data: { text: SOON } });
+    const { ended, id } = box.start(["--backend", "codex", "--task", "x"]);
+    const runId = await id();
+    await eventually(() => box.record(runId).result.outcome === "waiting");
+    fs.rmSync(join(box.state, "records"), { recursive: true, maxRetries: 5 });
+    const { code, stdout } = await ended;
+    assert.deepEqual([code, box.launches.length], [1, 1]);
+    assert.match(stdout, /its record has been deleted/);
   },
 
   async "a second limit stops the run and keeps the draft"(box) {

@@ -85,6 +85,7 @@ export async function withoutATrace(box, action) {
     assert.equal(spawnSync("cp", ["-pRP", kept, box.home]).status, 0);
     await action();
   } finally {
+    await box.cancelAll();
     fs.rmSync(box.home, { recursive: true, force: true, maxRetries: 20 });
     fs.renameSync(kept, box.home);
   }

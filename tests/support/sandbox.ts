@@ -214,13 +214,17 @@ export class Sandbox {
     this.git("commit", "-qm", "Start");
   }
 
-  async dispose() {
-    for (const child of this.#started) child.kill();
+  async cancelAll() {
     const records = join(this.state, "records");
     const live = (fs.existsSync(records) ? fs.readdirSync(records) : []).filter((id) =>
       /"outcome":"(queued|running|waiting)"/.test(readIfThere(records, id, "record.json"))
     );
     if (live.length > 0) await this.run(["cancel", ...live], { cwd: this.root });
+  }
+
+  async dispose() {
+    for (const child of this.#started) child.kill();
+    await this.cancelAll();
     fs.rmSync(this.root, { recursive: true, force: true, maxRetries: 20 });
   }
 }

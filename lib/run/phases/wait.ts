@@ -1,5 +1,6 @@
 /** The phases in which nothing runs. The world moves on meanwhile, so each checks it as it wakes. */
 import { hasTicket, ticketFile } from "../../store/queue-files.ts";
+import { hasRecord } from "../../store/records.ts";
 import type { Fact } from "../../store/steps.ts";
 import { sleep, waitUntil } from "../../system/clock.ts";
 import { remove } from "../../system/files.ts";
@@ -17,6 +18,8 @@ export async function waitForReset(run: Run, until: number): Promise<Fact[]> {
   await waitUntil(until, run.stopSignal, clock);
   keepOwnDirectory(run, "after a wait");
   if (run.stop) return [];
+  // Without its record, `status` would not show the run and `cancel` could not stop it.
+  if (!hasRecord(run.host, run.plan.id)) return [stopFor(run, "its record has been deleted")];
   const lateMs = clock.now() - until;
   const obstacle = lateMs > MOST_LATE_MS
     ? tooLate(lateMs)
