@@ -28,6 +28,8 @@ export interface Launch extends Material {
   plans: Plan[];
   /** Stands for the request, in place of a key made from the plans and the material. */
   key?: string;
+  /** The runs' secrets if they are known already, which spares a search of the project. */
+  secrets?: string[];
 }
 
 /**
@@ -36,7 +38,7 @@ export interface Launch extends Material {
  */
 export async function launch(
   host: Host,
-  { plans, key: givenKey, ...material }: Launch,
+  { plans, key: givenKey, secrets, ...material }: Launch,
   waitMs: number | undefined,
   caller: Caller,
 ): Promise<RunResult[]> {
@@ -62,7 +64,7 @@ export async function launch(
   for (const { follows } of plans) if (follows) markShown(host, follows);
   if (!detached) {
     if (queued.length > 0) await advanceQueue(host);
-    return await superviseHere(host, created, caller);
+    return await superviseHere(host, created, secrets, caller);
   }
   // A run that can start at once needs no waiting process. After a failure, the wait tries again.
   if (queued.length > 0) await admitRuns(host).catch(() => {});
@@ -105,8 +107,13 @@ async function followRepeated(
   }
 }
 
-async function superviseHere(host: Host, created: NewRun[], caller: Caller): Promise<RunResult[]> {
-  const runs = created.map(({ host, record, custody }) => new Run(host, record, custody));
+async function superviseHere(
+  host: Host,
+  created: NewRun[],
+  secrets: string[] | undefined,
+  caller: Caller,
+): Promise<RunResult[]> {
+  const runs = created.map(({ host, record, custody }) => new Run(host, record, custody, secrets));
   const results = (): RunResult[] => runs.map(({ record }) => record.result);
   for (const result of results()) caller.onStart?.(result);
   const progress = setInterval(() => caller.onProgress?.(results()), PROGRESS_MS);

@@ -55,7 +55,7 @@ export async function spawn(
   caller: Caller = {},
 ): Promise<RunResult[]> {
   const planned = await plan(host, brief, options, caller);
-  const { plans, ...material } = planned.launch;
+  const { plans, secrets: _, ...material } = planned.launch;
   // To a repeat of the call, `last` is the run that the first one started, so the key has the word.
   const after = options.after?.includes("last") && options.after;
   const key = after
@@ -148,11 +148,12 @@ async function plan(
   }
   const wish = { backend, model: models[0], effort: efforts.at(-1) || undefined };
   if (session) checkAgainstSession(wish, project, session, settings.agents);
-  const secrets = runSecrets({ env: host.env, project, commands: [options.setup, options.verify] });
   const latest = loadRecord(host, session?.follows ?? "");
   const { host: resuming, warnings } = latest
     ? hostForResume(host, latest)
     : { host, warnings: [] };
+  const commands = [options.setup, options.verify];
+  const secrets = runSecrets({ env: resuming.env, project, commands });
   const plans = await planRuns(resuming, {
     options,
     title: subject && brief.text === REVIEW_TASK
@@ -175,7 +176,7 @@ async function plan(
   // An adapter refuses what it cannot put on its command line.
   for (const each of plans) futureCommand(host, each);
   const material = withSubject({ brief, messages: session?.undelivered }, subject);
-  return { host: resuming, launch: { plans, warnings, ...material }, resolved };
+  return { host: resuming, launch: { plans, secrets, warnings, ...material }, resolved };
 }
 
 /** The options about which a session leaves the settings no say. */

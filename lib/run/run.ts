@@ -53,12 +53,17 @@ export class Run {
   readonly #answers = new Map<number, AnswerTexts>();
   readonly #stopping = new AbortController();
 
-  constructor(readonly host: Host, record: RunRecord, readonly custody: Custody) {
+  constructor(
+    readonly host: Host,
+    record: RunRecord,
+    readonly custody: Custody,
+    secrets = secretsOfRun(host, record.plan),
+  ) {
     const signed = { pid: process.pid, start: null, seenAt: Date.now(), term: custody.term };
     this.#record = { ...record, supervisor: { ...record.supervisor, ...signed } };
     this.plan = record.plan;
     this.tree = new ProcessTree(record.tree);
-    this.secrets = secretsOfRun(host, this.plan);
+    this.secrets = secrets;
     this.#findLostSecrets = finderOfLostSecrets(record.environment, this.secrets);
     this.ownCode = this.plan.agent && new OwnCode();
   }

@@ -2,7 +2,7 @@
 import process from "node:process";
 import { MINUTE } from "../text/duration.ts";
 import { remove } from "./files.ts";
-import { runTool } from "./launch.ts";
+import { runTool } from "./run-tool.ts";
 import { SYSTEM_ENVIRONMENT } from "./platform.ts";
 
 const TIMEOUT_MS = 10 * MINUTE;

@@ -1,5 +1,5 @@
 /** The one place that starts a program and talks to it over pipes. */
-import { Buffer } from "node:buffer";
+import type { Buffer } from "node:buffer";
 import { type ChildProcess, spawn, type SpawnOptions } from "node:child_process";
 import { spawn as crossSpawn } from "cross-spawn";
 import { isDeno } from "../permissions.ts";
@@ -20,6 +20,8 @@ export interface Command {
   keepsInput?: boolean;
   /** Windows only: the arguments are already quoted. */
   verbatim?: boolean;
+  /** The program puts itself into a session of its own. */
+  detachesItself?: boolean;
 }
 
 export interface Listeners {
@@ -46,7 +48,7 @@ export function launch(command: Command, listeners: Listeners): Launched {
     cwd: command.cwd,
     env: command.env,
     stdio: [command.input === undefined ? "ignore" : "pipe", stdout, stderr],
-    detached: !isWindows,
+    detached: !isWindows && !command.detachesItself,
     windowsHide: true,
     windowsVerbatimArguments: command.verbatim,
   });
@@ -77,49 +79,10 @@ export function launch(command: Command, listeners: Listeners): Launched {
 }
 
 function start({ program, args }: Command, options: SpawnOptions): ChildProcess {
-  if (isWindows && /\.(cmd|bat)$/i.test(program)) {
-    return crossSpawn(program, args, options);
-  }
+  if (isWindows && /\.(cmd|bat)$/i.test(program)) return crossSpawn(program, args, options);
   if (isWindows && /\.ps1$/i.test(program)) {
     const launcher = ["-NoProfile", "-NonInteractive", "-ExecutionPolicy", "Bypass", "-File"];
     return spawn(windowsPowerShell(), [...launcher, program, ...args], options);
   }
   return spawn(program, args, options);
-}
-
-export interface Finished {
-  /** `null` if it, or its output, did not end in time. */
-  code: number | null;
-  stdout: Buffer;
-  stderr: string;
-}
-
-/**
- * Runs a tool that starts no processes of its own, and collects its output. It is killed once
- * `stdout` is longer than `mostBytes`.
- */
-export async function runTool(
-  command: Command,
-  timeoutMs: number,
-  mostBytes = Infinity,
-): Promise<Finished> {
-  let size = 0;
-  const stdout: Buffer[] = [];
-  const stderr: Buffer[] = [];
-  const { child, exited, drain } = launch(command, {
-    stdout(chunk) {
-      stdout.push(chunk);
-      size += chunk.length;
-      if (size > mostBytes) child.kill("SIGKILL");
-    },
-    stderr: (chunk) => stderr.push(chunk),
-  });
-  const code = await atMost(timeoutMs, exited);
-  if (code === null) child.kill("SIGKILL");
-  const isWhole = await drain();
-  return {
-    code: isWhole ? code : null,
-    stdout: Buffer.concat(stdout),
-    stderr: Buffer.concat(stderr).toString(),
-  };
 }

@@ -4,7 +4,8 @@ import { once } from "../once.ts";
 import { isDeno } from "../permissions.ts";
 import { readOrEmpty } from "./files.ts";
 import { findProgram } from "./find-program.ts";
-import { type Command, runTool } from "./launch.ts";
+import type { Command } from "./launch.ts";
+import { runTool } from "./run-tool.ts";
 import { SYSTEM_ENVIRONMENT } from "./platform.ts";
 
 const TIMEOUT_MS = 5000;

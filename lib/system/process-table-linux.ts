@@ -3,7 +3,7 @@ import fs from "node:fs";
 import process from "node:process";
 import { isDeno } from "../permissions.ts";
 import { readOrEmpty } from "./files.ts";
-import { runTool } from "./launch.ts";
+import { runTool } from "./run-tool.ts";
 import { SYSTEM_ENVIRONMENT } from "./platform.ts";
 import type { ListOptions, ProcessRow } from "./process-row.ts";
 import { hasServerArgument, SERVER_ARGUMENTS } from "./shared-servers.ts";

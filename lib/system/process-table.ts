@@ -3,7 +3,7 @@ import fs from "node:fs";
 import { basename } from "node:path";
 import process from "node:process";
 import { windowsPowerShell, windowsTool } from "./find-program.ts";
-import { runTool } from "./launch.ts";
+import { runTool } from "./run-tool.ts";
 import { isWindows, SYSTEM_ENVIRONMENT } from "./platform.ts";
 import type { ListOptions, ProcessRow } from "./process-row.ts";
 import { listOnLinux } from "./process-table-linux.ts";

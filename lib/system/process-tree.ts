@@ -7,7 +7,8 @@ import process from "node:process";
 import { orUndefined } from "../errors.ts";
 import { sleep } from "./clock.ts";
 import { windowsTool } from "./find-program.ts";
-import { type Command, runTool } from "./launch.ts";
+import type { Command } from "./launch.ts";
+import { runTool } from "./run-tool.ts";
 import { setLockLimit, withLockLimit } from "./lock-limit.ts";
 import { type Environment, isWindows } from "./platform.ts";
 import {

@@ -2,7 +2,7 @@
 import type { Buffer } from "node:buffer";
 import fs from "node:fs";
 import { findProgram } from "../../system/find-program.ts";
-import { type Finished, runTool } from "../../system/launch.ts";
+import { type Finished, runTool } from "../../system/run-tool.ts";
 import { type Environment, variable, withForwardSlashes } from "../../system/platform.ts";
 import { oneLine } from "../../text/display.ts";
 import { MINUTE } from "../../text/duration.ts";

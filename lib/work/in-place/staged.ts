@@ -1,8 +1,6 @@
 /** Versions of files that only git's index held, and that a run in place has dropped from it. */
-import fs from "node:fs";
 import { join } from "node:path";
-import { orUndefined } from "../../errors.ts";
-import { makePrivateFolder } from "../../system/files.ts";
+import { linkStatus, makePrivateFolder } from "../../system/files.ts";
 import { oneLine } from "../../text/display.ts";
 import { Git } from "../git/git.ts";
 import { isReachable, toText } from "../git/paths.ts";
@@ -26,9 +24,11 @@ export async function lostFromIndex(
   { head, tree }: OpenInterval,
 ): Promise<LostCommit[]> {
   const { root, gitDirectory } = store.repository;
-  const [before, now] = [folder, gitDirectory]
-    .map((each) => orUndefined(() => fs.readFileSync(join(each, "index"))));
-  if (!before || now?.equals(before)) return [];
+  const [before, now] = [folder, gitDirectory].map((each) => linkStatus(join(each, "index")));
+  // The copy has the index's time, to the millisecond.
+  const isSame = before?.size === now?.size &&
+    Math.abs((before?.mtimeMs ?? 0) - (now?.mtimeMs ?? 0)) < 2;
+  if (!before || isSame) return [];
   const git = Git.at(root, store.env);
   const start = head ?? store.hashOf("tree 0\0");
   const output = await git.with({ GIT_INDEX_FILE: join(folder, "index") })

@@ -20,7 +20,7 @@ import {
   SYSTEM_ENVIRONMENT,
 } from "../../system/platform.ts";
 import { findProgram } from "../../system/find-program.ts";
-import { runTool } from "../../system/launch.ts";
+import { runTool } from "../../system/run-tool.ts";
 import { MINUTE } from "../../text/duration.ts";
 import { someOf } from "../../text/display.ts";
 import {
