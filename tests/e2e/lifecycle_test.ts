@@ -4,7 +4,7 @@ import fs from "node:fs";
 import { join } from "node:path";
 import process from "node:process";
 import { endEverything, untilPhase } from "../support/lifecycle.ts";
-import { eventually, exists, read } from "../support/sandbox.ts";
+import { eventually, exists, read, sleep } from "../support/sandbox.ts";
 import { inParallel, NEEDS, test } from "../support/test.ts";
 
 const limitIn = (span) => `You've hit your usage limit. Try again in ${span}.`;
@@ -76,10 +76,13 @@ test("a wait whose supervisor alone is killed goes on waiting, until cancel", as
 
 test("a check that a shutdown ends has not failed", async (box) => {
   box.stub("codex");
-  const check = "trap 'exit 143' TERM; touch started; sleep 100 & wait";
+  const check = "trap 'exit 143' TERM; echo $$ > pid; touch started; sleep 100 & wait";
   const { id } = await box.task("codex", ["--wait", "0", "--verify", check], 75);
   await eventually(() => exists(box.project, "started"));
-  await endEverything(box, "SIGTERM");
+  const { supervisor } = box.record(id);
+  process.kill(Number(read(box.project, "pid")), "SIGTERM");
+  await sleep(100);
+  process.kill(supervisor.pid, "SIGTERM");
   assert.equal((await box.json(["wait", id], 143)).verify.exit_code, null);
 }, NEEDS.posix);
 

@@ -1,15 +1,18 @@
 /** Runs a process as part of a run: in its tree, within its time, and on its record. */
+import { EXIT } from "../../errors.ts";
 import type { Stop } from "../../capture/judge.ts";
 import { FILE } from "../../capture/run-directory.ts";
 import type { Look } from "../../spawn/deadlines.ts";
 import { superviseProcess, type Supervision } from "../../spawn/supervise-process.ts";
 import { lastStep } from "../../store/steps.ts";
+import { sleep } from "../../system/clock.ts";
 import { runSecrets } from "../../system/run-secrets.ts";
 import { spellingsOf } from "../../text/secrets.ts";
 import { remainingMs } from "../next.ts";
 import type { Run } from "../run.ts";
 import { failure, timeout } from "../stops.ts";
 
+const SHUTDOWN_LAG_MS = 1000;
 const UNLISTED = "the processes could not be listed, so one that left the child's process group " +
   "may still be running";
 
@@ -61,6 +64,7 @@ export async function runProcess(run: Run, job: Job): Promise<Finish> {
     return { code, stop: failure(error), workedMs };
   }
   // A shutdown's SIGTERM can reach the process just before it reaches us.
+  if (code === EXIT.terminated) await sleep(SHUTDOWN_LAG_MS, run.stopSignal);
   const stop = expired ? timeout(run.plan, expired) : code === 0 ? undefined : run.stop;
   return { code, stop, workedMs };
 }
