@@ -94,8 +94,9 @@ export class Sandbox {
   }
 
   logged(kind) {
-    const file = join(this.stubs, `${kind}.jsonl`);
-    return fs.existsSync(file) ? read(file).trim().split("\n").map((line) => JSON.parse(line)) : [];
+    // A stub may be writing the last line just now.
+    const lines = readIfThere(this.stubs, `${kind}.jsonl`).split("\n").slice(0, -1);
+    return lines.map((line) => JSON.parse(line));
   }
 
   get launches() {
