@@ -37,7 +37,12 @@ async function measure(count) {
   sh(box, "git gc -q; sleep 1; git status; sync");
 
   const status = [findProgram("git"), "status"];
-  const [inPlace, gitStatus] = medians(box, [RUN, status], 15, () => box.git("checkout", "edited"));
+  const [inPlace, gitStatus] = medians(
+    box,
+    [RUN, status],
+    count > 50_000 ? 7 : 15,
+    () => box.git("checkout", "edited"),
+  );
   const copy = `'${box.folder("copies")}'/$$`;
   const byHand = `git worktree add -q --detach ${copy} && cp -a node_modules ${copy}`;
   // Copies are not deleted between rounds: ext4 is slow to reuse inodes that were just freed.
